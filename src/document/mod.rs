@@ -1,0 +1,114 @@
+//! A parsed document as one flat list of borrowed values.
+//!
+//! JSON from the API server and YAML from a file both end here, so every check reads one form.
+//! Building it costs one allocation, where a tree costs one for each map, list and string.
+
+mod compare;
+mod gap;
+mod json;
+mod node;
+pub(crate) mod pointer;
+
+use std::borrow::Cow;
+
+pub(crate) use compare::Fingerprint;
+pub(crate) use gap::{Cause, Gap, Read};
+pub(crate) use json::ObjectDocument;
+pub(crate) use node::{Children, Node};
+
+/// Deeper values are unreadable. Every recursive walk relies on this bound.
+pub(crate) const MAX_DEPTH: usize = 100;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Content<'t> {
+    Null,
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    Text(Cow<'t, str>),
+    List,
+    Map,
+    /// A placeholder: it may become any value.
+    Unknown(Cow<'t, str>),
+    /// A value that was dropped for passing a limit.
+    Oversized,
+}
+
+/// A range of bytes in a source file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Cell<'t> {
+    key: Cow<'t, str>,
+    content: Content<'t>,
+    parent: u32,
+    /// The place among its siblings.
+    ordinal: u32,
+    /// The first cell after this one's descendants.
+    end: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Document<'t> {
+    cells: Vec<Cell<'t>>,
+    /// One for each cell, or none when the document has no source file.
+    spans: Vec<Span>,
+}
+
+/// Where the next value goes.
+pub(crate) struct Slot<'t> {
+    pub(crate) key: Cow<'t, str>,
+    pub(crate) parent: u32,
+    pub(crate) ordinal: u32,
+}
+
+impl Slot<'_> {
+    pub(crate) const ROOT: Slot<'static> = Slot { key: Cow::Borrowed(""), parent: 0, ordinal: 0 };
+}
+
+impl<'t> Document<'t> {
+    pub(crate) fn root(&self) -> Node<'_> {
+        Node::root_of(self)
+    }
+
+    /// Appends a value. A list or map takes the values that follow, until `close`.
+    #[inline]
+    pub(crate) fn push(&mut self, slot: Slot<'t>, content: Content<'t>) -> u32 {
+        let index = self.len();
+        self.cells.push(Cell { key: slot.key, content, parent: slot.parent, ordinal: slot.ordinal, end: index + 1 });
+        index
+    }
+
+    pub(crate) fn push_at(&mut self, slot: Slot<'t>, content: Content<'t>, span: Span) -> u32 {
+        self.spans.push(span);
+        self.push(slot, content)
+    }
+
+    #[inline]
+    pub(crate) fn close(&mut self, container: u32) {
+        let end = self.len();
+        if let Some(cell) = self.cells.get_mut(container as usize) {
+            cell.end = end;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> u32 {
+        self.cells.len() as u32
+    }
+
+    /// Offers each string, with its key, for replacement.
+    pub(crate) fn rewrite_texts(&mut self, mut rewrite: impl FnMut(&str, &str) -> Option<Content<'t>>) {
+        for cell in &mut self.cells {
+            if let Content::Text(text) = &cell.content
+                && let Some(content) = rewrite(&cell.key, text)
+            {
+                cell.content = content;
+            }
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! A cursor into a document.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::{Cause, Cell, Content, Document, Gap, MAX_DEPTH, Read, Span, pointer};
+
+/// A value, or the place where one is missing.
+///
+/// Lookups never fail: a wrong type or a placeholder on the way is kept, and reported by
+/// the read at the end of the chain.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    document: &'a Document<'a>,
+    /// The value itself, or its nearest present parent.
+    index: u32,
+    /// Where pointers start: an object may sit inside a larger document.
+    origin: u32,
+    state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Present,
+    Absent,
+    /// A field was asked of something that is no map.
+    Blocked,
+}
+
+static NOTHING: Cell<'static> = Cell { key: Cow::Borrowed(""), content: Content::Null, parent: 0, ordinal: 0, end: 0 };
+
+impl<'a> Node<'a> {
+    pub(super) fn root_of(document: &'a Document<'a>) -> Self {
+        Self { document, index: 0, origin: 0, state: State::Present }
+    }
+
+    #[inline]
+    fn cell(self) -> &'a Cell<'a> {
+        self.document.cells.get(self.index as usize).unwrap_or(&NOTHING)
+    }
+
+    /// The same value, as the start of pointers.
+    pub(crate) fn rooted(self) -> Self {
+        Self { origin: self.index, ..self }
+    }
+
+    /// `None` when the value is absent, null or out of reach.
+    #[inline]
+    pub(crate) fn content(self) -> Option<&'a Content<'a>> {
+        let content = &self.cell().content;
+        (self.state == State::Present && !matches!(content, Content::Null)).then_some(content)
+    }
+
+    /// Whether the key is written at all, even with a null value.
+    pub(crate) fn is_written(self) -> bool {
+        self.state == State::Present
+    }
+
+    pub(crate) fn is_map(self) -> bool {
+        matches!(self.content(), Some(Content::Map))
+    }
+
+    pub(crate) fn is_list(self) -> bool {
+        matches!(self.content(), Some(Content::List))
+    }
+
+    pub(crate) fn is_unknown(self) -> bool {
+        matches!(self.cell().content, Content::Unknown(_))
+    }
+
+    #[inline]
+    pub(crate) fn key(self) -> &'a str {
+        &self.cell().key
+    }
+
+    pub(crate) fn span(self) -> Span {
+        self.document.spans.get(self.index as usize).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn get(self, key: &str) -> Self {
+        if self.state != State::Present {
+            return self;
+        }
+        match self.cell().content {
+            Content::Map => self.children().find(|child| child.key() == key).unwrap_or(self.absent()),
+            Content::Null => self.absent(),
+            _ => Self { state: State::Blocked, ..self },
+        }
+    }
+
+    #[inline]
+    pub(crate) fn at(self, keys: &[&str]) -> Self {
+        keys.iter().fold(self, |node, key| node.get(key))
+    }
+
+    fn absent(self) -> Self {
+        Self { state: State::Absent, ..self }
+    }
+
+    /// The value at a pointer, or its nearest present parent marked absent.
+    pub(crate) fn follow(self, pointer: &str) -> Self {
+        pointer::steps(pointer).fold(self, |node, step| match step.parse() {
+            Ok(ordinal) if node.is_list() => node.item(ordinal),
+            _ => node.get(&step),
+        })
+    }
+
+    fn item(self, ordinal: u32) -> Self {
+        // A search, not a walk: long lists have a finding on every item.
+        let cells = &self.document.cells;
+        let item_holding = |mut index: u32| {
+            while let Some(cell) = cells.get(index as usize).filter(|cell| cell.parent != self.index) {
+                index = cell.parent;
+            }
+            Self { index, ..self }
+        };
+        let (mut low, mut high) = (self.index + 1, self.cell().end);
+        while low < high {
+            let item = item_holding(low.midpoint(high));
+            match item.cell().ordinal.cmp(&ordinal) {
+                std::cmp::Ordering::Equal => return item,
+                std::cmp::Ordering::Less => low = item.cell().end,
+                std::cmp::Ordering::Greater => high = item.index,
+            }
+        }
+        self.absent()
+    }
+
+    /// The items of a list or the values of a map; nothing for anything else.
+    #[inline]
+    pub(crate) fn children(self) -> Children<'a> {
+        let end = if self.state == State::Present { self.cell().end } else { 0 };
+        Children { next: Self { index: self.index + 1, ..self }, end }
+    }
+
+    /// This value and everything inside it.
+    pub(crate) fn descendants(self) -> impl Iterator<Item = Self> {
+        let end = if self.state == State::Present { self.cell().end } else { 0 };
+        (self.index..end).map(move |index| Self { index, ..self })
+    }
+
+    /// This value's nearest present ancestor first, up to but without the object itself.
+    pub(crate) fn lineage(self) -> impl Iterator<Item = Self> {
+        let present = Self { state: State::Present, ..self };
+        std::iter::successors(Some(present), |node| Some(node.parent())).take_while(move |node| node.index > self.origin)
+    }
+
+    pub(crate) fn parent(self) -> Self {
+        Self { index: self.cell().parent, state: State::Present, ..self }
+    }
+
+    /// The pointer of this value, or of its nearest present parent.
+    pub(crate) fn pointer(self) -> String {
+        let lineage: Vec<_> = self.lineage().collect();
+        lineage.iter().rev().fold(String::new(), |parent, node| match node.parent().is_list() {
+            true => format!("{parent}/{}", node.cell().ordinal),
+            false => pointer::join(&parent, node.key()),
+        })
+    }
+
+    #[inline]
+    fn read<T>(self, expected: &str, pick: impl FnOnce(&'a Content<'a>) -> Option<T>) -> Read<Option<T>> {
+        match (self.state, &self.cell().content) {
+            (State::Absent, _) | (State::Present, Content::Null) => Ok(None),
+            (State::Present, content) => pick(content).map(Some).ok_or_else(|| self.mismatch(expected)),
+            (State::Blocked, _) => Err(self.mismatch("a map")),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn text(self) -> Read<Option<&'a str>> {
+        self.read("a string", |content| if let Content::Text(text) = content { Some(&**text) } else { None })
+    }
+
+    /// Kubernetes reads an absent string as an empty one.
+    #[inline]
+    pub(crate) fn text_or_empty(self) -> Read<&'a str> {
+        Ok(self.text()?.unwrap_or_default())
+    }
+
+    /// The string as written, placeholders and all.
+    #[inline]
+    pub(crate) fn written(self) -> Option<&'a str> {
+        match self.content()? {
+            Content::Text(text) | Content::Unknown(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn flag(self) -> Read<Option<bool>> {
+        self.read("true or false", |content| if let Content::Bool(flag) = content { Some(*flag) } else { None })
+    }
+
+    pub(crate) fn integer(self) -> Read<Option<i64>> {
+        self.read("a whole number", |content| if let Content::Integer(value) = content { Some(*value) } else { None })
+    }
+
+    /// The items of a list; none when it is absent.
+    #[inline]
+    pub(crate) fn items(self) -> Read<Children<'a>> {
+        self.read("a list", |content| matches!(content, Content::List).then_some(())).map(|_| self.children())
+    }
+
+    /// The values of a map, each with its key; none when it is absent.
+    #[inline]
+    pub(crate) fn entries(self) -> Read<Children<'a>> {
+        self.map().map(|_| self.children())
+    }
+
+    /// This value, if it is a map and not absent.
+    #[inline]
+    pub(crate) fn map(self) -> Read<Option<Self>> {
+        self.read("a map", |content| matches!(content, Content::Map).then_some(self))
+    }
+
+    #[cold]
+    pub(crate) fn mismatch(self, expected: &str) -> Box<Gap> {
+        let found = match &self.cell().content {
+            Content::Unknown(text) => {
+                let remedy = "settle it with --var NAME=VALUE, or check the rendered output";
+                return Gap::unknown(format!("it depends on the placeholder {text}"), remedy).at(self.pointer());
+            }
+            Content::Oversized => {
+                return self.malformed(format!("nests more than {MAX_DEPTH} levels or holds too many values"), "shrink it");
+            }
+            Content::Null => "null",
+            Content::Bool(_) => "a boolean",
+            Content::Integer(_) | Content::Float(_) => "a number",
+            Content::Text(_) => "a string",
+            Content::List => "a list",
+            Content::Map => "a map",
+        };
+        let is_unquoted = expected == "a string" && matches!(found, "a boolean" | "a number");
+        let remedy = if is_unquoted { "put the value in quotes".to_owned() } else { format!("write {expected}") };
+        self.malformed(format!("is {found}, not {expected}"), remedy)
+    }
+
+    #[cold]
+    pub(crate) fn malformed(self, message: impl Into<String>, remedy: impl Into<String>) -> Box<Gap> {
+        Box::new(Gap { cause: Cause::Malformed, pointer: self.pointer(), message: message.into(), remedy: remedy.into() })
+    }
+
+    /// A tree of this value. A placeholder becomes its text.
+    pub(crate) fn to_value(self) -> Value {
+        match self.content() {
+            None | Some(Content::Null | Content::Oversized) => Value::Null,
+            Some(Content::Bool(flag)) => (*flag).into(),
+            Some(Content::Integer(value)) => (*value).into(),
+            Some(Content::Float(value)) => (*value).into(),
+            Some(Content::Text(text) | Content::Unknown(text)) => text.as_ref().into(),
+            Some(Content::List) => self.children().map(Self::to_value).collect(),
+            Some(Content::Map) => self.children().map(|child| (child.key(), child.to_value())).collect(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Children<'a> {
+    next: Node<'a>,
+    end: u32,
+}
+
+impl Children<'_> {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.next.index >= self.end
+    }
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = Node<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Node<'a>> {
+        if self.is_empty() {
+            return None;
+        }
+        let node = self.next;
+        self.next.index = node.cell().end;
+        Some(node)
+    }
+}

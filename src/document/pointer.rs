@@ -1,0 +1,38 @@
+//! JSON pointers (RFC 6901), and the field paths that people read.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use json_patch::jsonptr::Token;
+
+pub(crate) fn join(parent: &str, key: &str) -> String {
+    format!("{parent}/{}", Token::new(key).encoded())
+}
+
+pub(crate) fn steps(pointer: &str) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {
+    let steps = pointer.strip_prefix('/').map(|rest| rest.split('/'));
+    steps.into_iter().flatten().map(|step| match Token::from_encoded(step) {
+        Ok(token) if step.contains('~') => Cow::Owned(token.decoded().into_owned()),
+        _ => Cow::Borrowed(step),
+    })
+}
+
+pub(crate) fn is_within(pointer: &str, ancestor: &str) -> bool {
+    pointer.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// `/spec/rules/0/host` becomes `spec.rules[0].host`.
+pub(crate) fn field_path(pointer: &str) -> String {
+    let mut path = String::new();
+    for step in steps(pointer) {
+        let is_index = !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_digit());
+        let is_word = !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let dot = if path.is_empty() { "" } else { "." };
+        let _ = match (is_index, is_word) {
+            (true, _) => write!(path, "[{step}]"),
+            (_, true) => write!(path, "{dot}{step}"),
+            _ => write!(path, "[{step:?}]"),
+        };
+    }
+    if path.is_empty() { "the object".to_owned() } else { path }
+}
