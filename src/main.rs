@@ -1,1 +1,2 @@
+mod checks; mod document; mod engine; mod model; mod objects; mod policy; mod settings; mod values; mod yaml;
 fn main(){}

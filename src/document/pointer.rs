@@ -21,6 +21,10 @@ pub(crate) fn is_within(pointer: &str, ancestor: &str) -> bool {
     pointer.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+pub(crate) fn with_ancestors(pointer: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(pointer), |pointer| pointer.rsplit_once('/').map(|(parent, _)| parent))
+}
+
 /// `/spec/rules/0/host` becomes `spec.rules[0].host`.
 pub(crate) fn field_path(pointer: &str) -> String {
     let mut path = String::new();

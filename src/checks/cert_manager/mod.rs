@@ -1,0 +1,32 @@
+//! The `certManager` block.
+
+mod allowed;
+mod conflict;
+mod exists;
+mod missing;
+mod naming;
+
+use std::sync::Arc;
+
+pub(crate) use naming::{IssuerUse, issuers_named};
+
+use super::{Block, Check};
+use crate::objects::Shape;
+use crate::settings::{Field, Form, Setting};
+
+pub(super) const BLOCK: Block = Block {
+    setting: Setting::new(
+        "certManager",
+        Form::Block(&[allowed::CLUSTER_ISSUERS, allowed::ISSUERS, allowed::EXTERNAL_ISSUERS, missing::SETTING, exists::SETTING]),
+        "Checks on the issuers of Ingresses, and of Certificates and Gateway API Gateways if `kinds` names them.",
+    ),
+    shapes: &[Shape::Ingress, Shape::Certificate, Shape::Gateway],
+    manuals: &[&allowed::MANUAL, &missing::MANUAL, &conflict::MANUAL, &exists::MANUAL],
+    read,
+};
+
+fn read(block: Field) -> Vec<Check> {
+    let issuers = Arc::new(allowed::Issuers::read(block));
+    let always = [allowed::check(issuers.clone()), missing::check(block, issuers.clone()), conflict::check(issuers)];
+    always.into_iter().chain(exists::read(block)).collect()
+}

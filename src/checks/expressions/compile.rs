@@ -1,0 +1,165 @@
+//! Parsing an expression, and finding at load what it names.
+
+use std::sync::Arc;
+
+use cel::ExecutionError;
+use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
+
+use super::{bindings, cost, functions};
+use crate::values::text::{quoted, suggestion};
+
+const LONGEST_SOURCE: usize = 16 << 10;
+const DEEPEST_NESTING: u16 = 32;
+/// The parser needs about 100 KiB of stack for each level.
+const PARSER_STACK: usize = 64 << 20;
+/// Names that may stand alone, or before a dot, and are no variables.
+const BUILT_IN: &[&str] =
+    &["optional", "math", "base64", "strings", "lists", "ip", "int", "uint", "double", "bool", "string", "bytes", "list", "map", "null_type", "type"];
+
+/// What is wrong, and what to do.
+type Problem = (String, String);
+
+#[derive(Default)]
+pub(super) struct Program {
+    pub(super) tree: IdedExpr,
+    pub(super) one_line: String,
+    /// The longest fixed paths of `object` that it names.
+    pub(super) paths: Vec<Vec<String>>,
+    pub(super) vars: Vec<String>,
+    pub(super) networks: Vec<String>,
+    pub(super) reads_old_object: bool,
+}
+
+impl Program {
+    pub(super) fn compile(source: &str) -> Result<Self, Problem> {
+        if source.len() > LONGEST_SOURCE {
+            return Err(("the expression is longer than 16 KiB".to_owned(), "split it into several".to_owned()));
+        }
+        let failed = || ("the expression could not be parsed".to_owned(), "simplify it".to_owned());
+        std::thread::scope(|scope| {
+            let parser = std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, || Self::parse(source));
+            parser.map_err(|_| failed())?.join().map_err(|_| failed())?
+        })
+    }
+
+    fn parse(source: &str) -> Result<Self, Problem> {
+        let mut tree = functions::ENVIRONMENT.parser().max_recursion_depth(DEEPEST_NESTING).parse(source).map_err(|errors| {
+            let first = errors.errors.first().map(|error| format!("{} (at {}:{} of it)", error.msg, error.pos.0, error.pos.1));
+            let help = format!("write CEL that nests at most {DEEPEST_NESTING} levels; variables are `vars.NAME` here");
+            (format!("the expression is not valid: {}", crate::values::text::cut(&first.unwrap_or_default(), 300)), help)
+        })?;
+        let mut walk = Walk { program: Self::default(), locals: Vec::new(), probe: functions::context(Arc::default()), steps: 0 };
+        walk.visit(&mut tree)?;
+        Ok(Self { tree, one_line: source.split_whitespace().collect::<Vec<_>>().join(" "), ..walk.program })
+    }
+}
+
+fn literal_text(expression: &IdedExpr) -> Option<String> {
+    if let Expr::Literal(LiteralValue::String(text)) = &expression.expr { Some(text.inner().to_owned()) } else { None }
+}
+
+/// `object.a['b'].?c` as its variable and keys, and whether any step may find nothing.
+fn fixed_path(expression: &IdedExpr) -> Option<(Vec<String>, bool)> {
+    let (parent, key, is_optional) = match &expression.expr {
+        Expr::Ident(name) => return Some((vec![name.clone()], false)),
+        Expr::Select(select) => (&*select.operand, select.field.clone(), select.test),
+        Expr::Call(CallExpr { func_name, args, .. }) if matches!(&**func_name, "_[_]" | "_[?_]" | "_?._") => {
+            (args.first()?, literal_text(args.get(1)?)?, func_name.contains('?'))
+        }
+        _ => return None,
+    };
+    let (mut path, was_optional) = fixed_path(parent)?;
+    path.push(key);
+    Some((path, was_optional || is_optional))
+}
+
+struct Walk {
+    program: Program,
+    locals: Vec<String>,
+    probe: cel::Context<'static, 'static>,
+    steps: i64,
+}
+
+impl Walk {
+    fn visit(&mut self, expression: &mut IdedExpr) -> Result<(), Problem> {
+        self.steps += 1;
+        if let Some((path, is_optional)) = fixed_path(expression) {
+            return self.note_path(&path, is_optional);
+        }
+        match &mut expression.expr {
+            Expr::Call(call) => self.visit_call(call),
+            Expr::Select(select) => self.visit(&mut select.operand),
+            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.visit(element)),
+            Expr::Map(map) => map.entries.iter_mut().try_for_each(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(entry) => self.visit(&mut entry.key).and_then(|()| self.visit(&mut entry.value)),
+                _ => Ok(()),
+            }),
+            Expr::Comprehension(looped) => {
+                self.visit(&mut looped.iter_range)?;
+                self.visit(&mut looped.accu_init)?;
+                let (outer, before) = (self.locals.len(), self.steps);
+                self.locals.extend([looped.iter_var.clone(), looped.accu_var.clone()]);
+                [&mut looped.loop_cond, &mut looped.loop_step, &mut looped.result].into_iter().try_for_each(|part| self.visit(part))?;
+                self.locals.truncate(outer);
+                cost::wrap(&mut looped.iter_range, (self.steps - before) * cost::STEP);
+                Ok(())
+            }
+            Expr::Struct(_) => Err(("an expression cannot build a message".to_owned(), "use a map".to_owned())),
+            _ => Ok(()),
+        }
+    }
+
+    fn note_path(&mut self, path: &[String], is_optional: bool) -> Result<(), Problem> {
+        let Some((name, keys)) = path.split_first().filter(|(name, _)| !self.locals.contains(name)) else { return Ok(()) };
+        match &**name {
+            "object" => self.program.paths.push(keys.to_vec()),
+            "oldObject" => self.program.reads_old_object = true,
+            "vars" if !is_optional => self.program.vars.extend(keys.first().cloned()),
+            known if bindings::NAMES.contains(&known) || BUILT_IN.contains(&known) => {}
+            unknown => return Err((format!("the expression names the unknown {}", quoted(unknown)), suggestion(unknown, bindings::NAMES))),
+        }
+        Ok(())
+    }
+
+    fn is_namespace(&self, target: &IdedExpr) -> bool {
+        matches!(&target.expr, Expr::Ident(name) if BUILT_IN.contains(&&**name) && !self.locals.contains(name))
+    }
+
+    fn visit_call(&mut self, call: &mut CallExpr) -> Result<(), Problem> {
+        let name = call.func_name.clone();
+        let is_function = name.starts_with(char::is_alphabetic);
+        if is_function {
+            self.require_function(call)?;
+        }
+        match &*name {
+            "inNetwork" => self.program.networks.extend(call.args.get(1).and_then(literal_text)),
+            // Each call compiles its pattern.
+            "matches" => self.steps += 100,
+            _ => {}
+        }
+        let is_accumulator = |operand: &IdedExpr| matches!(&operand.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
+        let is_linear = is_function && !matches!(&*name, "size" | "orValue" | "or") || matches!(&*name, "@in" | "_+_" | "_==_" | "_!=_");
+        let target = call.target.as_deref_mut().filter(|target| !self.is_namespace(target));
+        for operand in target.into_iter().chain(&mut call.args) {
+            self.visit(operand)?;
+            if is_linear && !is_accumulator(operand) && !matches!(operand.expr, Expr::Literal(_)) {
+                cost::wrap(operand, 1);
+            }
+        }
+        Ok(())
+    }
+
+    /// The library finds a misspelt function only when it runs, so run it on nulls.
+    fn require_function(&self, call: &CallExpr) -> Result<(), Problem> {
+        let null = || IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Null) };
+        let target = call.target.as_ref().map(|target| if self.is_namespace(target) { target.clone() } else { Box::new(null()) });
+        let trial = CallExpr { func_name: call.func_name.clone(), target, args: call.args.iter().map(|_| null()).collect() };
+        match self.probe.resolve(&IdedExpr { id: 0, expr: Expr::Call(trial) }) {
+            Err(ExecutionError::UndeclaredReference(_)) => Err((
+                format!("the expression calls the unknown function {}", quoted(&call.func_name)),
+                "see the functions in docs/policy.md; `all` and `exists` take one variable".to_owned(),
+            )),
+            _ => Ok(()),
+        }
+    }
+}

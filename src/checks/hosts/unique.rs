@@ -1,0 +1,62 @@
+//! Hosts that another namespace already serves.
+
+use std::collections::HashSet;
+
+use crate::checks::Check;
+use crate::document::Read;
+use crate::model::{Claim, FactKind, Manual, Subject, Violation, Violations};
+use crate::objects::{Shape, hosts, ingress};
+use crate::settings::{Field, Form, Naming, Setting};
+use crate::values::text::quoted;
+
+pub(super) const SETTING: Setting =
+    Setting::new("unique", Form::Flag, "No two namespaces may serve one host in one Ingress class.");
+
+pub(super) const MANUAL: Manual = Manual {
+    id: "host/taken",
+    summary: "An Ingress in another namespace serves an overlapping host in the same class.",
+    detail: "A wildcard overlaps the names that it covers, and a catch-all only another catch-all. Having no class \
+        is a class of its own. cert-manager's solver holds no host. The webhook reserves a new host before it \
+        admits it, so exactly one of two racing claims wins.",
+    repair: "",
+};
+
+pub(super) fn read(block: Field) -> Option<Check> {
+    block.is_on(&SETTING).then(|| Check { needs: Some(FactKind::Hosts), ..Check::new(&MANUAL, judge) })
+}
+
+fn judge(subject: &Subject, out: &mut Violations) -> Read<()> {
+    let object = subject.object;
+    if object.shape != Shape::Ingress || ingress::looks_like_solver(object) {
+        return Ok(());
+    }
+    let classes = ingress::classes(object)?;
+    let held = subject.stored_object().map(|stored| Claim::held_by(&stored)).unwrap_or_default();
+    let mut seen = HashSet::new();
+    out.each(&MANUAL, hosts::mentions(object), |out, mention| {
+        let mention = mention?;
+        let host = mention.host.as_ref().map_or("", |host| host.name());
+        for class in classes.iter().filter(|_| mention.is_served) {
+            let claim = Claim { class: (*class).to_owned(), host: host.to_owned() };
+            if !seen.insert(claim.clone()) {
+                continue;
+            }
+            let what = || if host.is_empty() { "the catch-all".to_owned() } else { format!("the host {}", quoted(host)) };
+            let violation = |message: String| {
+                let violation = Violation::new(&MANUAL, mention.node, message, "use another host, or ask that namespace to give it up");
+                mention.host.iter().fold(violation, Violation::about_host).keyed(format!("{class} {host}"))
+            };
+            let namespace = object.namespace();
+            match subject.facts.host_owner(&claim, namespace.as_deref().unwrap_or_default(), !held.contains(&claim)) {
+                Ok(None) => {}
+                Ok(Some(owner)) => {
+                    let taken = violation(format!("{} overlaps one of the Ingress {}/{}", what(), owner.namespace, owner.name));
+                    out.add(namespace.err().iter().fold(taken, |taken, gap| taken.doubted(gap)));
+                }
+                Err(gap) => out.add(violation(format!("{} may be taken", what())).doubted(&gap)),
+            }
+        }
+        Ok(())
+    });
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! A required value: of an annotation, a label or a node label.
+
+use crate::document::Read;
+use crate::settings::{Field, Form, List, Naming, Pattern, Setting, Templated};
+use crate::values::text::quoted;
+
+const VALUES: Setting = Setting::new("values", Form::ONE_OR_MORE, "The value must be one of these.");
+const PATTERN: Setting = Setting::new("pattern", Form::Scalar, "A regular expression that must match the whole value.");
+const DEFAULT: Setting = Setting::new("default", Form::Scalar, "The value that a repair supplies.");
+pub(super) const FORM: Form = Form::MapOf(&Form::Either(&[Form::Scalar, Form::SCALARS, Form::Block(&[VALUES, PATTERN, DEFAULT])]));
+
+pub(super) struct Required {
+    pub(super) key: String,
+    values: Option<List<String>>,
+    pattern: Option<Templated<Pattern>>,
+    supply: Option<Templated<String>>,
+    is_label: bool,
+}
+
+/// As Kubernetes takes a label's value, or a key's name.
+pub(super) fn is_label_value(text: &str) -> bool {
+    let is_edge = |c: char| c.is_ascii_alphanumeric();
+    let is_inner = |c: char| is_edge(c) || "-_.".contains(c);
+    text.is_empty() || (text.len() <= 63 && text.chars().all(is_inner) && text.starts_with(is_edge) && text.ends_with(is_edge))
+}
+
+/// Records a mistake unless Kubernetes would take the key.
+pub(super) fn verify_key(field: Field, key: &str) {
+    let (prefix, name) = key.split_once('/').unwrap_or(("none", key));
+    let is_domain = prefix.split('.').all(|label| !label.is_empty() && is_label_value(label));
+    if name.is_empty() || !is_label_value(name) || !is_domain {
+        field.mistake(format!("{} is no valid key", quoted(key)), "write NAME or DOMAIN/NAME, in letters, digits and -_.");
+    }
+}
+
+impl Required {
+    pub(super) fn read_all(map: Field, is_label: bool) -> Vec<Self> {
+        map.children().filter_map(|field| Self::read(field, is_label)).collect()
+    }
+
+    fn read(field: Field, is_label: bool) -> Option<Self> {
+        let key = field.key()?;
+        verify_key(field, &key);
+        let required = if field.node.is_map() {
+            let pattern = field.get(&PATTERN).and_then(Field::pattern);
+            let supply = field.get(&DEFAULT).and_then(Field::one);
+            Self { key, values: field.get(&VALUES).map(Field::list), pattern, supply, is_label }
+        } else {
+            let supply = (!field.value().is_array()).then(|| field.one()).flatten();
+            Self { key, values: Some(field.list()), pattern: None, supply, is_label }
+        };
+        if let Some(Templated::Fixed(value)) = &required.supply {
+            if is_label && !is_label_value(value) {
+                field.mistake(format!("{} is no valid label value", quoted(value)), "use up to 63 letters, digits and -_.");
+            } else if matches!(required.allows(&crate::settings::Unnamed, value), Ok(false)) {
+                field.mistake(format!("the default {} would not pass", quoted(value)), "make it fit `values` and `pattern`");
+            }
+        }
+        Some(required)
+    }
+
+    pub(super) fn takes_any_value(&self) -> bool {
+        self.values.is_none() && self.pattern.is_none()
+    }
+
+    pub(super) fn allows(&self, naming: &dyn Naming, value: &str) -> Read<bool> {
+        Ok(self.values.as_ref().map_or(Ok(true), |values| values.contains(naming, value))?
+            && self.pattern.as_ref().map_or(Read::Ok(true), |pattern| Ok(pattern.resolve(naming)?.matches(value)))?)
+    }
+
+    /// `Err` if the value depends on what the input does not hold.
+    pub(super) fn supplied(&self, naming: &dyn Naming) -> Read<Option<String>> {
+        let Some(supply) = &self.supply else { return Ok(None) };
+        let value = supply.resolve(naming)?.into_owned();
+        Ok((self.allows(naming, &value)? && (!self.is_label || is_label_value(&value))).then_some(value))
+    }
+
+    /// What would pass, as the end of "set KEY".
+    pub(super) fn wanted(&self, naming: &dyn Naming) -> String {
+        let values = self.values.iter().map(|values| match values.as_fixed() {
+            Some([only]) => quoted(only),
+            _ => format!("one of: {}", values.shown(naming)),
+        });
+        let pattern = self.pattern.iter().map(|pattern| format!("a value that matches {}", quoted(&pattern.shown(naming))));
+        let parts: Vec<_> = values.chain(pattern).collect();
+        if parts.is_empty() { "to any value".to_owned() } else { format!("to {}", parts.join(", and ")) }
+    }
+}

@@ -1,0 +1,177 @@
+//! Applying repairs in rule order, until nothing changes.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::judge::{Assessment, assess, conclude, finding};
+use super::{Request, sender};
+use crate::document::{Content, Document, Node, pointer};
+use crate::model::{Edit, Finding, Impact, MALFORMED, Outcome, Repair, Violation};
+use crate::objects::Object;
+use crate::policy::{Applied, Mode, Mutate};
+
+/// Rules that undo each other would never settle; the object then gets no patch.
+const MOST_PASSES: usize = 16;
+
+pub(crate) struct Repaired {
+    /// The object after its repairs.
+    pub(crate) value: Value,
+    /// One for each repair, in the order that they were made.
+    pub(crate) made: Vec<Finding>,
+}
+
+/// Repairs and then judges, as a cluster does through its two webhooks.
+pub(crate) fn admit(object: &Object, request: &Request) -> (Option<Repaired>, Vec<Finding>) {
+    let assessments = assess(object, request);
+    let repairer = Repairer::new(object, request, true);
+    match repairer.run(&assessments) {
+        None => (None, conclude(assessments, object, request)),
+        Some(repaired) => {
+            let findings = repairer.on(&repaired.value, |object| super::judge(object, request));
+            (Some(repaired), findings)
+        }
+    }
+}
+
+/// `None` if there is nothing to change. Without `may_replace_nodes`, a pool's nodes are left alone even on a creation.
+pub(crate) fn repair(object: &Object, request: &Request, may_replace_nodes: bool) -> Option<Repaired> {
+    if request.policy.rules.candidates(object).all(|applied| applied.rule.mutate == Mutate::None) {
+        return None;
+    }
+    Repairer::new(object, request, may_replace_nodes).run(&assess(object, request))
+}
+
+struct Repairer<'a> {
+    original: &'a Object<'a>,
+    request: &'a Request<'a>,
+    may_replace_nodes: bool,
+}
+
+struct State<'a> {
+    value: Value,
+    assessments: Vec<Assessment<'a>>,
+    made: Vec<Finding>,
+}
+
+impl Repaired {
+    /// With `add`, `remove` and `replace` only.
+    pub(crate) fn patch(&self) -> json_patch::Patch {
+        json_patch::Patch(self.made.iter().filter_map(|finding| finding.patch.as_ref()).flat_map(|patch| patch.0.clone()).collect())
+    }
+}
+
+impl<'a> Repairer<'a> {
+    fn new(original: &'a Object<'a>, request: &'a Request<'a>, may_replace_nodes: bool) -> Self {
+        Self { original, request, may_replace_nodes }
+    }
+
+    /// Reads a changed object as the original was read, placeholders too.
+    fn on<T>(&self, value: &Value, read: impl FnOnce(&Object) -> T) -> T {
+        let placeholders: HashSet<_> = self.original.root.descendants().filter(|node| node.is_unknown()).filter_map(Node::written).collect();
+        let mut document = Document::from_value(value);
+        if !placeholders.is_empty() {
+            document.rewrite_texts(|_, text| placeholders.contains(text).then(|| Content::Unknown(text.to_owned().into())));
+        }
+        read(&self.original.revised(document.root()))
+    }
+
+    fn permits(&self, applied: &Applied, repair: &Repair) -> bool {
+        let is_safe = match (repair.impact, self.request.stored) {
+            (Impact::Nodes, _) if !self.may_replace_nodes => false,
+            (Impact::Harmless, _) | (_, None) => true,
+            (Impact::Live, _) if applied.rule.mutate == Mutate::Overwrite => true,
+            (_, Some(stored)) => repair.restores(stored.root()),
+        };
+        let hits_placeholder = |edit: &Edit| self.original.root.follow(edit.pointer()).is_unknown();
+        applied.rule.may_make(repair) && is_safe && !repair.edits.iter().any(hits_placeholder)
+    }
+
+    fn wanted(&self, assessment: &Assessment) -> Vec<Violation> {
+        let is_wanted = |violation: &&Violation| violation.repair.as_ref().is_some_and(|repair| self.permits(assessment.applied, repair));
+        assessment.standing.iter().map(|(violation, _)| violation).filter(is_wanted).cloned().collect()
+    }
+
+    fn run(&self, assessments: &[Assessment]) -> Option<Repaired> {
+        let (object, request) = (self.original, self.request);
+        let is_malformed = || assessments.iter().flat_map(|rule| &rule.standing).any(|(violation, _)| violation.check == MALFORMED.id);
+        if assessments.iter().all(|assessment| self.wanted(assessment).is_empty())
+            || object.is_terminating()
+            || is_malformed()
+            || object.root.descendants().any(|node| matches!(node.content(), Some(Content::Oversized)))
+            || sender::is_housekeeping(object, request)
+            || sender::is_solver(object, request)
+        {
+            return None;
+        }
+        let original = object.root.to_value();
+        let mut state = State { value: original.clone(), assessments: assess(object, request), made: Vec::new() };
+        for _ in 0..MOST_PASSES {
+            let made_before = state.made.len();
+            for applied in request.policy.rules.candidates(object) {
+                let assessment = state.assessments.iter().find(|assessment| std::ptr::eq(assessment.applied, applied));
+                let wanted = assessment.map(|assessment| self.wanted(assessment)).unwrap_or_default();
+                self.try_batch(&mut state, applied, &wanted);
+            }
+            if state.made.len() == made_before {
+                return (state.value != original).then_some(Repaired { value: state.value, made: state.made });
+            }
+        }
+        None
+    }
+
+    /// All at once where no rule objects, else by halves: many repairs cost few evaluations.
+    fn try_batch(&self, state: &mut State<'a>, applied: &'a Applied, batch: &[Violation]) {
+        if batch.is_empty() {
+            return;
+        }
+        let mut value = state.value.clone();
+        let mut seen = HashSet::new();
+        let edits = batch.iter().filter_map(|violation| violation.repair.as_ref()).flat_map(|repair| &repair.edits);
+        // Two findings may ask for the same edit.
+        let edits: Vec<_> = edits.filter(|edit| seen.insert(*edit)).collect();
+        let mut supplied = HashSet::new();
+        let fits = edits.iter().all(|edit| {
+            supplied.extend(edit.destination(&value));
+            edit.apply(&mut value).is_some()
+        });
+        if fits && value != state.value {
+            let after = self.on(&value, |object| assess(object, self.request));
+            if !objects(&state.assessments, &after, applied, &supplied) {
+                let mut running = std::mem::replace(&mut state.value, value);
+                state.made.extend(batch.iter().map(|violation| made(applied, violation, &mut running)));
+                state.assessments = after;
+                return;
+            }
+        }
+        if batch.len() > 1 {
+            let (first, second) = batch.split_at(batch.len() / 2);
+            self.try_batch(state, applied, first);
+            self.try_batch(state, applied, second);
+        }
+    }
+}
+
+fn made(applied: &Applied, violation: &Violation, object: &mut Value) -> Finding {
+    let mut found = finding(applied, violation.clone(), Outcome::Mutated, Vec::new());
+    if let Some(repair) = &found.repair {
+        found.help = repair.described();
+        found.patch = Some(json_patch::Patch(repair.edits.iter().filter_map(|edit| edit.apply(object)).flatten().collect()));
+    }
+    found
+}
+
+/// Whether a rule that already matched would deny what the edits supply.
+fn objects(before: &[Assessment], after: &[Assessment], repairer: &Applied, supplied: &HashSet<String>) -> bool {
+    after.iter().any(|now| {
+        let rule = &now.applied.rule;
+        // A warning rule that would put its own value back objects too, or the two would never settle.
+        let has_a_say = rule.mode == Mode::Deny || (rule.mutate == Mutate::Overwrite && repairer.rule.mode != Mode::Deny);
+        let Some(earlier) = before.iter().find(|earlier| has_a_say && std::ptr::eq(earlier.applied, now.applied)) else { return false };
+        let known: HashSet<_> = earlier.standing.iter().map(|(violation, _)| (&violation.check, &violation.key)).collect();
+        now.standing.iter().map(|(violation, _)| violation).filter(|violation| !violation.is_doubt).any(|violation| {
+            let is_about_edit = pointer::with_ancestors(&violation.pointer).any(|place| supplied.contains(place));
+            is_about_edit || !known.contains(&(&violation.check, &violation.key))
+        })
+    })
+}

@@ -1,0 +1,83 @@
+//! Which namespace serves which host.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::objects::{Object, hosts, ingress};
+
+/// A host in a class. The empty host is the catch-all, and the empty class is having none.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub(crate) class: String,
+    pub(crate) host: String,
+}
+
+impl Claim {
+    /// What an Ingress holds. cert-manager's solver holds nothing.
+    pub(crate) fn held_by(object: &Object) -> BTreeSet<Self> {
+        let classes = ingress::classes(object).ok().filter(|_| !ingress::looks_like_solver(object)).unwrap_or_default();
+        let served = hosts::mentions(object).into_iter().flatten().filter(|mention| mention.is_served);
+        let in_each_class = |host: String| classes.iter().map(move |class| Self { class: (*class).to_owned(), host: host.clone() });
+        served.map(|mention| mention.host.map(|host| host.name().to_owned()).unwrap_or_default()).flat_map(in_each_class).collect()
+    }
+
+    fn key(&self, host: &str) -> Box<str> {
+        format!("{}\n{host}", self.class).into()
+    }
+
+    fn parent(&self) -> Option<&str> {
+        self.host.split_once('.').map(|(_, parent)| parent)
+    }
+
+    /// Its host, and the set of all names under its parent, which a wildcard looks in.
+    fn filed_under(&self) -> impl Iterator<Item = Box<str>> {
+        std::iter::once(self.key(&self.host)).chain(self.parent().map(|parent| self.key(&format!("\n{parent}"))))
+    }
+
+    fn rivals_under(&self) -> impl Iterator<Item = Box<str>> {
+        let relative = if self.host.starts_with("*.") { "\n" } else { "*." };
+        std::iter::once(self.key(&self.host)).chain(self.parent().map(|parent| self.key(&format!("{relative}{parent}"))))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Owner {
+    pub(crate) namespace: Arc<str>,
+    pub(crate) name: Arc<str>,
+}
+
+/// A lookup is two hashes and a look at each end of a sorted set, however many Ingresses there are.
+#[derive(Default)]
+pub(crate) struct HostIndex {
+    /// With how many of the owner's claims are filed there.
+    owners: HashMap<Box<str>, BTreeMap<Owner, u32>>,
+}
+
+impl HostIndex {
+    pub(crate) fn add(&mut self, owner: &Owner, claim: &Claim) {
+        for key in claim.filed_under() {
+            *self.owners.entry(key).or_default().entry(owner.clone()).or_default() += 1;
+        }
+    }
+
+    pub(crate) fn remove(&mut self, owner: &Owner, claim: &Claim) {
+        for key in claim.filed_under() {
+            let Some(owners) = self.owners.get_mut(&key) else { continue };
+            match owners.get_mut(owner) {
+                Some(count) if *count > 1 => *count -= 1,
+                _ => drop(owners.remove(owner)),
+            }
+            if owners.is_empty() {
+                self.owners.remove(&key);
+            }
+        }
+    }
+
+    pub(crate) fn rival(&self, claim: &Claim, namespace: &str) -> Option<Owner> {
+        let sets = claim.rivals_under().filter_map(|key| self.owners.get(&key));
+        let ends = sets.flat_map(|owners| [owners.keys().next(), owners.keys().next_back()]);
+        ends.flatten().find(|owner| *owner.namespace != *namespace).cloned()
+    }
+}

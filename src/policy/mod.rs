@@ -1,0 +1,83 @@
+//! The policy file, and its compiled, immutable form.
+
+mod compile;
+mod error;
+mod exception;
+mod file;
+mod index;
+mod rule;
+mod selector;
+mod sources;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub(crate) use error::{Located, PolicyError};
+pub(crate) use exception::{Exception, Values};
+pub(crate) use file::FORM;
+pub(crate) use index::{Applied, RuleIndex};
+pub(crate) use rule::{Mode, Mutate, Rule};
+pub(crate) use selector::Selector;
+pub(crate) use sources::ReadSource;
+
+use crate::model::{Environment, FactKind};
+use crate::objects::Kind;
+use crate::values::Glob;
+use crate::values::text::{quoted, suggestion};
+
+pub(crate) const STARTER: &str = include_str!("../../policies/starter.yaml");
+
+pub(crate) struct Policy {
+    /// One for each cluster, or a single one with no name.
+    pub(crate) clusters: Vec<Arc<ClusterPolicy>>,
+    /// In file order, whether or not a cluster uses them.
+    pub(crate) rule_names: Vec<Arc<str>>,
+    pub(crate) exceptions: Vec<Arc<Exception>>,
+    pub(crate) check_ids: BTreeSet<String>,
+    /// The same policy with no `sources`, if it has some.
+    pub(crate) rendered: Option<serde_json::Value>,
+}
+
+/// The policy as one cluster sees it.
+pub(crate) struct ClusterPolicy {
+    pub(crate) environment: Environment,
+    pub(crate) rules: RuleIndex,
+    pub(crate) exceptions: Vec<Arc<Exception>>,
+    pub(crate) solver_users: Vec<Glob>,
+    pub(crate) needs: BTreeSet<FactKind>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ClusterError {
+    #[error("the policy declares clusters, so name one with --cluster; {0}")]
+    Unnamed(String),
+    #[error("the policy has no cluster {0}; {1}")]
+    Unknown(String, String),
+    #[error("the policy declares no clusters, so --cluster {0} names none; remove the flag, or add `clusters`")]
+    NoneDeclared(String),
+}
+
+impl Policy {
+    pub(crate) fn cluster(&self, name: Option<&str>) -> Result<&Arc<ClusterPolicy>, ClusterError> {
+        let names = || self.clusters.iter().filter_map(|cluster| cluster.name());
+        self.clusters.iter().find(|cluster| cluster.name() == name).ok_or_else(|| match name {
+            None => ClusterError::Unnamed(suggestion("", names())),
+            Some(name) if names().next().is_none() => ClusterError::NoneDeclared(quoted(name)),
+            Some(name) => ClusterError::Unknown(quoted(name), suggestion(name, names())),
+        })
+    }
+}
+
+impl ClusterPolicy {
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.environment.cluster.name.as_deref()
+    }
+
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &Kind<'static>> {
+        self.rules.kinds()
+    }
+
+    pub(crate) fn sees(&self, kind: &Kind) -> bool {
+        self.kinds().any(|seen| seen == kind)
+    }
+}

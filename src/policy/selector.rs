@@ -1,0 +1,150 @@
+//! Which objects a rule or an exception is about.
+
+use crate::model::Cluster;
+use crate::objects::{Kind, Shape};
+use crate::settings::{Field, Form, List, Setting};
+use crate::values::text::{quoted, suggestion};
+use crate::values::{Glob, Operator, Term};
+
+const KEY: Setting = Setting::new("key", Form::Scalar, "A label's key.").required();
+const OPERATOR: Setting =
+    Setting::new("operator", Form::Choice(&["In", "NotIn", "Exists", "DoesNotExist"]), "As in Kubernetes.").required();
+const VALUES: Setting = Setting::new("values", Form::ONE_OR_MORE, "For `In` and `NotIn`.");
+const MATCH_LABELS: Setting = Setting::new("matchLabels", Form::MapOf(&Form::Scalar), "Labels that must have these values.");
+const MATCH_EXPRESSIONS: Setting =
+    Setting::new("matchExpressions", Form::ListOf(&Form::Block(&[KEY, OPERATOR, VALUES])), "Conditions that must all hold.");
+const LABELS: Form = Form::Block(&[MATCH_LABELS, MATCH_EXPRESSIONS]);
+
+pub(super) const KINDS: Setting =
+    Setting::new("kinds", Form::ONE_OR_MORE, "The four primary kinds by short name, and any other as `Kind.group`.");
+const NAMESPACES: Setting = Setting::new("namespaces", Form::ONE_OR_MORE, "Name patterns for the object's namespace.");
+const NAMES: Setting = Setting::new("names", Form::ONE_OR_MORE, "Name patterns for its name, or else its `generateName`.");
+const CLUSTERS: Setting = Setting::new("clusters", Form::ONE_OR_MORE, "Name patterns for the cluster.");
+const USERS: Setting = Setting::new("users", Form::ONE_OR_MORE, "Name patterns for the user who sends it.");
+const GROUPS: Setting = Setting::new("groups", Form::ONE_OR_MORE, "Name patterns for any of that user's groups.");
+const OBJECT: Setting = Setting::new("objectSelector", LABELS, "A label selector on the object.");
+const NAMESPACE: Setting = Setting::new("namespaceSelector", LABELS, "A label selector on its namespace.");
+const CLUSTER: Setting = Setting::new("clusterSelector", LABELS, "A label selector on the cluster.");
+const NODE: Setting = Setting::new(
+    "nodeSelector",
+    LABELS,
+    "A label selector on a NodePool's nodes: some node in a rule's `match`, every node in `exclude` and exceptions.",
+);
+pub(super) const FORM: Form = Form::Block(&[KINDS, NAMESPACES, NAMES, CLUSTERS, USERS, GROUPS, OBJECT, NAMESPACE, CLUSTER, NODE]);
+
+/// Conditions on the cluster are settled at load, so they are not here.
+#[derive(Default)]
+pub(crate) struct Selector {
+    pub(crate) kinds: Option<Vec<Kind<'static>>>,
+    pub(crate) namespaces: Option<List<Glob>>,
+    pub(crate) names: Option<List<Glob>>,
+    pub(crate) users: Option<List<Glob>>,
+    pub(crate) groups: Option<List<Glob>>,
+    pub(crate) object_labels: Option<Vec<Term>>,
+    pub(crate) namespace_labels: Option<Vec<Term>>,
+    pub(crate) node_labels: Option<Vec<Term>>,
+}
+
+impl Selector {
+    pub(super) fn read(block: Field) -> Self {
+        for list in block.children().filter(|list| list.node.is_list() && list.node.children().is_empty()) {
+            list.mistake(format!("an empty `{}` selects nothing", list.node.key()), "list what it is about, or remove it");
+        }
+        let patterns = |setting| block.get(setting).map(Field::list);
+        let labels = |setting| block.get(setting).map(terms);
+        Self {
+            kinds: block.get(&KINDS).map(kinds),
+            namespaces: patterns(&NAMESPACES),
+            names: patterns(&NAMES),
+            users: patterns(&USERS),
+            groups: patterns(&GROUPS),
+            object_labels: labels(&OBJECT),
+            namespace_labels: labels(&NAMESPACE),
+            node_labels: labels(&NODE),
+        }
+    }
+
+    pub(super) fn has_namespace_condition(&self) -> bool {
+        self.namespaces.is_some() || self.namespace_labels.is_some()
+    }
+
+    /// Whether an object of this kind could ever match.
+    pub(super) fn can_match(&self, kind: &Kind) -> bool {
+        self.kinds.as_ref().is_none_or(|kinds| kinds.contains(kind))
+            && !(self.has_namespace_condition() && kind.is_cluster_scoped())
+            && (self.node_labels.is_none() || kind.shape() == Shape::NodePool)
+    }
+
+    /// Whether it needs more of a pool than its name.
+    pub(crate) fn reads_content(&self) -> bool {
+        self.object_labels.is_some() || self.node_labels.is_some()
+    }
+}
+
+fn kinds(list: Field) -> Vec<Kind<'static>> {
+    let parse = |(item, text): (Field, String)| {
+        let kind = Kind::parse(&text).map(|kind| kind.to_static());
+        // A known kind in a near miss of its group would never match anything.
+        let is_near = |known: &Kind| kind.as_ref().is_some_and(|kind| strsim::damerau_levenshtein(&known.to_full(), &kind.to_full()) <= 1);
+        if kind.as_ref().is_none_or(|kind| kind.shape() == Shape::Other && Kind::with_views().any(|known| is_near(&known))) {
+            let known: Vec<_> = Kind::with_views().map(|known| known.to_string()).collect();
+            let help = match known.iter().find(|known| known.split('.').next() == Some(&text)) {
+                Some(full) => format!("did you mean {}?", quoted(full)),
+                None => format!("write any kind as Kind.group, such as Secret.core; {}", suggestion(&text, known.iter().map(String::as_str))),
+            };
+            item.mistake(format!("unknown kind {}", quoted(&text)), help);
+        }
+        kind
+    };
+    list.texts().filter_map(parse).collect()
+}
+
+fn terms(selector: Field) -> Vec<Term> {
+    let labels = selector.get(&MATCH_LABELS).into_iter().flat_map(Field::children);
+    let labels = labels.filter_map(|label| Some(Term { key: label.key()?, operator: Operator::In, values: vec![label.text()?] }));
+    let expressions = selector.get(&MATCH_EXPRESSIONS).into_iter().flat_map(Field::children).filter_map(|expression| {
+        let operator = Operator::parse(&expression.get(&OPERATOR)?.literal())?;
+        let values = expression.get(&VALUES).filter(|values| values.items().next().is_some());
+        if values.is_some() != matches!(operator, Operator::In | Operator::NotIn) {
+            expression.mistake("the values do not fit the operator", "In and NotIn need values; Exists and DoesNotExist take none");
+        }
+        Some(Term { key: expression.get(&KEY)?.text()?, operator, values: values.map(Field::strings).unwrap_or_default() })
+    });
+    labels.chain(expressions).collect()
+}
+
+/// A selector's conditions on the cluster.
+#[derive(Default)]
+pub(super) struct ClusterCondition {
+    names: Option<Vec<Glob>>,
+    labels: Vec<Term>,
+    /// The selector has no other conditions.
+    pub(super) stands_alone: bool,
+}
+
+impl ClusterCondition {
+    pub(super) fn read(block: Option<Field>, fleet: &[&str]) -> Self {
+        let Some(block) = block else { return Self::default() };
+        if let Some(condition) = block.get(&CLUSTERS).or(block.get(&CLUSTER)).filter(|_| fleet.is_empty()) {
+            condition.mistake("this selects clusters, and the policy declares none", "add `clusters`, or remove the condition");
+        }
+        let pattern = |(item, text): (Field, String)| {
+            let pattern = Glob::new(&text);
+            if pattern.literal().is_some_and(|name| !fleet.is_empty() && fleet.binary_search(&name).is_err()) {
+                item.mistake(format!("unknown cluster {}", quoted(&text)), suggestion(&text, fleet.iter().copied()));
+            }
+            pattern
+        };
+        Self {
+            names: block.get(&CLUSTERS).map(|list| list.texts().map(pattern).collect()),
+            labels: block.get(&CLUSTER).map(terms).unwrap_or_default(),
+            stands_alone: block.children().all(|condition| [CLUSTERS.key, CLUSTER.key].contains(&condition.node.key())),
+        }
+    }
+
+    pub(super) fn holds(&self, cluster: &Cluster) -> bool {
+        let name = cluster.name.as_deref().unwrap_or_default();
+        self.names.as_ref().is_none_or(|names| names.iter().any(|pattern| pattern.matches(name)))
+            && self.labels.iter().all(|term| term.accepts(cluster.labels.get(&term.key).map(String::as_str)))
+    }
+}

@@ -1,0 +1,179 @@
+//! Reading one setting, whose form is already verified.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::template::Template;
+use super::{Item, List, Pattern, Scope, Setting, Templated};
+use crate::document::{Content, Node};
+use crate::values::text::quoted;
+use crate::values::{Addresses, Cidr, Ports};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Field<'p> {
+    pub(crate) node: Node<'p>,
+    pub(crate) scope: &'p Scope<'p>,
+}
+
+/// `true` and `60` count as their text.
+pub(crate) fn scalar_text(node: Node<'_>) -> Cow<'_, str> {
+    node.written().map_or_else(|| node.to_value().to_string().into(), Cow::Borrowed)
+}
+
+/// Split on spaces and commas.
+pub(crate) fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty())
+}
+
+impl<'p> Field<'p> {
+    pub(crate) fn get(self, setting: &Setting) -> Option<Self> {
+        let node = self.node.get(setting.key);
+        node.content().map(|_| Self { node, ..self })
+    }
+
+    pub(crate) fn is_on(self, setting: &Setting) -> bool {
+        matches!(self.node.get(setting.key).content(), Some(Content::Bool(true)))
+    }
+
+    pub(crate) fn mistake(self, message: impl Into<String>, help: impl Into<String>) {
+        self.scope.mistakes().add(self.node, message, help);
+    }
+
+    pub(crate) fn children(self) -> impl Iterator<Item = Self> {
+        self.node.children().map(move |node| Self { node, ..self })
+    }
+
+    /// The items of a list; anything else stands for a list of one.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        let is_list = self.node.is_list();
+        self.children().filter(move |_| is_list).chain((!is_list).then_some(self))
+    }
+
+    /// A scalar as written, with no variables.
+    pub(crate) fn literal(self) -> Cow<'p, str> {
+        scalar_text(self.node)
+    }
+
+    pub(crate) fn templates(self) -> impl Iterator<Item = (Self, Template)> {
+        self.items().flat_map(|item| item.scope.expand(&item.literal(), item.node).into_iter().map(move |template| (item, template)))
+    }
+
+    pub(crate) fn compile<T: Item>(self, template: Template) -> Option<Templated<T>> {
+        let written = template.to_string();
+        template.compile().map_err(|help| self.mistake(format!("{} cannot be used here", quoted(&written)), help)).ok()
+    }
+
+    pub(crate) fn list<T: Item>(self) -> List<T> {
+        self.templates().filter_map(|(item, template)| item.compile(template)).collect()
+    }
+
+    fn only<T>(self, mut values: Vec<T>) -> Option<T> {
+        if values.len() > 1 {
+            self.mistake("a list variable stands where one value is needed", "use a variable that holds one value");
+        }
+        values.pop()
+    }
+
+    pub(crate) fn one<T: Item>(self) -> Option<Templated<T>> {
+        let (templates, is_sound) = self.scope.without_new_mistakes(|| self.templates().map(|(_, template)| template).collect::<Vec<_>>());
+        if templates.is_empty() && is_sound {
+            self.mistake("an empty list variable stands where one value is needed", "give the variable one value");
+        }
+        self.compile(self.only(templates)?)
+    }
+
+    /// As `one`. A regular expression is costly, so clusters share the ones that are the same.
+    pub(crate) fn pattern(self) -> Option<Templated<Pattern>> {
+        let templates: Vec<_> = self.templates().map(|(_, template)| template).collect();
+        self.scope.compile_once(&format!("{:?} {templates:?}", self.node.span()), || self.one())
+    }
+
+    /// Each text, for a setting that cannot depend on the object.
+    pub(crate) fn texts(self) -> impl Iterator<Item = (Self, String)> {
+        self.templates().filter_map(|(item, template)| {
+            if template.is_open() {
+                item.mistake("${namespace} and ${name} cannot be used in this setting", "write the value out, or use a var");
+            }
+            (!template.is_open()).then(|| (item, template.to_string()))
+        })
+    }
+
+    pub(crate) fn strings(self) -> Vec<String> {
+        self.texts().map(|(_, text)| text).collect()
+    }
+
+    pub(crate) fn text(self) -> Option<String> {
+        match self.one::<String>()? {
+            Templated::Fixed(text) => Some(text),
+            Templated::Open(_) => self.strings().pop(),
+        }
+    }
+
+    /// A map's key with its variables replaced.
+    pub(crate) fn key(self) -> Option<String> {
+        let template = self.only(self.scope.expand(self.node.key(), self.node))?;
+        if template.is_open() {
+            self.mistake("${namespace} and ${name} cannot be used in a key", "write the key out, or use a var");
+        }
+        Some(template.to_string())
+    }
+
+    pub(crate) fn parsed<T>(self, noun: &str, help: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+        let text = self.text()?;
+        let value = parse(&text);
+        if value.is_none() {
+            self.mistake(format!("{} is not {noun}", quoted(&text)), help);
+        }
+        value
+    }
+
+    pub(crate) fn count(self) -> Option<i64> {
+        self.parsed("a count", "write a whole number, 0 or more", |text| text.parse().ok().filter(|count| *count >= 0))
+    }
+
+    /// The value with its variables replaced. A number or boolean keeps its type.
+    pub(crate) fn value(self) -> Value {
+        let mut values: Vec<_> = self.templates().map(|(item, template)| match item.node.written() {
+            Some(_) => template.to_string().into(),
+            None => item.node.to_value(),
+        }).collect();
+        if self.node.is_list() || values.len() != 1 { values.into() } else { values.swap_remove(0) }
+    }
+
+    fn words(self) -> impl Iterator<Item = (Self, String)> {
+        self.texts().flat_map(|(item, text)| words_of(&text).map(|word| (item, word.to_owned())).collect::<Vec<_>>())
+    }
+
+    pub(crate) fn addresses(self) -> Addresses {
+        self.words().flat_map(|(item, word)| item.address(&word).iter().collect::<Vec<_>>()).collect()
+    }
+
+    /// A CIDR, a bare address or a network's name.
+    pub(crate) fn address(self, word: &str) -> Addresses {
+        let is_numeric = word.contains([':', '/']) || word.chars().all(|c| c.is_ascii_digit() || ".-".contains(c));
+        let (problem, help) = match Cidr::parse_or_address(word) {
+            Cidr::Block(block) if block == block.trunc() => return block.into(),
+            Cidr::Invalid if !is_numeric => return Addresses::clone(&self.scope.network(word, self.node)),
+            Cidr::Block(block) => {
+                ("has host bits set", format!("write {} for the block, or {} for the one address", block.trunc(), block.addr()))
+            }
+            Cidr::Ambiguous(why) => (why, "write it in plain decimal IPv4 or in IPv6".to_owned()),
+            Cidr::Invalid => ("is not a CIDR or an address", "write it like 10.0.0.0/16, 192.0.2.1 or 2001:db8::/32".to_owned()),
+        };
+        self.mistake(format!("{} {problem}", quoted(word)), help);
+        Addresses::default()
+    }
+
+    pub(crate) fn ports(self) -> Ports {
+        let parsed = self.words().filter_map(|(item, word)| {
+            let ports = Ports::parse(&word);
+            if ports.is_none() {
+                let help = "write 443, \"8000-8100\" or \"53/UDP\", from 1 to 65535; names go in allowedPortNames";
+                item.mistake(format!("{} is not a port or a range of ports", quoted(&word)), help);
+            }
+            ports
+        });
+        parsed.flat_map(|ports| ports.iter().collect::<Vec<_>>()).collect()
+    }
+}

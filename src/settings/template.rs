@@ -1,0 +1,249 @@
+//! Settings that hold `${namespace}` or `${name}`, and so are finished for each object.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use regex::Regex;
+
+use crate::document::{Gap, Read};
+use crate::values::text::{listing, quoted};
+use crate::values::{Glob, HostPattern};
+
+/// What an object gives to variables.
+pub(crate) trait Naming {
+    fn namespace(&self) -> Read<&str>;
+    fn name(&self) -> Read<&str>;
+}
+
+/// For asking, at load, what holds for every object.
+pub(crate) struct Unnamed;
+
+impl Naming for Unnamed {
+    fn namespace(&self) -> Read<&str> {
+        self.name()
+    }
+
+    fn name(&self) -> Read<&str> {
+        Err(Gap::unknown("there is no object", "judge an object"))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Piece {
+    Text(String),
+    /// Text that a variable put inside other text.
+    Inserted(String),
+    Namespace,
+    Name,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Template(pub(super) Vec<Piece>);
+
+impl Template {
+    pub(crate) fn is_open(&self) -> bool {
+        self.0.iter().any(|piece| matches!(piece, Piece::Namespace | Piece::Name))
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.0.iter().map(|piece| if let Piece::Text(text) | Piece::Inserted(text) = piece { text.len() + 1 } else { 1 }).sum()
+    }
+
+    fn render<T: Item>(&self, naming: &dyn Naming) -> Read<String> {
+        self.0.iter().try_fold(String::new(), |text, piece| {
+            let next = match piece {
+                Piece::Inserted(inserted) if T::ESCAPES_VARS => T::escape(inserted),
+                Piece::Text(written) | Piece::Inserted(written) => written.into(),
+                Piece::Namespace => T::escape(naming.namespace()?),
+                Piece::Name => T::escape(naming.name()?),
+            };
+            Ok(text + &next)
+        })
+    }
+
+    /// The value, tried with stand-in names if it is open.
+    pub(super) fn compile<T: Item>(self) -> Result<Templated<T>, String> {
+        struct Sample;
+        impl Naming for Sample {
+            fn namespace(&self) -> Read<&str> {
+                Ok("sample")
+            }
+            fn name(&self) -> Read<&str> {
+                Ok("sample")
+            }
+        }
+        let value = T::parse(&self.render::<T>(&Sample).unwrap_or_default())?;
+        Ok(if self.is_open() { Templated::Open(self) } else { Templated::Fixed(value) })
+    }
+}
+
+impl From<&str> for Template {
+    fn from(text: &str) -> Self {
+        Self(vec![Piece::Text(text.to_owned())])
+    }
+}
+
+impl Display for Template {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|piece| match piece {
+            Piece::Text(text) | Piece::Inserted(text) => formatter.write_str(text),
+            Piece::Namespace => formatter.write_str("${namespace}"),
+            Piece::Name => formatter.write_str("${name}"),
+        })
+    }
+}
+
+/// A value that a setting's text becomes.
+pub(crate) trait Item: Clone + Display {
+    /// Whether a var inside longer text is literal too.
+    const ESCAPES_VARS: bool = false;
+
+    /// The error says what would be right.
+    fn parse(text: &str) -> Result<Self, String>;
+
+    /// Keeps an object's text from acting as a pattern.
+    fn escape(text: &str) -> Cow<'_, str> {
+        text.replace('*', Glob::LITERAL_STAR).into()
+    }
+}
+
+impl Item for String {
+    fn parse(text: &str) -> Result<Self, String> {
+        Ok(text.to_owned())
+    }
+
+    fn escape(text: &str) -> Cow<'_, str> {
+        text.into()
+    }
+}
+
+impl Item for Glob {
+    fn parse(text: &str) -> Result<Self, String> {
+        Ok(Self::new(text))
+    }
+}
+
+impl Item for HostPattern {
+    fn parse(text: &str) -> Result<Self, String> {
+        Ok(Self::parse(text)?)
+    }
+}
+
+/// A regular expression that must match a whole value.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    written: Arc<str>,
+    whole: Regex,
+}
+
+impl Pattern {
+    pub(crate) fn matches(&self, text: &str) -> bool {
+        self.whole.is_match(text)
+    }
+}
+
+impl Display for Pattern {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.written)
+    }
+}
+
+impl Item for Pattern {
+    const ESCAPES_VARS: bool = true;
+
+    fn parse(text: &str) -> Result<Self, String> {
+        // Compiled alone first: `a)|(b` would otherwise escape the anchors.
+        let whole = Regex::new(text).and_then(|_| Regex::new(&format!(r"\A(?:{text})\z"))).map_err(|error| {
+            let cause = error.to_string();
+            format!("write a regular expression: {}", cause.lines().last().unwrap_or_default().trim_start_matches("error: "))
+        })?;
+        Ok(Self { written: text.into(), whole })
+    }
+
+    fn escape(text: &str) -> Cow<'_, str> {
+        regex::escape(text).into()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Templated<T> {
+    Fixed(T),
+    Open(Template),
+}
+
+impl<T: Item> Templated<T> {
+    pub(crate) fn resolve(&self, naming: &dyn Naming) -> Read<Cow<'_, T>> {
+        match self {
+            Self::Fixed(value) => Ok(Cow::Borrowed(value)),
+            Self::Open(template) => T::parse(&template.render::<T>(naming)?).map(Cow::Owned).map_err(|remedy| {
+                Gap::unknown(format!("the object's name does not fit into {}", quoted(&template.to_string())), remedy)
+            }),
+        }
+    }
+
+    pub(crate) fn shown(&self, naming: &dyn Naming) -> String {
+        match (self.resolve(naming), self) {
+            (Err(_), Self::Open(template)) => template.to_string(),
+            (value, _) => value.map(|value| value.to_string()).unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct List<T> {
+    all: Vec<Templated<T>>,
+    fixed: Vec<T>,
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self { all: Vec::new(), fixed: Vec::new() }
+    }
+}
+
+impl<T: Item> FromIterator<Templated<T>> for List<T> {
+    fn from_iter<I: IntoIterator<Item = Templated<T>>>(items: I) -> Self {
+        let all: Vec<_> = items.into_iter().collect();
+        let fixed = all.iter().filter_map(|item| if let Templated::Fixed(value) = item { Some(value.clone()) } else { None });
+        Self { fixed: fixed.collect(), all }
+    }
+}
+
+impl<T: Item> List<T> {
+    /// The items, if none depends on the object.
+    pub(crate) fn as_fixed(&self) -> Option<&[T]> {
+        (self.fixed.len() == self.all.len()).then_some(&self.fixed)
+    }
+
+    pub(crate) fn resolve(&self, naming: &dyn Naming) -> Read<Vec<T>> {
+        self.all.iter().map(|item| Ok(item.resolve(naming)?.into_owned())).collect()
+    }
+
+    /// For a test that more items can only help: the object's names are needed only if the fixed items fail it.
+    pub(crate) fn suffices(&self, naming: &dyn Naming, test: impl Fn(&[T]) -> bool) -> Read<bool> {
+        Ok(test(&self.fixed) || (self.as_fixed().is_none() && test(&self.resolve(naming)?)))
+    }
+
+    pub(crate) fn any(&self, naming: &dyn Naming, test: impl Fn(&T) -> bool) -> Read<bool> {
+        self.suffices(naming, |items| items.iter().any(&test))
+    }
+
+    pub(crate) fn first(&self, naming: &dyn Naming) -> Option<T> {
+        self.all.first()?.resolve(naming).ok().map(Cow::into_owned)
+    }
+
+    pub(crate) fn shown(&self, naming: &dyn Naming) -> String {
+        listing(self.each_shown(naming))
+    }
+
+    pub(crate) fn each_shown(&self, naming: &dyn Naming) -> impl Iterator<Item = String> {
+        self.all.iter().map(move |item| item.shown(naming))
+    }
+}
+
+impl List<String> {
+    pub(crate) fn contains(&self, naming: &dyn Naming, text: &str) -> Read<bool> {
+        self.any(naming, |item| item == text)
+    }
+}

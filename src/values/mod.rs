@@ -1,0 +1,24 @@
+//! The values that rules talk about, and exact arithmetic on them.
+
+mod addresses;
+mod duration;
+mod glob;
+mod host;
+mod labels;
+mod ports;
+mod quantity;
+mod ranges;
+mod requirement;
+pub(crate) mod text;
+mod traffic;
+
+pub(crate) use addresses::{Addresses, Cidr};
+pub(crate) use duration::Duration;
+pub(crate) use glob::Glob;
+pub(crate) use host::{Depth, Host, HostPattern};
+pub(crate) use labels::{Operator, Term};
+pub(crate) use ports::{Ports, Protocol};
+pub(crate) use quantity::Quantity;
+pub(crate) use ranges::{Point, Ranges};
+pub(crate) use requirement::Requirement;
+pub(crate) use traffic::{Direction, Flow, PodSet};

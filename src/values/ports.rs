@@ -1,0 +1,90 @@
+//! Sets of ports across the three protocols.
+
+use std::fmt;
+
+use super::Ranges;
+use super::text::listing;
+
+/// A port is `protocol << 17 | number`. Number 0 stands for the named ports that a policy lists.
+pub(crate) type Ports = Ranges<u32>;
+
+const LAST: u32 = 65_535;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Protocol {
+    Tcp,
+    Udp,
+    Sctp,
+}
+
+impl Protocol {
+    const ALL: [Self; 3] = [Self::Tcp, Self::Udp, Self::Sctp];
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|protocol| protocol.name() == text)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Tcp => "TCP",
+            Self::Udp => "UDP",
+            Self::Sctp => "SCTP",
+        }
+    }
+
+    fn port(self, number: u32) -> u32 {
+        (self as u32) << 17 | number
+    }
+
+    /// Every port is also every named port.
+    pub(crate) fn range(self, low: u16, high: u16) -> Ports {
+        let low = if (low, high) == (1, u16::MAX) { 0 } else { low };
+        Ports::between(self.port(low.into()), self.port(high.into()))
+    }
+
+    pub(crate) fn every_port(self) -> Ports {
+        self.range(1, u16::MAX)
+    }
+
+    pub(crate) fn listed_name(self) -> Ports {
+        self.range(0, 0)
+    }
+}
+
+impl Ports {
+    pub(crate) fn all() -> Self {
+        Protocol::ALL.iter().map(|protocol| (protocol.port(0), protocol.port(LAST))).collect()
+    }
+
+    pub(crate) fn without_listed_names(&self) -> Self {
+        self.iter().map(|(low, high)| (if low & LAST == 0 { low + 1 } else { low }, high)).collect()
+    }
+
+    /// `443`, `8000-8100` or `53/UDP`.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (numbers, protocol) = text.split_once('/').unwrap_or((text, "TCP"));
+        let (low, high) = numbers.split_once('-').unwrap_or((numbers, numbers));
+        let (low, high) = (low.trim().parse::<u16>().ok()?, high.trim().parse::<u16>().ok()?);
+        let protocol = Protocol::parse(&protocol.trim().to_ascii_uppercase())?;
+        (1 <= low && low <= high).then(|| protocol.range(low, high))
+    }
+
+    /// Each range as a policy writes it.
+    pub(crate) fn spelled(&self) -> impl Iterator<Item = String> + '_ {
+        self.iter().map(|(low, high)| {
+            let protocol = Protocol::ALL.get(low as usize >> 17).map_or("", |protocol| protocol.name());
+            match ((low & LAST).max(1), high & LAST) {
+                (_, 0) => format!("a named {protocol} port"),
+                (low, high) if low == high => format!("{low}/{protocol}"),
+                (low, high) => format!("{low}-{high}/{protocol}"),
+            }
+        })
+    }
+}
+
+impl fmt::Display for Ports {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let is_all = self.without_listed_names() == Self::all().without_listed_names();
+        formatter.write_str(&if is_all { "every port".to_owned() } else { listing(self.spelled()) })
+    }
+}

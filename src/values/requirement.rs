@@ -1,0 +1,128 @@
+//! The values that a node's label could have.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::text::listing;
+use super::{Operator, Ranges};
+
+/// A set of label values, closed under intersection and complement.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Requirement {
+    /// Values that are whole numbers.
+    numbers: Ranges<i64>,
+    /// The other values: these, or all but these.
+    words: BTreeSet<String>,
+    has_other_words: bool,
+    /// A node could lack the label.
+    pub(crate) may_be_absent: bool,
+}
+
+fn as_number(value: &str) -> Option<i64> {
+    let is_canonical = value == "0" || value.starts_with(|first: char| ('1'..='9').contains(&first));
+    is_canonical.then(|| value.parse().ok()).flatten()
+}
+
+impl Requirement {
+    pub(crate) fn absent() -> Self {
+        Self { may_be_absent: true, ..Self::one_of([]) }
+    }
+
+    pub(crate) fn anything() -> Self {
+        Self::one_of([]).complement()
+    }
+
+    pub(crate) fn one_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut words = BTreeSet::new();
+        let numbers = values.into_iter().filter_map(|value| {
+            let number = as_number(value);
+            words.extend(number.is_none().then(|| value.to_owned()));
+            number.map(|number| (number, number))
+        });
+        Self { numbers: numbers.collect(), words, has_other_words: false, may_be_absent: false }
+    }
+
+    pub(crate) fn between(low: i64, high: i64) -> Self {
+        Self { numbers: Ranges::between(low.max(0), high), ..Self::one_of([]) }
+    }
+
+    pub(crate) fn of<'a>(operator: Operator, values: impl IntoIterator<Item = &'a str>) -> Self {
+        match operator {
+            Operator::In => Self::one_of(values),
+            Operator::NotIn => Self::one_of(values).complement(),
+            Operator::Exists => Self::absent().complement(),
+            Operator::DoesNotExist => Self::absent(),
+        }
+    }
+
+    pub(crate) fn complement(self) -> Self {
+        Self {
+            numbers: Ranges::between(0, i64::MAX).without(&self.numbers),
+            words: self.words,
+            has_other_words: !self.has_other_words,
+            may_be_absent: !self.may_be_absent,
+        }
+    }
+
+    fn has_word(&self, word: &str) -> bool {
+        self.words.contains(word) != self.has_other_words
+    }
+
+    pub(crate) fn has(&self, value: &str) -> bool {
+        as_number(value).map_or_else(|| self.has_word(value), |number| self.numbers.holds(number))
+    }
+
+    pub(crate) fn intersection(&self, other: &Self) -> Self {
+        let has_other_words = self.has_other_words && other.has_other_words;
+        let is_listed = |word: &&String| (self.has_word(word) && other.has_word(word)) != has_other_words;
+        Self {
+            numbers: self.numbers.intersection(&other.numbers),
+            words: self.words.union(&other.words).filter(is_listed).cloned().collect(),
+            has_other_words,
+            may_be_absent: self.may_be_absent && other.may_be_absent,
+        }
+    }
+
+    pub(crate) fn without(&self, other: &Self) -> Self {
+        self.intersection(&other.clone().complement())
+    }
+
+    pub(crate) fn has_values(&self) -> bool {
+        self.has_other_words || !self.words.is_empty() || !self.numbers.is_empty()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.has_values() && !self.may_be_absent
+    }
+
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        let has_words = match other.has_other_words {
+            true => self.has_other_words && self.words.is_subset(&other.words),
+            false => other.words.iter().all(|word| self.has_word(word)),
+        };
+        has_words && self.numbers.contains(&other.numbers) && (self.may_be_absent || !other.may_be_absent)
+    }
+
+    /// Its values, if there are only a few.
+    pub(crate) fn listed(&self) -> Option<Vec<String>> {
+        let is_short = !self.has_other_words && self.numbers.iter().all(|(low, high)| high - low < 32);
+        let numbers = self.numbers.iter().flat_map(|(low, high)| low..=high).map(|number| number.to_string());
+        is_short.then(|| self.words.iter().cloned().chain(numbers).collect())
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let numbers = self.numbers.iter().map(|range| match range {
+            (low, high) if low == high => low.to_string(),
+            (low, i64::MAX) => format!("{low} or more"),
+            (low, high) => format!("{low} to {high}"),
+        });
+        match (self.has_other_words, self.has_values()) {
+            (true, _) if *self == Self::of(Operator::Exists, []) => formatter.write_str("any value"),
+            (true, _) => formatter.write_str("any other value"),
+            (false, false) => formatter.write_str("no value"),
+            (false, true) => formatter.write_str(&listing(self.words.iter().cloned().chain(numbers))),
+        }
+    }
+}

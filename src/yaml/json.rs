@@ -1,0 +1,58 @@
+//! JSON files, read into the same tree as YAML.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::syntax::too_deep;
+use super::{Form, Style, Syntax, SyntaxError};
+use crate::document::{MAX_DEPTH, Span};
+
+pub(super) fn parse(text: &str, offset: usize) -> Result<Syntax<'_>, SyntaxError> {
+    value(text, offset, 0)
+}
+
+/// serde_json gives no positions, but a raw value is a slice of the text, which tells its own.
+fn value<'t>(text: &'t str, start: usize, depth: usize) -> Result<Syntax<'t>, SyntaxError> {
+    if depth > MAX_DEPTH {
+        return Err(too_deep(start));
+    }
+    let invalid = |error: serde_json::Error| SyntaxError::new(start, format!("not valid JSON: {error}"));
+    let child = |raw: &'t RawValue| value(raw.get(), start + (raw.get().as_ptr().addr() - text.as_ptr().addr()), depth + 1);
+    let form = match text.as_bytes().first() {
+        Some(b'{') => {
+            let entries = serde_json::Deserializer::from_str(text).deserialize_map(RawEntries).map_err(invalid)?;
+            let entries = entries.into_iter().map(|(key, value)| Ok((child(key)?, child(value)?)));
+            Form::Map { entries: entries.collect::<Result<_, SyntaxError>>()?, is_flow: true }
+        }
+        Some(b'[') => {
+            let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
+            Form::List { items: items.into_iter().map(child).collect::<Result<_, _>>()?, is_flow: true }
+        }
+        Some(b'"') => {
+            let text = match text.contains('\\') {
+                true => Cow::Owned(serde_json::from_str(text).map_err(invalid)?),
+                false => Cow::Borrowed(text.trim_matches('"')),
+            };
+            Form::Scalar { text, style: Style::DoubleQuoted, is_typed: false }
+        }
+        _ => Form::Scalar { text: text.into(), style: Style::Plain, is_typed: true },
+    };
+    Ok(Syntax { form, span: Span { start, end: start + text.len() } })
+}
+
+struct RawEntries;
+
+impl<'t> Visitor<'t> for RawEntries {
+    type Value = Vec<(&'t RawValue, &'t RawValue)>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'t>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| entries.next_entry().transpose()).collect()
+    }
+}

@@ -1,0 +1,126 @@
+//! From the tree as written to the values that it means.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use super::{Form, Syntax, SyntaxError, scalar};
+use crate::document::{Content, Document, Slot, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// YAML 1.1 scalars. The last of two equal keys wins, and a merge overwrites the keys above it.
+    Kubectl,
+    /// Scalars as written. A repeated key is an error, and a written key wins over a merge.
+    Settings,
+}
+
+pub(super) fn lower<'t>(syntax: &Syntax<'t>, dialect: Dialect) -> Result<Document<'t>, SyntaxError> {
+    let mut document = Document::default();
+    fill(&mut document, syntax, Slot::ROOT, syntax.span, dialect)?;
+    Ok(document)
+}
+
+fn fill<'t>(
+    document: &mut Document<'t>,
+    syntax: &Syntax<'t>,
+    slot: Slot<'t>,
+    span: Span,
+    dialect: Dialect,
+) -> Result<(), SyntaxError> {
+    match &syntax.form {
+        Form::Anchor(target) | Form::Alias(target) => fill(document, target, slot, span, dialect)?,
+        Form::Scalar { text, is_typed, .. } => {
+            let content = resolve(text, *is_typed, dialect).unwrap_or_else(|| Content::Text(text.clone()));
+            if matches!(content, Content::Float(value) if !value.is_finite()) {
+                return Err(SyntaxError::new(span.start, format!("kubectl cannot send {text}; put it in quotes")));
+            }
+            document.push_at(slot, content, span);
+        }
+        Form::List { items, .. } => {
+            let parent = document.push_at(slot, Content::List, span);
+            for (item, ordinal) in items.iter().zip(0..) {
+                fill(document, item, Slot { key: Cow::Borrowed(""), parent, ordinal }, item.span, dialect)?;
+            }
+            document.close(parent);
+        }
+        Form::Map { .. } => {
+            let parent = document.push_at(slot, Content::Map, span);
+            for Entry { key, span, value } in entries(syntax, dialect)? {
+                fill(document, value, Slot { key, parent, ordinal: 0 }, span, dialect)?;
+            }
+            document.close(parent);
+        }
+    }
+    Ok(())
+}
+
+fn resolve(text: &str, is_typed: bool, dialect: Dialect) -> Option<Content<'static>> {
+    match dialect {
+        _ if !is_typed => None,
+        Dialect::Kubectl => scalar::as_kubectl(text),
+        Dialect::Settings => scalar::as_setting(text),
+    }
+}
+
+/// The string that a key becomes.
+pub(crate) fn key_text<'t>(key: &Syntax<'t>, dialect: Dialect) -> Result<Cow<'t, str>, SyntaxError> {
+    let Form::Scalar { text, is_typed, .. } = &key.target().form else {
+        return Err(SyntaxError::new(key.span.start, "a key must be a string; quote it if it starts with { or ["));
+    };
+    Ok(match resolve(text, *is_typed && dialect == Dialect::Kubectl, dialect) {
+        Some(Content::Null) => return Err(SyntaxError::new(key.span.start, "a key must not be null; quote it")),
+        Some(Content::Bool(flag)) => flag.to_string().into(),
+        Some(Content::Integer(value)) => value.to_string().into(),
+        Some(Content::Float(value)) => (value as f32).to_string().into(),
+        _ => text.clone(),
+    })
+}
+
+struct Entry<'s, 't> {
+    key: Cow<'t, str>,
+    span: Span,
+    value: &'s Syntax<'t>,
+}
+
+/// A map's entries after merges, with one for each key.
+fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s, 't>>, SyntaxError> {
+    let Form::Map { entries: written, .. } = &map.target().form else {
+        return Err(SyntaxError::new(map.span.start, "`<<` merges a map or a list of maps"));
+    };
+    let mut all = Vec::with_capacity(written.len());
+    let mut merged = Vec::new();
+    for (key, value) in written {
+        if matches!(&key.form, Form::Scalar { text, is_typed: true, .. } if text == "<<") {
+            let sources = if let Form::List { items, .. } = &value.form { items } else { std::slice::from_ref(value) };
+            for source in sources.iter().rev() {
+                let into = if dialect == Dialect::Kubectl { &mut all } else { &mut merged };
+                into.extend(entries(source, dialect)?);
+            }
+        } else {
+            let end = if matches!(value.form, Form::Scalar { .. }) { value.span.end } else { 0 };
+            let span = Span { start: key.span.start, end: key.span.end.max(end) };
+            all.push(Entry { key: key_text(key, dialect)?, span, value });
+        }
+    }
+    if dialect == Dialect::Settings {
+        let mut seen = HashSet::new();
+        if let Some(again) = all.iter().find(|entry| !seen.insert(&entry.key)) {
+            let message = format!("the key {:?} is written twice; remove one, or join their values", again.key);
+            return Err(SyntaxError::new(again.span.start, message));
+        }
+        all.splice(..0, merged);
+    }
+    Ok(last_of_each_key(all))
+}
+
+fn last_of_each_key<'s, 't>(mut all: Vec<Entry<'s, 't>>) -> Vec<Entry<'s, 't>> {
+    // Nearly every map is short and has no repeats: hashing its keys would cost more than reading it.
+    if all.len() <= 16 && all.iter().enumerate().all(|(at, entry)| all[..at].iter().all(|other| other.key != entry.key)) {
+        return all;
+    }
+    let mut seen = HashSet::new();
+    all.reverse();
+    all.retain(|entry| seen.insert(entry.key.clone()));
+    all.reverse();
+    all
+}

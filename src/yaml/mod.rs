@@ -1,0 +1,96 @@
+//! YAML and JSON as kubectl reads them, with positions.
+
+pub(crate) mod emit;
+mod json;
+mod lines;
+mod lower;
+mod scalar;
+mod split;
+mod syntax;
+
+pub(crate) use lines::{Lines, Position};
+pub(crate) use lower::{Dialect, key_text};
+pub(crate) use split::{Chunk, split};
+pub(crate) use syntax::{Form, Style, Syntax};
+
+use crate::document::Document;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct SyntaxError {
+    /// The byte in the file.
+    pub(crate) offset: usize,
+    pub(crate) message: String,
+}
+
+impl SyntaxError {
+    fn new(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into() }
+    }
+}
+
+impl<'t> Chunk<'t> {
+    /// `None` for a document that holds only comments.
+    pub(crate) fn syntax(&self) -> Result<Option<Syntax<'t>>, SyntaxError> {
+        if self.is_json { json::parse(self.text, self.offset).map(Some) } else { syntax::parse(self.text, self.offset) }
+    }
+
+    pub(crate) fn read(&self, dialect: Dialect) -> Result<Option<Document<'t>>, SyntaxError> {
+        self.syntax()?.map(|syntax| lower::lower(&syntax, dialect)).transpose()
+    }
+}
+
+/// Reads a file that must hold one document. An empty file reads as null.
+pub(crate) fn read_one(text: &str, dialect: Dialect) -> Result<Document<'_>, SyntaxError> {
+    let mut found = None;
+    for chunk in split(text) {
+        let chunk = chunk?;
+        if let Some(document) = chunk.read(dialect)?.filter(|document| document.root().content().is_some())
+            && found.replace(document).is_some()
+        {
+            return Err(SyntaxError::new(chunk.offset, "a second document starts here; this file must hold one"));
+        }
+    }
+    Ok(found.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn read(text: &str, dialect: Dialect) -> Result<Value, String> {
+        read_one(text, dialect).map(|document| document.root().to_value()).map_err(|error| error.message)
+    }
+
+    #[test]
+    fn a_merge_overwrites_keys_above_it_only_for_kubectl() {
+        let text = "a: &a {x: 1}\nb: {x: 2, <<: *a}";
+        assert_eq!(read(text, Dialect::Kubectl).unwrap()["b"], json!({"x": 1}));
+        assert_eq!(read(text, Dialect::Settings).unwrap()["b"], json!({"x": 2}));
+    }
+
+    #[test]
+    fn settings_keep_scalars_as_written() {
+        let read = read("[no, 010, 1.10, 60, true, 1e3]", Dialect::Settings).unwrap();
+        assert_eq!(read, json!(["no", "010", "1.10", 60, true, "1e3"]));
+    }
+
+    #[test]
+    fn an_alias_bomb_is_refused() {
+        let levels = (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
+        let text = format!("a0: &a0 x\n{}", levels.collect::<String>());
+        assert!(read(&text, Dialect::Kubectl).unwrap_err().contains("aliases"));
+    }
+
+    #[test]
+    fn deep_nesting_is_refused_in_every_notation() {
+        let chain: String = (1..5000).map(|level| format!("a{level}: &a{level} [*a{}]\n", level - 1)).collect();
+        let json = format!("{}1{}", "{\"a\":".repeat(5000), "}".repeat(5000));
+        for text in ["[".repeat(5000), "- ".repeat(5000), format!("a0: &a0 x\n{chain}"), json] {
+            let error = read(&text, Dialect::Kubectl).unwrap_err();
+            assert!(error.contains("100 levels"), "{error}");
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! The tree of a document as it is written.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
+
+use super::SyntaxError;
+use crate::document::{MAX_DEPTH, Span};
+
+/// What aliases may add to a document, in values: this many for each one written, within these bounds.
+const ALIAS_RATIO: usize = 100;
+const ALIAS_FLOOR: usize = 10_000;
+const ALIAS_CEILING: usize = 2_000_000;
+
+#[derive(Debug)]
+pub(crate) struct Syntax<'t> {
+    pub(crate) form: Form<'t>,
+    pub(crate) span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum Form<'t> {
+    /// `is_typed`: the text may stand for a number, a boolean or null.
+    Scalar { text: Cow<'t, str>, style: Style, is_typed: bool },
+    List { items: Vec<Syntax<'t>>, is_flow: bool },
+    Map { entries: Vec<(Syntax<'t>, Syntax<'t>)>, is_flow: bool },
+    Anchor(Rc<Syntax<'t>>),
+    Alias(Rc<Syntax<'t>>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    Plain,
+    SingleQuoted,
+    DoubleQuoted,
+    Block,
+}
+
+impl Syntax<'_> {
+    /// The value behind an anchor or alias.
+    pub(crate) fn target(&self) -> &Self {
+        match &self.form {
+            Form::Anchor(target) | Form::Alias(target) => target,
+            _ => self,
+        }
+    }
+}
+
+pub(super) fn too_deep(offset: usize) -> SyntaxError {
+    SyntaxError::new(offset, format!("the document nests more than {MAX_DEPTH} levels; flatten it"))
+}
+
+pub(super) fn parse(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, SyntaxError> {
+    if !text.is_ascii()
+        && let Some(at) = text.find(['\u{85}', '\u{2028}', '\u{2029}'])
+    {
+        let message = "kubectl reads this invisible character (U+0085, U+2028 or U+2029) as a line break; remove it";
+        return Err(SyntaxError::new(offset + at, message));
+    }
+    let options = granit_parser::options! {
+        emit_comments: false,
+        bom_inside_document_as_content: true,
+        block_scalar_eof_without_line_feed: true,
+        block_scalar_indent_at_least_one: true,
+    };
+    let events = Parser::new_from_str_with_options(text, options);
+    let mut builder = Builder { events, offset, anchors: HashMap::new(), written: 0, aliased: 0, deepest: 0 };
+    let mut root = None;
+    loop {
+        match builder.next()? {
+            (Event::StreamEnd { .. }, _) => return Ok(root),
+            (Event::DocumentStart { .. }, span) if root.is_some() => {
+                let message = "kubectl ignores everything from here on; start each document with a `---` line";
+                return Err(SyntaxError::new(span.start, message));
+            }
+            (Event::DocumentStart { .. }, _) => {
+                let (event, span) = builder.next()?;
+                root = Some(builder.value(event, span, 0)?);
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Anchored<'t> {
+    syntax: Rc<Syntax<'t>>,
+    weight: usize,
+    height: usize,
+}
+
+struct Builder<'t, I> {
+    events: I,
+    offset: usize,
+    anchors: HashMap<usize, Anchored<'t>>,
+    /// Values so far; a long string counts as several.
+    written: usize,
+    aliased: usize,
+    deepest: usize,
+}
+
+impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>> Builder<'t, I> {
+    fn next(&mut self) -> Result<(Event<'t>, Span), SyntaxError> {
+        match self.events.next() {
+            Some(Ok((event, span))) => {
+                let bytes = span.byte_range().unwrap_or_default();
+                Ok((event, Span { start: self.offset + bytes.start, end: self.offset + bytes.end }))
+            }
+            Some(Err(error)) => {
+                let offset = self.offset + error.marker().byte_offset().unwrap_or_default();
+                let cause = error.info();
+                Err(match cause.contains("recursion limit") {
+                    true => too_deep(offset),
+                    false => SyntaxError::new(offset, format!("not valid YAML: {cause}")),
+                })
+            }
+            None => Err(SyntaxError::new(self.offset, "not valid YAML: the document ends early")),
+        }
+    }
+
+    /// The values up to the end of a list or map, whose span grows to hold them.
+    fn values(&mut self, depth: usize, whole: &mut Span) -> Result<Vec<Syntax<'t>>, SyntaxError> {
+        let mut values = Vec::with_capacity(8);
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. } | Event::MappingEnd { .. }, end) => {
+                    whole.end = end.end;
+                    return Ok(values);
+                }
+                (event, span) => values.push(self.value(event, span, depth + 1)?),
+            }
+        }
+    }
+
+    fn value(&mut self, event: Event<'t>, mut span: Span, depth: usize) -> Result<Syntax<'t>, SyntaxError> {
+        if depth > MAX_DEPTH {
+            return Err(too_deep(span.start));
+        }
+        let weight_before = self.written + self.aliased;
+        let deepest_before = std::mem::replace(&mut self.deepest, depth);
+        self.written += 1;
+        let (form, anchor) = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                self.written += value.len() / 64;
+                (scalar(value, style, tag.as_deref(), span)?, anchor_id)
+            }
+            Event::SequenceStart { style, anchor_id, .. } => {
+                let items = self.values(depth, &mut span)?;
+                (Form::List { items, is_flow: matches!(style, StructureStyle::Flow) }, anchor_id)
+            }
+            Event::MappingStart { style, anchor_id, .. } => {
+                let mut values = self.values(depth, &mut span)?.into_iter();
+                let entries = std::iter::from_fn(|| values.next().zip(values.next())).collect();
+                (Form::Map { entries, is_flow: matches!(style, StructureStyle::Flow) }, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth, span)?, 0),
+            _ => return Err(SyntaxError::new(span.start, "not valid YAML: a value is missing")),
+        };
+        let height = self.deepest - depth;
+        self.deepest = self.deepest.max(deepest_before);
+        if anchor == 0 {
+            return Ok(Syntax { form, span });
+        }
+        let syntax = Rc::new(Syntax { form, span });
+        let weight = self.written + self.aliased - weight_before;
+        self.anchors.insert(anchor, Anchored { syntax: syntax.clone(), weight, height });
+        Ok(Syntax { form: Form::Anchor(syntax), span })
+    }
+
+    fn alias(&mut self, anchor: usize, depth: usize, span: Span) -> Result<Form<'t>, SyntaxError> {
+        let inside_itself = || SyntaxError::new(span.start, "this alias is inside its own anchor");
+        let anchored = self.anchors.get(&anchor).ok_or_else(inside_itself)?;
+        self.aliased += anchored.weight;
+        self.deepest = depth + anchored.height;
+        if self.deepest > MAX_DEPTH {
+            return Err(too_deep(span.start));
+        }
+        let limit = (self.written * ALIAS_RATIO).clamp(ALIAS_FLOOR, ALIAS_CEILING);
+        if self.aliased > limit {
+            let message = format!("aliases add more than {limit} values to this document; write less through aliases");
+            return Err(SyntaxError::new(span.start, message));
+        }
+        Ok(Form::Alias(anchored.syntax.clone()))
+    }
+}
+
+fn scalar<'t>(
+    text: Cow<'t, str>,
+    style: ScalarStyle,
+    tag: Option<&granit_parser::Tag>,
+    span: Span,
+) -> Result<Form<'t>, SyntaxError> {
+    let style = match style {
+        ScalarStyle::Plain { .. } => Style::Plain,
+        ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
+        ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
+        _ => Style::Block,
+    };
+    let is_typed = match tag {
+        None => style == Style::Plain,
+        Some(tag) if tag.to_string().ends_with("binary") => {
+            return Err(SyntaxError::new(span.start, "a !!binary value is not read; write it as a string"));
+        }
+        Some(tag) => matches!(tag.core_suffix(), Some("bool" | "int" | "float" | "null")),
+    };
+    Ok(Form::Scalar { text, style, is_typed })
+}
