@@ -12,12 +12,12 @@ mod required;
 
 use std::borrow::Cow;
 
-pub(crate) use cert_manager::{IssuerUse, issuers_named};
+pub(crate) use cert_manager::issuers_named;
 pub(crate) use ingress::sources_admitted;
 
 use crate::document::Read;
-use crate::model::{FactKind, MALFORMED, Manual, Subject, Violations};
-use crate::objects::Shape;
+use crate::model::{FactKind, MALFORMED, Manual, Subject, UNKNOWN_OBJECT, Violations};
+use crate::objects::{Kind, Shape};
 use crate::settings::{Field, Setting};
 
 /// A key of a rule that holds checks.
@@ -41,8 +41,10 @@ pub(crate) const BLOCKS: [&Block; 9] = [
     &expressions::BLOCK,
 ];
 
+pub(crate) const ALWAYS: [&Manual; 2] = [&MALFORMED, &UNKNOWN_OBJECT];
+
 pub(crate) fn manuals() -> impl Iterator<Item = &'static Manual> {
-    BLOCKS.iter().flat_map(|block| block.manuals).copied().chain([&MALFORMED])
+    BLOCKS.iter().flat_map(|block| block.manuals).copied().chain(ALWAYS)
 }
 
 /// All expressions share one entry.
@@ -59,6 +61,8 @@ pub(crate) struct Check {
     /// The id that it mainly reports.
     pub(crate) id: Cow<'static, str>,
     pub(crate) needs: Option<FactKind>,
+    /// The kinds of object that its facts come from.
+    pub(crate) fact_kinds: Vec<Kind<'static>>,
     /// Whether cert-manager's HTTP-01 solver is held to it.
     pub(crate) binds_solver: bool,
     /// Whether `kubectl scale` is held to it.
@@ -67,7 +71,7 @@ pub(crate) struct Check {
 
 impl Check {
     fn new(manual: &'static Manual, judge: impl Fn(&Subject, &mut Violations) -> Read<()> + Send + Sync + 'static) -> Self {
-        Self { manual, judge: Box::new(judge), id: manual.id.into(), needs: None, binds_solver: false, binds_scale: false }
+        Self { manual, judge: Box::new(judge), id: manual.id.into(), needs: None, fact_kinds: Vec::new(), binds_solver: false, binds_scale: false }
     }
 
     pub(crate) fn run(&self, subject: &Subject, out: &mut Violations) {

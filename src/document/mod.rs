@@ -66,6 +66,13 @@ pub(crate) struct Slot<'t> {
     pub(crate) ordinal: u32,
 }
 
+/// Where a string stands.
+pub(crate) struct Site<'a> {
+    pub(crate) key: &'a str,
+    pub(crate) parent_key: &'a str,
+    pub(crate) span: Span,
+}
+
 impl Slot<'_> {
     pub(crate) const ROOT: Slot<'static> = Slot { key: Cow::Borrowed(""), parent: 0, ordinal: 0 };
 }
@@ -101,13 +108,15 @@ impl<'t> Document<'t> {
         self.cells.len() as u32
     }
 
-    /// Offers each string, with its key, for replacement.
-    pub(crate) fn rewrite_texts(&mut self, mut rewrite: impl FnMut(&str, &str) -> Option<Content<'t>>) {
-        for cell in &mut self.cells {
-            if let Content::Text(text) = &cell.content
-                && let Some(content) = rewrite(&cell.key, text)
-            {
-                cell.content = content;
+    /// Offers each string for replacement.
+    pub(crate) fn rewrite_texts(&mut self, mut rewrite: impl FnMut(Site, &str) -> Option<Content<'t>>) {
+        for index in 0..self.cells.len() {
+            let cell = &self.cells[index];
+            let Content::Text(text) = &cell.content else { continue };
+            let parent_key = self.cells.get(cell.parent as usize).map_or("", |parent| &parent.key);
+            let site = Site { key: &cell.key, parent_key, span: self.spans.get(index).copied().unwrap_or_default() };
+            if let Some(content) = rewrite(site, text) {
+                self.cells[index].content = content;
             }
         }
     }

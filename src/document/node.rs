@@ -242,6 +242,29 @@ impl<'a> Node<'a> {
         Box::new(Gap { cause: Cause::Malformed, pointer: self.pointer(), message: message.into(), remedy: remedy.into() })
     }
 
+    /// A copy that outlives its text, placeholders too.
+    pub(crate) fn to_document(self) -> Document<'static> {
+        let owned = |text: &str| Cow::Owned(text.to_owned());
+        let copy = |cell: &Cell| Cell {
+            key: owned(&cell.key),
+            content: match &cell.content {
+                Content::Text(text) => Content::Text(owned(text)),
+                Content::Unknown(text) => Content::Unknown(owned(text)),
+                Content::Null => Content::Null,
+                Content::Bool(flag) => Content::Bool(*flag),
+                Content::Integer(value) => Content::Integer(*value),
+                Content::Float(value) => Content::Float(*value),
+                Content::List => Content::List,
+                Content::Map => Content::Map,
+                Content::Oversized => Content::Oversized,
+            },
+            parent: cell.parent.saturating_sub(self.index),
+            ordinal: cell.ordinal,
+            end: cell.end.saturating_sub(self.index),
+        };
+        Document { cells: self.descendants().map(|node| copy(node.cell())).collect(), spans: Vec::new() }
+    }
+
     /// A tree of this value. A placeholder becomes its text.
     pub(crate) fn to_value(self) -> Value {
         match self.content() {

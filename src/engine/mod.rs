@@ -12,7 +12,7 @@ use jiff::civil::Date;
 
 pub(crate) use judge::judge;
 pub(crate) use matching::{Match, explain};
-pub(crate) use repair::{Repaired, admit, repair};
+pub(crate) use repair::{NodeRepairs, Repaired, admit, repair};
 
 use crate::model::{Facts, Stored, Subject};
 use crate::objects::Object;

@@ -14,6 +14,16 @@ use crate::policy::{Applied, Mode, Mutate};
 /// Rules that undo each other would never settle; the object then gets no patch.
 const MOST_PASSES: usize = 16;
 
+/// When a repair that would replace a running pool's nodes is made. One that restores a stored value replaces none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NodeRepairs {
+    /// On a creation, when there are no nodes yet.
+    AsAdmitted,
+    /// A file does not say whether its pool runs.
+    Never,
+    Always,
+}
+
 pub(crate) struct Repaired {
     /// The object after its repairs.
     pub(crate) value: Value,
@@ -22,9 +32,9 @@ pub(crate) struct Repaired {
 }
 
 /// Repairs and then judges, as a cluster does through its two webhooks.
-pub(crate) fn admit(object: &Object, request: &Request) -> (Option<Repaired>, Vec<Finding>) {
+pub(crate) fn admit(object: &Object, request: &Request, nodes: NodeRepairs) -> (Option<Repaired>, Vec<Finding>) {
     let assessments = assess(object, request);
-    let repairer = Repairer::new(object, request, true);
+    let repairer = Repairer::new(object, request, nodes);
     match repairer.run(&assessments) {
         None => (None, conclude(assessments, object, request)),
         Some(repaired) => {
@@ -34,18 +44,18 @@ pub(crate) fn admit(object: &Object, request: &Request) -> (Option<Repaired>, Ve
     }
 }
 
-/// `None` if there is nothing to change. Without `may_replace_nodes`, a pool's nodes are left alone even on a creation.
-pub(crate) fn repair(object: &Object, request: &Request, may_replace_nodes: bool) -> Option<Repaired> {
+/// `None` if there is nothing to change.
+pub(crate) fn repair(object: &Object, request: &Request, nodes: NodeRepairs) -> Option<Repaired> {
     if request.policy.rules.candidates(object).all(|applied| applied.rule.mutate == Mutate::None) {
         return None;
     }
-    Repairer::new(object, request, may_replace_nodes).run(&assess(object, request))
+    Repairer::new(object, request, nodes).run(&assess(object, request))
 }
 
 struct Repairer<'a> {
     original: &'a Object<'a>,
     request: &'a Request<'a>,
-    may_replace_nodes: bool,
+    nodes: NodeRepairs,
 }
 
 struct State<'a> {
@@ -62,8 +72,8 @@ impl Repaired {
 }
 
 impl<'a> Repairer<'a> {
-    fn new(original: &'a Object<'a>, request: &'a Request<'a>, may_replace_nodes: bool) -> Self {
-        Self { original, request, may_replace_nodes }
+    fn new(original: &'a Object<'a>, request: &'a Request<'a>, nodes: NodeRepairs) -> Self {
+        Self { original, request, nodes }
     }
 
     /// Reads a changed object as the original was read, placeholders too.
@@ -78,7 +88,8 @@ impl<'a> Repairer<'a> {
 
     fn permits(&self, applied: &Applied, repair: &Repair) -> bool {
         let is_safe = match (repair.impact, self.request.stored) {
-            (Impact::Nodes, _) if !self.may_replace_nodes => false,
+            (Impact::Nodes, _) if self.nodes == NodeRepairs::Always => true,
+            (Impact::Nodes, None) => self.nodes == NodeRepairs::AsAdmitted,
             (Impact::Harmless, _) | (_, None) => true,
             (Impact::Live, _) if applied.rule.mutate == Mutate::Overwrite => true,
             (_, Some(stored)) => repair.restores(stored.root()),

@@ -1,11 +1,12 @@
 //! What a check may ask about a cluster.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
 use super::{Claim, Owner};
-use crate::document::Read;
+use crate::document::{Node, Read};
+use crate::objects::{Object, Place, Shape, entry_text};
 use crate::values::text::quoted;
 
 pub(crate) type Labels = BTreeMap<String, String>;
@@ -49,6 +50,33 @@ impl fmt::Display for IssuerKey {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let group = if self.is_external() { format!(".{}", self.group) } else { String::new() };
         write!(formatter, "{}{group} {}", self.kind, quoted(&self.name))
+    }
+}
+
+/// What one object tells about its cluster.
+pub(crate) enum Fact {
+    /// With no labels if they hold a placeholder.
+    Namespace(String, Option<Arc<Labels>>),
+    /// With its namespace, which is empty if it has or states none.
+    Issuer(IssuerKey, String),
+    Hosts(Owner, BTreeSet<Claim>),
+}
+
+impl Fact {
+    pub(crate) fn of(object: &Object) -> Option<Self> {
+        let name = object.shown_name();
+        let namespace = if let Place::Namespace(namespace) = object.place { namespace } else { "" };
+        if object.kind.is_core("Namespace") {
+            let label = |label: Node| Some((label.key().to_owned(), entry_text(label).ok()??.to_owned()));
+            let labels = object.labels().entries().ok().and_then(|labels| labels.map(label).collect::<Option<Labels>>());
+            Some(Self::Namespace(name.to_owned(), labels.map(Arc::new)))
+        } else if object.shape == Shape::Ingress {
+            Some(Self::Hosts(Owner { namespace: namespace.into(), name: name.into() }, Claim::held_by(object)))
+        } else {
+            let issuer = IssuerKey::new(&object.kind.group, &object.kind.name, name);
+            let namespace = if issuer.is_cluster_wide() { "" } else { namespace };
+            issuer.kind.ends_with("Issuer").then(|| Self::Issuer(issuer, namespace.to_owned()))
+        }
     }
 }
 

@@ -7,9 +7,9 @@ mod repair;
 mod subject;
 mod violation;
 
-pub(crate) use facts::{FactKind, Facts, IssuerKey, Labels};
+pub(crate) use facts::{Fact, FactKind, Facts, IssuerKey, Labels};
 pub(crate) use finding::{Finding, Outcome};
 pub(crate) use host_index::{Claim, HostIndex, Owner};
 pub(crate) use repair::{Edit, Impact, Repair};
 pub(crate) use subject::{Cluster, Environment, Stored, Subject};
-pub(crate) use violation::{Extent, MALFORMED, Manual, Named, Violation, Violations};
+pub(crate) use violation::{Extent, MALFORMED, Manual, Named, UNKNOWN_OBJECT, Violation, Violations};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Repair;
 use crate::document::{Cause, Fingerprint, Gap, Node, Read, pointer};
-use crate::values::text::listing;
+use crate::values::text::{hex, listing};
 use crate::values::{Addresses, Direction, Flow, Host, Ports, Requirement};
 
 /// A check id's entry in the manual.
@@ -24,6 +24,13 @@ pub(crate) const MALFORMED: Manual = Manual {
     summary: "A field that a matching rule reads cannot be read.",
     detail: "The field has the wrong type, or text that is no CIDR, port, quantity or duration. \
         It is reported in the mode of the rule that reads it, and the object gets no repair.",
+    repair: "",
+};
+
+pub(crate) const UNKNOWN_OBJECT: Manual = Manual {
+    id: "object/unknown",
+    summary: "A Terraform plan holds a manifest that is known only after apply.",
+    detail: "Not even its kind is known, so no rule can judge it. The outcome is `unknown`.",
     repair: "",
 };
 
@@ -184,7 +191,7 @@ impl<'a> Violations<'a> {
         };
         self.last_item = Some((item_pointer, fingerprint));
         let path: String = pointer::steps(&gap.pointer).filter(|step| step.parse::<u32>().is_err()).collect();
-        let digest: String = fingerprint.iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest = hex(&fingerprint);
         let violation = match gap.cause {
             Cause::Malformed => Violation::new(&MALFORMED, field, gap.message, gap.remedy),
             Cause::Unknown => {

@@ -4,7 +4,7 @@ use ipnet::IpNet;
 
 use super::{Object, entry_text};
 use crate::document::{Children, Node, Read};
-use crate::values::text::quoted;
+use crate::values::text::{hex, quoted};
 use crate::values::{Addresses, Cidr, Direction, Flow, Operator, PodSet, Ports, Protocol};
 
 const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
@@ -190,5 +190,5 @@ impl<'a> Rule<'a> {
 
 /// Stands for a peer that cannot be compared by meaning.
 pub(crate) fn opaque(node: Node) -> PodSet {
-    [format!("{:x?}", node.fingerprint())].into()
+    [hex(&node.fingerprint())].into()
 }

@@ -11,7 +11,7 @@ pub(crate) fn default_expiry(object: &Object) -> &'static str {
 }
 
 pub(crate) fn is_v1beta1(object: &Object) -> bool {
-    object.api_version().ends_with("/v1beta1")
+    object.api_version.ends_with("/v1beta1")
 }
 
 pub(crate) fn node_spec<'a>(object: &Object<'a>) -> Node<'a> {

@@ -16,6 +16,8 @@ pub(crate) enum Place<'a> {
 pub(crate) struct Object<'a> {
     pub(crate) root: Node<'a>,
     pub(crate) kind: Kind<'a>,
+    /// An item of a list may not state it.
+    pub(crate) api_version: &'a str,
     pub(crate) shape: Shape,
     pub(crate) place: Place<'a>,
     pub(crate) metadata: Node<'a>,
@@ -24,13 +26,18 @@ pub(crate) struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub(crate) fn new(root: Node<'a>, kind: Kind<'a>, place: Place<'a>) -> Self {
-        Self { root, shape: kind.shape(), kind, place, metadata: root.get("metadata"), spec: root.get("spec") }
+        let api_version = root.get("apiVersion").written().unwrap_or_default();
+        Self { root, api_version, shape: kind.shape(), kind, place, metadata: root.get("metadata"), spec: root.get("spec") }
     }
 
-    /// An object that speaks for itself, as in a file. It takes `namespace` if it states none.
-    pub(crate) fn described(root: Node<'a>, namespace: Option<&'a str>) -> Self {
-        let text = |key| root.get(key).written().unwrap_or_default();
-        let kind = Kind::of(text("apiVersion"), text("kind"));
+    /// An object from an API server, which states a namespace exactly when it has one.
+    pub(crate) fn stored(root: Node<'a>, kind: Kind<'a>, api_version: &'a str) -> Self {
+        let namespace = root.at(&["metadata", "namespace"]).written().filter(|namespace| !namespace.is_empty());
+        Self { api_version, ..Self::new(root, kind, namespace.map_or(Place::Cluster, Place::Namespace)) }
+    }
+
+    /// An object from a file. It takes `namespace` if it states none.
+    pub(crate) fn described(root: Node<'a>, kind: Kind<'a>, namespace: Option<&'a str>) -> Self {
         let place = match root.at(&["metadata", "namespace"]).text_or_empty() {
             _ if kind.is_cluster_scoped() => Place::Cluster,
             Ok("") => namespace.map_or(Place::Unstated, Place::Namespace),
@@ -46,10 +53,6 @@ impl<'a> Object<'a> {
         'a: 'b,
     {
         Object::new(root, self.kind.clone(), self.place)
-    }
-
-    pub(crate) fn api_version(&self) -> &'a str {
-        self.root.get("apiVersion").written().unwrap_or_default()
     }
 
     /// Its `generateName` while it has no name.

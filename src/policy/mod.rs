@@ -77,6 +77,12 @@ impl ClusterPolicy {
         self.rules.kinds()
     }
 
+    /// The kinds of object that its facts come from.
+    pub(crate) fn fact_kinds(&self) -> BTreeSet<Kind<'static>> {
+        let of_checks = self.rules.all().iter().flat_map(|applied| applied.rule.checks()).flat_map(|check| check.fact_kinds.iter().cloned());
+        of_checks.chain(self.needs.contains(&FactKind::Namespaces).then(|| Kind::new("", "Namespace"))).collect()
+    }
+
     pub(crate) fn sees(&self, kind: &Kind) -> bool {
         self.kinds().any(|seen| seen == kind)
     }

@@ -6,7 +6,7 @@ use super::naming::{IssuerUse, issuers_named, switch_to};
 use crate::checks::Check;
 use crate::document::Read;
 use crate::model::{IssuerKey, Manual, Repair, Violation};
-use crate::objects::Object;
+use crate::objects::{Kind, Object};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::listing;
 
@@ -51,6 +51,12 @@ impl Issuers {
 
     pub(super) fn is_restricted(&self) -> bool {
         self.0.is_some()
+    }
+
+    /// cert-manager's two, and the external ones that are listed.
+    pub(super) fn kinds(&self) -> Vec<Kind<'static>> {
+        let listed = self.0.iter().flatten().map(|list| Kind::new(&list.group, &list.kind).to_static());
+        ["ClusterIssuer", "Issuer"].map(|kind| Kind::new(IssuerKey::GROUP, kind)).into_iter().chain(listed).collect()
     }
 
     fn allow(&self, object: &Object, issuer: &IssuerUse) -> Read<bool> {

@@ -1,5 +1,6 @@
 //! Issuers that the cluster does not have.
 
+use super::allowed::Issuers;
 use super::naming::issuers_named;
 use crate::checks::Check;
 use crate::model::{FactKind, Manual, Violation};
@@ -15,7 +16,7 @@ pub(super) const MANUAL: Manual = Manual {
     repair: "",
 };
 
-pub(super) fn read(block: Field) -> Option<Check> {
+pub(super) fn read(block: Field, issuers: &Issuers) -> Option<Check> {
     let check = Check::new(&MANUAL, |subject, out| {
         out.each(&MANUAL, issuers_named(subject.object)?, |out, issuer| {
             let key = issuer.key();
@@ -33,5 +34,5 @@ pub(super) fn read(block: Field) -> Option<Check> {
         });
         Ok(())
     });
-    block.is_on(&SETTING).then_some(Check { needs: Some(FactKind::Issuers), ..check })
+    block.is_on(&SETTING).then_some(Check { needs: Some(FactKind::Issuers), fact_kinds: issuers.kinds(), ..check })
 }

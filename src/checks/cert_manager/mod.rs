@@ -8,7 +8,7 @@ mod naming;
 
 use std::sync::Arc;
 
-pub(crate) use naming::{IssuerUse, issuers_named};
+pub(crate) use naming::issuers_named;
 
 use super::{Block, Check};
 use crate::objects::Shape;
@@ -27,6 +27,6 @@ pub(super) const BLOCK: Block = Block {
 
 fn read(block: Field) -> Vec<Check> {
     let issuers = Arc::new(allowed::Issuers::read(block));
-    let always = [allowed::check(issuers.clone()), missing::check(block, issuers.clone()), conflict::check(issuers)];
-    always.into_iter().chain(exists::read(block)).collect()
+    let always = [allowed::check(issuers.clone()), missing::check(block, issuers.clone()), conflict::check(issuers.clone())];
+    always.into_iter().chain(exists::read(block, &issuers)).collect()
 }

@@ -15,7 +15,7 @@ use crate::document::{Content, Gap, Node, Read};
 use crate::model::{Manual, Subject, Violation};
 use crate::objects::{Object, Place};
 use crate::settings::{Field, Form, Naming, Setting, Templated};
-use crate::values::text::{cut, printable, quoted};
+use crate::values::text::{cut, hex, printable, quoted};
 
 const NAME: Setting = Setting::new("name", Form::Scalar, "Makes the check id `expression/NAME`.").required();
 const EXPRESSION: Setting = Setting::new("expression", Form::Scalar, "CEL that must be true.").required();
@@ -92,7 +92,7 @@ impl Expression {
                 Violation { is_doubt: true, ..Violation::new(&MANUAL, object.root.follow(&gap.pointer), message, gap.remedy) }
             }
         };
-        let key: String = fields.iter().flat_map(|field| field.fingerprint()).map(|byte| format!("{byte:02x}")).collect();
+        let key: String = fields.iter().map(|field| hex(&field.fingerprint())).collect();
         Some(Violation { check: self.id.clone().into(), ..violation.keyed(key) })
     }
 

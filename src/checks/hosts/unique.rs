@@ -22,7 +22,7 @@ pub(super) const MANUAL: Manual = Manual {
 };
 
 pub(super) fn read(block: Field) -> Option<Check> {
-    block.is_on(&SETTING).then(|| Check { needs: Some(FactKind::Hosts), ..Check::new(&MANUAL, judge) })
+    block.is_on(&SETTING).then(|| Check { needs: Some(FactKind::Hosts), fact_kinds: vec![Shape::Ingress.kind()], ..Check::new(&MANUAL, judge) })
 }
 
 fn judge(subject: &Subject, out: &mut Violations) -> Read<()> {

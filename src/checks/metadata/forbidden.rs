@@ -5,7 +5,7 @@ use crate::checks::Check;
 use crate::model::{Edit, Manual, Repair, Violation};
 use crate::settings::{Field, Form, Setting};
 use crate::values::Glob;
-use crate::values::text::quoted;
+use crate::values::text::{hex, quoted};
 
 pub(super) const SETTING: Setting = Setting::new("forbidden", Form::ONE_OR_MORE, "Name patterns for keys that must not be set.");
 
@@ -31,7 +31,7 @@ pub(super) fn read(block: Field, section: Section) -> Option<Check> {
             if forbidden.any(subject.object, |pattern| pattern.matches(key))? {
                 let violation = Violation::new(manual, entry, format!("the {} {} is forbidden", section.noun(), quoted(key)), "remove it");
                 let repair = Repair::overwriting(section.impact(key), vec![Edit::Remove(section.pointer(key))]);
-                out.add(violation.about(key).keyed(format!("{key} {:x?}", entry.fingerprint())).repaired_by(repair));
+                out.add(violation.about(key).keyed(format!("{key} {}", hex(&entry.fingerprint()))).repaired_by(repair));
             }
             Ok(())
         });

@@ -7,7 +7,7 @@ use crate::document::Read;
 use crate::model::{Edit, Manual, Repair, Violation};
 use crate::objects::{Object, entry_text};
 use crate::settings::{Field, Setting};
-use crate::values::text::quoted;
+use crate::values::text::{hex, quoted};
 
 pub(super) const SETTING: Setting = Setting::new("required", FORM, "Keys that must be set, each with a required value.");
 
@@ -59,7 +59,7 @@ pub(super) fn read(block: Field, section: Section) -> Option<Check> {
                     None => format!("the {noun} {} is missing", quoted(key)),
                 };
                 let violation = Violation::new(manual, field, message, format!("set it {}", required.wanted(object)));
-                let violation = violation.about(key).keyed(format!("{key} {:x?}", field.fingerprint()));
+                let violation = violation.about(key).keyed(format!("{key} {}", hex(&field.fingerprint())));
                 out.add(match repair(object, required, section, value.is_some()) {
                     Ok(repair) => violation.repaired_by(repair),
                     Err(gap) => Violation { blocked_repair: Some(gap), ..violation },

@@ -1,0 +1,73 @@
+//! The earlier versions of objects, so that each is judged as an update.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::{Found, Inputs, Origin, Problem, Reading, git};
+use crate::document::Document;
+use crate::objects::{Kind, Object};
+
+type Identity = (Kind<'static>, Option<String>, String);
+
+#[derive(Default)]
+struct Copies {
+    all: Vec<Document<'static>>,
+    /// Places in `all`.
+    by_path: HashMap<PathBuf, usize>,
+}
+
+#[derive(Default)]
+pub(crate) struct Baseline(HashMap<Identity, Copies>);
+
+/// An object with only a `generateName` is always new.
+fn identity(object: &Object) -> Option<Identity> {
+    let name = object.metadata.get("name").written().filter(|name| !name.is_empty())?;
+    Some((object.kind.to_static(), object.shown_namespace().map(str::to_owned), name.to_owned()))
+}
+
+impl Baseline {
+    /// `place` is a path, or `git:REVISION` in the repository that holds `near`.
+    pub(crate) fn read(place: &Path, near: &Path, reading: &Reading) -> Result<Self, Vec<Problem>> {
+        let revision = place.to_str().and_then(|place| place.strip_prefix("git:"));
+        let inputs = match revision {
+            Some(revision) => {
+                let folder = near.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+                Inputs::of(git::manifests_at(revision, folder).map_err(|error| vec![Problem::new(&place.display().to_string(), error)])?)
+            }
+            None if place.read_dir().is_ok_and(|mut entries| entries.next().is_none()) => Inputs::default(),
+            None => Inputs::read(&[place.to_owned()], &[]),
+        };
+        let visited = inputs.visit(reading, &|_| {}, |found| {
+            let path = match &found.file.origin {
+                Origin::File { absolute, relative, .. } => if revision.is_some() { absolute } else { relative }.clone(),
+                _ => PathBuf::new(),
+            };
+            Some((identity(&found.object)?, path, found.object.root.to_document()))
+        });
+        // In a tree, a broken old file must not fail the change that mends it.
+        if !inputs.errors.is_empty() || (place.is_file() && !visited.errors.is_empty()) {
+            return Err(visited.errors);
+        }
+        let mut baseline = Self::default();
+        for (identity, path, document) in visited.results.into_iter().flatten() {
+            let copies = baseline.0.entry(identity).or_default();
+            copies.by_path.insert(path, copies.all.len());
+            copies.all.push(document);
+        }
+        Ok(baseline)
+    }
+
+    /// The copy at the same path, else the only copy.
+    pub(crate) fn of(&self, found: &Found) -> Option<&Document<'static>> {
+        if self.0.is_empty() {
+            return None;
+        }
+        let copies = self.0.get(&identity(&found.object)?)?;
+        let paths = match &found.file.origin {
+            Origin::File { absolute, relative, .. } => vec![absolute, Path::new(&*found.file.name), relative],
+            _ => Vec::new(),
+        };
+        let at_same_path = paths.into_iter().find_map(|path| copies.by_path.get(path).copied());
+        copies.all.get(at_same_path.or((copies.all.len() == 1).then_some(0))?)
+    }
+}

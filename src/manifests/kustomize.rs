@@ -1,0 +1,127 @@
+//! What kustomizations say about the files beside them: which are patches, and what namespace they get.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::walk::normalized;
+use super::{Problem, Reading, SourceFile};
+use crate::document::Node;
+use crate::yaml::{self, Dialect, Lines};
+
+pub(super) const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson6902"];
+
+struct Kustomization {
+    namespace: Option<String>,
+    is_component: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Kustomizations {
+    /// By folder.
+    all: HashMap<PathBuf, Kustomization>,
+    /// For a file or a folder, the folders whose kustomization takes it in.
+    users: HashMap<PathBuf, BTreeSet<PathBuf>>,
+    /// For a patch, its kustomization's folder, and whether that names the kind it targets.
+    patches: HashMap<PathBuf, (PathBuf, bool)>,
+}
+
+/// What becomes of a file's objects in every build that holds them.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Placement<'k> {
+    #[default]
+    Untouched,
+    /// kustomize overrides a stated namespace too; that is seen only in its output.
+    Namespace(&'k str),
+    Differs,
+}
+
+pub(super) fn is_kustomization(file: &SourceFile) -> bool {
+    file.path().is_some_and(|path| FILE_NAMES.iter().any(|name| path.ends_with(name)))
+}
+
+/// A patch's file, or else its inline text.
+fn patch_parts(entry: Node<'_>) -> (Option<&str>, Option<&str>) {
+    match entry.written() {
+        Some(text) if text.contains('\n') || text.contains(": ") => (None, Some(text)),
+        Some(path) => (Some(path), None),
+        None => (entry.get("path").written(), entry.get("patch").written()),
+    }
+}
+
+fn patch_entries(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    PATCH_LISTS.into_iter().flat_map(move |list| root.get(list).children())
+}
+
+impl Kustomizations {
+    pub(super) fn new<'f>(files: impl IntoIterator<Item = &'f SourceFile>) -> Self {
+        let mut found = Self::default();
+        for file in files.into_iter().filter(|file| is_kustomization(file)) {
+            let (Some(folder), Ok(document)) = (file.path().and_then(Path::parent), yaml::read_one(&file.text, Dialect::Kubectl)) else { continue };
+            let root = document.root();
+            let members = ["resources", "bases", "components"].into_iter().flat_map(|list| root.get(list).children());
+            for member in members.filter_map(Node::written) {
+                found.users.entry(normalized(&folder.join(member))).or_default().insert(folder.to_owned());
+            }
+            for entry in patch_entries(root) {
+                let has_target = entry.at(&["target", "kind"]).is_written();
+                found.patches.extend(patch_parts(entry).0.map(|path| (normalized(&folder.join(path)), (folder.to_owned(), has_target))));
+            }
+            let namespace = root.get("namespace").written().filter(|name| !name.is_empty()).map(str::to_owned);
+            found.all.insert(folder.to_owned(), Kustomization { namespace, is_component: root.get("kind").written() == Some("Component") });
+        }
+        found
+    }
+
+    /// `Some` if the file is a patch: with a notice, if nobody else gives the one that it needs.
+    pub(super) fn as_patch(&self, file: &SourceFile, reading: &Reading) -> Option<Option<Problem>> {
+        let (folder, has_target) = self.patches.get(file.path()?)?;
+        let is_checked = (!has_target || file.is_named()) && patches_checked_kind(&file.text, reading);
+        Some(is_checked.then(|| Problem::new(&file.name, notice(folder))))
+    }
+
+    pub(super) fn placement(&self, file: &SourceFile) -> Placement<'_> {
+        let Some(users) = file.path().and_then(|path| self.users.get(path)) else { return Placement::Untouched };
+        // The outermost kustomization that sets a namespace wins.
+        let mut pending: Vec<(&Path, Option<&str>)> = users.iter().map(|folder| (folder.as_path(), None)).collect();
+        let (mut seen, mut outcomes) = (HashSet::new(), BTreeSet::new());
+        while let Some((folder, inner)) = pending.pop() {
+            let Some(kustomization) = self.all.get(folder).filter(|_| seen.insert((folder, inner))) else { continue };
+            let namespace = kustomization.namespace.as_deref().or(inner);
+            match self.users.get(folder) {
+                Some(outer) => pending.extend(outer.iter().map(|folder| (folder.as_path(), namespace))),
+                None if kustomization.is_component && namespace.is_none() => {}
+                None => drop(outcomes.insert(namespace)),
+            }
+        }
+        match outcomes.into_iter().collect::<Vec<_>>()[..] {
+            [] | [None] => Placement::Untouched,
+            [Some(namespace)] if !namespace.contains('$') => Placement::Namespace(namespace),
+            _ => Placement::Differs,
+        }
+    }
+}
+
+fn notice(folder: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let folder = folder.strip_prefix(here).unwrap_or(folder).display().to_string();
+    let folder = if folder.is_empty() { "." } else { &folder };
+    format!("a patch is no whole object, so it is not judged; run `kustomize build {folder} | fleetgate check -`")
+}
+
+fn patches_checked_kind(text: &str, reading: &Reading) -> bool {
+    let documents = yaml::split(text).into_iter().filter_map(|chunk| chunk.and_then(|chunk| chunk.read(Dialect::Kubectl)).ok().flatten());
+    documents.into_iter().any(|patch| reading.kinds.iter().any(|kind| patch.root().get("kind").written() == Some(&kind.name)))
+}
+
+/// One for each inline or targeted patch to a checked kind.
+pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Reading) -> Vec<Problem> {
+    let is_checked = |entry: &Node| match entry.at(&["target", "kind"]).written() {
+        // A target's kind is a regular expression.
+        Some(pattern) => regex::Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|pattern| reading.kinds.iter().any(|kind| pattern.is_match(&kind.name))),
+        None => patch_parts(*entry).1.is_some_and(|text| patches_checked_kind(text, reading)),
+    };
+    let folder = file.path().and_then(Path::parent).unwrap_or(Path::new(""));
+    let at = |entry: Node| Problem { position: Some(lines.position(entry.span().start)), ..Problem::new(&file.name, notice(folder)) };
+    patch_entries(root).filter(is_checked).map(at).collect()
+}

@@ -1,0 +1,116 @@
+//! Text that another tool replaces before the cluster sees it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::document::{Content, Document};
+
+/// Variables of nginx and ingress-nginx, which they expand themselves in an annotation.
+const NGINX_NAMES: &[&str] = &[
+    "args", "best_http_host", "binary_remote_addr", "body_bytes_sent", "connection", "content_length", "content_type",
+    "document_uri", "escaped_request_uri", "host", "hostname", "ingress_name", "is_args", "location_path", "msec",
+    "namespace", "pass_access_scheme", "pass_port", "query_string", "req_id", "request", "scheme", "service_name",
+    "service_port", "status", "time_iso8601", "time_local", "uri",
+];
+const NGINX_PREFIXES: &[&str] = &["arg_", "cookie_", "geoip", "http_", "proxy_", "remote_", "request_", "sent_http_", "server_", "ssl_", "upstream_"];
+
+struct Placeholder<'t> {
+    range: Range<usize>,
+    name: &'t str,
+    /// It yields any type, even in quotes.
+    is_typed: bool,
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+fn is_nginx_variable(key: &str, name: &str) -> bool {
+    let is_own = key.ends_with("-snippet") && !name.contains(|c: char| c.is_ascii_uppercase()) && is_name(name);
+    (key.starts_with("nginx.") || key.starts_with("ingress.kubernetes.io/"))
+        && (is_own || name.parse::<u8>().is_ok() || NGINX_NAMES.contains(&name) || NGINX_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+}
+
+/// The length of `{...}`, as kro finds it: braces nest, and a string hides them.
+fn braced(text: &str) -> Option<usize> {
+    let (mut depth, mut is_quoted, mut is_escaped) = (0, false, false);
+    let closes = |byte: u8| {
+        match (std::mem::take(&mut is_escaped), byte) {
+            (true, _) => {}
+            (_, b'\\') => is_escaped = is_quoted,
+            (_, b'"') => is_quoted = !is_quoted,
+            (_, b'{') if !is_quoted => depth += 1,
+            (_, b'}') if !is_quoted => depth -= 1,
+            _ => {}
+        }
+        depth == 0
+    };
+    text.bytes().position(closes).map(|last| last + 1)
+}
+
+fn find<'t>(key: &str, text: &'t str) -> Vec<Placeholder<'t>> {
+    let (mut found, mut from) = (Vec::new(), 0);
+    while let Some(start) = text[from..].find('$').map(|at| from + at) {
+        let rest = &text[start + 1..];
+        let word = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len())];
+        let (length, name, is_typed) = match rest.as_bytes().first() {
+            // `$$` is how Flux and kustomize write a dollar.
+            Some(b'$') => (1, "", false),
+            Some(b'{') => {
+                // An unclosed one is literal.
+                let Some(length) = braced(rest) else { break };
+                let inside = rest[..length].trim_matches(['{', '}']).trim();
+                let before_default = inside.split([':', '=']).next().filter(|name| is_name(name));
+                (length, before_default.unwrap_or(inside), rest.starts_with("{{") || before_default.is_none())
+            }
+            Some(b'(') => {
+                let name = &rest[1..rest[1..].find(|c: char| !c.is_ascii_alphanumeric() && c != '_').map_or(1, |end| end + 1)];
+                if is_name(name) && rest[1 + name.len()..].starts_with(')') { (name.len() + 2, name, false) } else { (0, "", false) }
+            }
+            // Bare names are envsubst's only in capitals; nginx's are not.
+            _ if word.len() > 1 && is_name(word) && !word.contains(|c: char| c.is_ascii_lowercase()) => (word.len(), word, false),
+            _ => (0, "", false),
+        };
+        from = start + 1 + length;
+        if !name.is_empty() && !is_nginx_variable(key, name) {
+            found.push(Placeholder { range: start..from, name, is_typed });
+        }
+    }
+    found
+}
+
+/// A template's action, or a value that SOPS has encrypted.
+fn is_opaque(text: &str) -> bool {
+    text.starts_with("ENC[") || text.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}"))
+}
+
+pub(super) fn is_in(key: &str, text: &str) -> bool {
+    is_opaque(text) || !find(key, text).is_empty()
+}
+
+/// Replaces the placeholders that `vars` settle, and marks each string that still holds one.
+pub(super) fn mark(document: &mut Document, source: &str, vars: &BTreeMap<String, String>) {
+    document.rewrite_texts(|place, text| {
+        if !text.contains(['$', '{', '[']) {
+            return None;
+        }
+        let placeholders = find(place.key, text);
+        let (mut settled, mut is_open, mut from) = (String::new(), false, 0);
+        for placeholder in &placeholders {
+            let value = vars.get(placeholder.name);
+            is_open |= value.is_none();
+            settled.extend([&text[from..placeholder.range.start], value.map_or(&text[placeholder.range.clone()], String::as_str)]);
+            from = placeholder.range.end;
+        }
+        settled.push_str(&text[from..]);
+        let is_quoted = source.get(..place.span.end).is_some_and(|before| before.ends_with(['"', '\'']));
+        let may_be_typed = matches!(&placeholders[..], [only] if only.range.len() == text.len() && (only.is_typed || !is_quoted))
+            && !matches!(place.parent_key, "labels" | "annotations" | "matchLabels" | "values");
+        Some(match (settled.parse::<i64>(), settled.parse::<bool>()) {
+            _ if is_open || is_opaque(&settled) || (may_be_typed && settled.starts_with(['[', '{'])) => Content::Unknown(settled.into()),
+            (Ok(number), _) if may_be_typed && place.key != "value" => Content::Integer(number),
+            (_, Ok(flag)) if may_be_typed && place.key != "value" => Content::Bool(flag),
+            _ => Content::Text(settled.into()),
+        })
+    });
+}

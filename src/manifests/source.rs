@@ -1,0 +1,92 @@
+//! The text of one input.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+const LARGEST_FILE: u64 = 256 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ReadError {
+    #[error("cannot be read: {0}")]
+    Io(#[from] std::io::Error),
+    #[error("is larger than 256 MiB; split it")]
+    TooLarge,
+    #[error("is not UTF-8, or UTF-16 with a byte order mark; save it as UTF-8")]
+    Encoding,
+    #[error("is encrypted with git-crypt; unlock the repository")]
+    Encrypted,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Origin {
+    /// `absolute` has no `.` or `..`; `relative` starts at the folder that was walked.
+    File { absolute: PathBuf, relative: PathBuf, is_named: bool },
+    Stream,
+    /// A page of a list from an API server.
+    Cluster,
+}
+
+pub(crate) struct SourceFile {
+    /// As reports show it.
+    pub(crate) name: Arc<str>,
+    pub(crate) origin: Origin,
+    pub(crate) text: String,
+    /// The encoding that its byte order mark names.
+    mark: Option<&'static Encoding>,
+}
+
+impl SourceFile {
+    pub(crate) fn new(name: &str, origin: Origin, text: String) -> Self {
+        Self { name: name.into(), origin, text, mark: None }
+    }
+
+    pub(super) fn decode(name: &str, origin: Origin, reader: impl Read, size_hint: u64) -> Result<Self, ReadError> {
+        if size_hint > LARGEST_FILE {
+            return Err(ReadError::TooLarge);
+        }
+        let mut bytes = Vec::with_capacity(size_hint as usize + 1);
+        if reader.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 > LARGEST_FILE {
+            return Err(ReadError::TooLarge);
+        }
+        match UTF_8.decode(&bytes) {
+            _ if bytes.starts_with(b"\0GITCRYPT") => Err(ReadError::Encrypted),
+            (text, _, false) if !text.contains('\0') => {
+                Ok(Self { mark: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding), ..Self::new(name, origin, text.into_owned()) })
+            }
+            _ => Err(ReadError::Encoding),
+        }
+    }
+
+    pub(super) fn open(name: &str, origin: Origin, path: &Path) -> Result<Self, ReadError> {
+        let file = std::fs::File::open(path)?;
+        let size = file.metadata()?.len();
+        Self::decode(name, origin, file, size)
+    }
+
+    /// Other text, in this file's encoding.
+    pub(super) fn encode(&self, text: &str) -> Vec<u8> {
+        let marked = || format!("\u{feff}{text}");
+        match self.mark {
+            None => text.into(),
+            Some(mark) if mark == UTF_16LE => marked().encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Some(mark) if mark == UTF_16BE => marked().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            Some(_) => marked().into(),
+        }
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        if let Origin::File { absolute, .. } = &self.origin { Some(absolute) } else { None }
+    }
+
+    /// What the user pointed at must be understood; what a walk came across may be something else.
+    pub(super) fn is_named(&self) -> bool {
+        !matches!(self.origin, Origin::File { is_named: false, .. })
+    }
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, ReadError> {
+    SourceFile::open("", Origin::Stream, path).map(|file| file.text)
+}

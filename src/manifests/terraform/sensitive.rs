@@ -1,0 +1,61 @@
+//! Keeping a plan's sensitive values out of reports.
+
+use std::collections::HashSet;
+
+use crate::document::{Content, Node, pointer};
+use crate::model::Finding;
+use crate::settings::scalar_text;
+
+const WITHHELD: &str = "(sensitive)";
+
+#[derive(Default)]
+pub(crate) struct Sensitive {
+    texts: HashSet<String>,
+    /// Where they are in the object.
+    pointers: Vec<String>,
+}
+
+fn collect(value: Node, marks: Node, texts: &mut HashSet<String>) {
+    match marks.content() {
+        Some(Content::Bool(true)) => {
+            let leaves = value.descendants().filter(|node| node.content().is_some() && !node.is_map() && !node.is_list());
+            texts.extend(leaves.map(|leaf| scalar_text(leaf).into_owned()).filter(|text| !text.is_empty()));
+        }
+        Some(Content::Map) => marks.children().for_each(|mark| collect(value.get(mark.key()), mark, texts)),
+        _ => value.children().zip(marks.children()).for_each(|(item, mark)| collect(item, mark, texts)),
+    }
+}
+
+impl Sensitive {
+    pub(super) fn new(resource_type: &str, change: Node, object: Node) -> Self {
+        let mut texts = HashSet::new();
+        collect(change.get("after"), change.get("after_sensitive"), &mut texts);
+        if texts.is_empty() {
+            return Self::default();
+        }
+        let body = change.at(&["after", "yaml_body"]).written().filter(|_| resource_type == "kubectl_manifest");
+        if body.is_some_and(|body| texts.contains(body)) {
+            return Self { texts, pointers: vec![String::new()] };
+        }
+        let is_sensitive = |node: &Node| !node.is_map() && !node.is_list() && texts.contains(&*scalar_text(*node));
+        Self { pointers: object.descendants().filter(is_sensitive).map(Node::pointer).collect(), texts }
+    }
+
+    pub(crate) fn shown<'t>(&self, text: &'t str) -> &'t str {
+        if self.texts.contains(text) { WITHHELD } else { text }
+    }
+
+    /// A finding about one part of `spec` may quote another, and in another form: a block's remainder, say.
+    pub(crate) fn redact(&self, finding: &mut Finding, summary: &str) {
+        let is_related = |secret: &String| {
+            let share = |part| pointer::is_within(secret, part) && pointer::is_within(&finding.pointer, part);
+            share(secret) || share(&finding.pointer) || share("/spec") || matches!(&**secret, "/metadata/name" | "/metadata/namespace")
+        };
+        let said = format!("{} {}", finding.message, finding.help).to_lowercase();
+        if self.pointers.iter().any(is_related) || self.texts.iter().any(|text| said.contains(&text.to_lowercase())) {
+            finding.message = format!("{} The values are sensitive, and withheld.", summary);
+            finding.help = format!("run `fleetgate explain {}`", finding.check);
+            (finding.key, finding.repair, finding.patch) = (finding.pointer.clone(), None, None);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The Kubernetes provider's typed resources, as the objects that it sends.
+
+use serde_json::{Map, Value, json};
+
+/// Blocks that appear at most once. A plan shows each as a list.
+const SINGLE_BLOCKS: &[&str] = &[
+    "metadata", "spec", "pod_selector", "namespace_selector", "ip_block", "default_backend", "backend", "service", "resource", "http",
+];
+/// Maps whose keys are the user's.
+const USER_MAPS: &[&str] = &["labels", "annotations", "match_labels"];
+
+pub(super) fn manifest(resource_type: &str, attributes: &Value) -> Option<Value> {
+    let (version, kind) = match resource_type {
+        "kubernetes_network_policy" | "kubernetes_network_policy_v1" => ("networking.k8s.io/v1", "NetworkPolicy"),
+        "kubernetes_ingress_v1" => ("networking.k8s.io/v1", "Ingress"),
+        "kubernetes_ingress" => ("extensions/v1beta1", "Ingress"),
+        _ => return None,
+    };
+    let part = |key| convert(key, attributes.get(key)?).map(|(_, value)| value);
+    let mut metadata = part("metadata").unwrap_or_default();
+    if let Value::Object(metadata) = &mut metadata {
+        metadata.retain(|key, _| !matches!(&**key, "generation" | "resourceVersion" | "uid"));
+        metadata.entry("namespace").or_insert("default".into());
+    }
+    Some(json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": part("spec")}))
+}
+
+/// `None` for an attribute that is not set, which a plan shows as null, zero or empty.
+fn convert(key: &str, value: &Value) -> Option<(String, Value)> {
+    let converted = match value {
+        Value::Null => return None,
+        _ if value == "" || value == 0 || value.as_array().is_some_and(Vec::is_empty) => return None,
+        Value::Array(items) if SINGLE_BLOCKS.contains(&key) || key == "port" => block(items.first()?),
+        Value::Array(items) => items.iter().map(block).collect(),
+        Value::Object(entries) if USER_MAPS.contains(&key) && entries.is_empty() => return None,
+        // The provider keeps a port as a string, whether it is a number or a name.
+        Value::String(text) if key.ends_with("port") => text.parse::<i64>().map_or_else(|_| value.clone(), Value::from),
+        other => other.clone(),
+    };
+    let name = match key {
+        "rule" => "rules".to_owned(),
+        "path" if value.is_array() => "paths".to_owned(),
+        _ => camel_case(key),
+    };
+    Some((name, converted))
+}
+
+/// An empty block may show as null.
+fn block(value: &Value) -> Value {
+    match value {
+        Value::Null => Map::new().into(),
+        Value::Object(attributes) => attributes.iter().filter_map(|(key, value)| convert(key, value)).collect(),
+        other => other.clone(),
+    }
+}
+
+fn camel_case(key: &str) -> String {
+    let mut words = key.split('_');
+    let capitalized = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    words.next().map(str::to_owned).into_iter().chain(words.map(capitalized)).collect()
+}

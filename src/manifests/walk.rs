@@ -1,0 +1,141 @@
+//! From paths to files.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Component, Path, PathBuf};
+
+use ignore::WalkBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::kustomize::FILE_NAMES;
+use super::{Origin, Problem, ReadError, SourceFile};
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    path: PathBuf,
+    relative: PathBuf,
+    pub(super) is_named: bool,
+}
+
+/// Without `.` and `..`, and without asking the file system: a path in a Git revision may not be on it.
+pub(super) fn normalized(path: &Path) -> PathBuf {
+    let mut parts = PathBuf::new();
+    for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
+        match part {
+            Component::ParentDir => drop(parts.pop()),
+            part => parts.push(part),
+        }
+    }
+    parts
+}
+
+impl Entry {
+    fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    pub(super) fn name(&self) -> String {
+        if self.is_stdin() { "<stdin>".to_owned() } else { self.path.strip_prefix(".").unwrap_or(&self.path).display().to_string() }
+    }
+
+    pub(super) fn read(self) -> Result<SourceFile, ReadError> {
+        if self.is_stdin() {
+            return SourceFile::decode(&self.name(), Origin::Stream, std::io::stdin(), 0);
+        }
+        let origin = Origin::File { absolute: normalized(&self.path), relative: self.relative.clone(), is_named: self.is_named };
+        SourceFile::open(&self.name(), origin, &self.path)
+    }
+}
+
+pub(super) fn is_manifest_name(path: &Path) -> bool {
+    let has_extension = |wanted: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
+    ["yaml", "yml", "json"].iter().any(has_extension) || path.ends_with("Kustomization")
+}
+
+fn exclusions(patterns: &[String], errors: &mut Vec<Problem>) -> Gitignore {
+    let mut builder = GitignoreBuilder::new("");
+    for pattern in patterns {
+        if let Err(error) = builder.add_line(None, pattern.strip_prefix("./").unwrap_or(pattern)) {
+            errors.push(Problem::new("--exclude", error));
+        }
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Problem>) -> Vec<Entry> {
+    let excluded = exclusions(excludes, errors);
+    let mut found = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            let before = found.len() + errors.len();
+            walk(path, excluded.clone(), &mut found, errors);
+            if found.len() + errors.len() == before {
+                errors.push(Problem::new(&path.display().to_string(), "holds no .yaml, .yml or .json file that is not ignored or excluded"));
+            }
+        } else if !path.ancestors().any(|part| excluded.matched(part, part != path).is_ignore()) {
+            found.push(Entry { path: path.clone(), relative: path.file_name().unwrap_or_default().into(), is_named: true });
+        }
+    }
+    if paths.len() > 1 {
+        let mut seen = HashSet::new();
+        found.retain(|entry| seen.insert(normalized(&entry.path)));
+    }
+    found
+}
+
+fn walk(root: &Path, excluded: Gitignore, found: &mut Vec<Entry>, errors: &mut Vec<Problem>) {
+    let start = root.to_owned();
+    let is_wanted = move |entry: &ignore::DirEntry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        // A pattern may start at the walked folder or at the current one.
+        let spellings = [entry.path(), entry.path().strip_prefix(&start).unwrap_or(entry.path())];
+        entry.file_name() != ".git" && !spellings.iter().any(|path| excluded.matched(path, is_folder).is_ignore())
+    };
+    let is_in_repository = normalized(root).ancestors().any(|folder| folder.join(".git").exists());
+    let mut builder = WalkBuilder::new(root);
+    builder.hidden(false).ignore(false).git_global(false).require_git(is_in_repository).parents(is_in_repository);
+    for entry in builder.follow_links(true).sort_by_file_name(Ord::cmp).filter_entry(is_wanted).build() {
+        match entry {
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && is_manifest_name(entry.path()) => {
+                let relative = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
+                found.push(Entry { path: entry.into_path(), relative, is_named: false });
+            }
+            Err(error) if matters(&error) => errors.push(Problem::new(&root.display().to_string(), format!("cannot be read: {error}"))),
+            _ => {}
+        }
+    }
+}
+
+/// A link back to a parent, or a broken link to no manifest, hides nothing.
+fn matters(error: &ignore::Error) -> bool {
+    match error {
+        ignore::Error::Loop { .. } => false,
+        ignore::Error::WithDepth { err, .. } => matters(err),
+        ignore::Error::WithPath { path, .. } => is_manifest_name(path) || path.exists(),
+        _ => true,
+    }
+}
+
+/// A named file may be a patch, or take its namespace, from a kustomization that was not named.
+pub(super) fn kustomizations_above(paths: &[PathBuf]) -> Vec<SourceFile> {
+    let mut folders = BTreeSet::new();
+    for path in paths.iter().filter(|path| *path != Path::new("-")) {
+        for folder in normalized(path).ancestors().skip(1) {
+            if !folders.insert(folder.to_owned()) || folder.join(".git").exists() {
+                break;
+            }
+        }
+    }
+    let candidates = folders.iter().flat_map(|folder| FILE_NAMES.map(|name| folder.join(name)));
+    candidates.filter_map(|path| Entry { path, relative: PathBuf::new(), is_named: false }.read().ok()).collect()
+}
+
+/// The text of a file, or of each manifest in a folder.
+pub(crate) fn manifests_in(path: &Path) -> Result<Vec<String>, String> {
+    let mut errors = Vec::new();
+    let entries = find(&[normalized(path)], &[], &mut errors);
+    if let Some(error) = errors.first() {
+        return Err(format!("{} {}", path.display(), error.message));
+    }
+    let read = |entry: Entry| entry.read().map(|file| file.text).map_err(|error| format!("{} {error}", path.display()));
+    entries.into_iter().map(read).collect()
+}

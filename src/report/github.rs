@@ -1,0 +1,38 @@
+//! `--format github`: workflow commands, which GitHub shows as annotations.
+
+use std::io::{self, Write};
+
+use super::Report;
+use super::sarif::relative_path;
+use crate::model::Outcome;
+use crate::values::text::printable;
+use crate::yaml::Position;
+
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+fn command(out: &mut dyn Write, level: &str, title: &str, file: &str, position: Option<Position>, message: &str) -> io::Result<()> {
+    let file = if file.is_empty() { String::new() } else { format!("file={},", property(&relative_path(file))) };
+    let position = position.map(|at| format!("line={},col={},", at.line, at.column)).unwrap_or_default();
+    writeln!(out, "::{level} {file}{position}title={}::{}", property(title), data(message))
+}
+
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    for (identity, entry) in report.entries() {
+        let level = match entry.finding.outcome {
+            _ if report.fails(entry) => "error",
+            Outcome::Deny | Outcome::Unknown | Outcome::Warn => "warning",
+            Outcome::Audit | Outcome::Mutated => "notice",
+            Outcome::Excepted => continue,
+        };
+        let title = format!("{} ({})", entry.finding.check, entry.finding.outcome.name());
+        command(out, level, &title, &identity.file, entry.position, &entry.sentence(identity))?;
+    }
+    let problems = report.notices.iter().map(|notice| ("notice", notice)).chain(report.errors.iter().map(|error| ("error", error)));
+    problems.into_iter().try_for_each(|(level, problem)| command(out, level, "fleetgate", &problem.file, problem.position, &problem.message))
+}

@@ -1,0 +1,92 @@
+//! `--format json`.
+
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Entry, Identity, Judged, Report};
+use crate::manifests::Problem;
+use crate::model::Outcome;
+
+/// Objects that are written side by side before the output moves on. It bounds the memory.
+const BATCH: usize = 1024;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Row<'a> {
+    check: &'a str,
+    rule: &'a str,
+    outcome: Outcome,
+    cluster: Option<&'a str>,
+    exception: Option<&'a str>,
+    patch: Option<&'a json_patch::Patch>,
+    api_version: &'a str,
+    kind: &'a str,
+    namespace: Option<&'a str>,
+    name: &'a str,
+    pointer: &'a str,
+    file: &'a str,
+    line: Option<usize>,
+    column: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'a str>,
+    message: &'a str,
+    help: &'a str,
+}
+
+fn row<'a>(identity: &'a Identity, entry: &'a Entry) -> Row<'a> {
+    let finding = &entry.finding;
+    Row {
+        check: &finding.check,
+        rule: &finding.rule,
+        outcome: finding.outcome,
+        cluster: entry.cluster.as_deref(),
+        exception: finding.exceptions.last().filter(|_| finding.outcome == Outcome::Excepted).map(|name| &**name),
+        patch: finding.patch.as_ref(),
+        api_version: &identity.api_version,
+        kind: &identity.kind,
+        namespace: identity.namespace.as_deref(),
+        name: &identity.name,
+        pointer: &finding.pointer,
+        file: &identity.file,
+        line: entry.position.map(|position| position.line),
+        column: entry.position.map(|position| position.column),
+        source: identity.source.as_deref(),
+        message: &finding.message,
+        help: &finding.help,
+    }
+}
+
+/// Each row starts with a comma and a line break.
+fn rows(objects: &[Judged]) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for object in objects {
+        for entry in &object.entries {
+            bytes.extend(b",\n  ");
+            serde_json::to_writer(&mut bytes, &row(&object.identity, entry))?;
+        }
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn problems(problems: &[Problem]) -> serde_json::Value {
+    let row = |problem: &Problem| {
+        let (line, column) = problem.position.map(|position| (position.line, position.column)).unzip();
+        json!({"file": &*problem.file, "line": line, "column": column, "message": problem.message})
+    };
+    problems.iter().map(row).collect()
+}
+
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(b"{\"version\": 1,\n \"findings\": [")?;
+    let mut is_first = true;
+    for batch in report.objects.chunks(BATCH) {
+        for bytes in batch.par_chunks(BATCH / 16).map(rows).collect::<io::Result<Vec<_>>>()?.iter().filter(|bytes| !bytes.is_empty()) {
+            out.write_all(&bytes[usize::from(std::mem::take(&mut is_first))..])?;
+        }
+    }
+    let (errors, notices) = (problems(&report.errors), problems(&report.notices));
+    writeln!(out, "],\n \"errors\": {errors},\n \"notices\": {notices},\n \"summary\": {}}}", json!(report.counts))
+}
