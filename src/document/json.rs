@@ -19,14 +19,20 @@ impl<'t: 'a, 'a> Deserialize<'t> for ObjectDocument<'a> {
         let mut document = Document { cells: Vec::with_capacity(48), spans: Vec::new() };
         Fill { document: &mut document, slot: Slot::ROOT, depth: 0 }.deserialize(deserializer)?;
         if document.len() >= MAX_VALUES {
-            document = Document::default();
-            document.push(Slot::ROOT, Content::Oversized);
+            document = Document::unreadable();
         }
         Ok(Self(document))
     }
 }
 
 impl<'t> Document<'t> {
+    /// No field of it can be read, so it passes nothing.
+    pub(crate) fn unreadable() -> Self {
+        let mut document = Self::default();
+        document.push(Slot::ROOT, Content::Oversized);
+        document
+    }
+
     pub(crate) fn from_json(text: &'t str) -> serde_json::Result<Self> {
         serde_json::from_str(text).map(|ObjectDocument(document)| document)
     }

@@ -64,13 +64,6 @@ struct State<'a> {
     made: Vec<Finding>,
 }
 
-impl Repaired {
-    /// With `add`, `remove` and `replace` only.
-    pub(crate) fn patch(&self) -> json_patch::Patch {
-        json_patch::Patch(self.made.iter().filter_map(|finding| finding.patch.as_ref()).flat_map(|patch| patch.0.clone()).collect())
-    }
-}
-
 impl<'a> Repairer<'a> {
     fn new(original: &'a Object<'a>, request: &'a Request<'a>, nodes: NodeRepairs) -> Self {
         Self { original, request, nodes }

@@ -69,11 +69,11 @@ impl Facts for OfflineFacts {
     }
 
     fn host_owner(&self, claim: &Claim, namespace: &str, _is_new: bool) -> Read<Option<Owner>> {
-        match self.hosts.rival(claim, namespace) {
+        match self.hosts.rivals(claim, namespace).next() {
             Some(owner) if owner.namespace.is_empty() => {
                 Err(Gap::unknown(format!("the Ingress {} serves it and states no namespace", quoted(&owner.name)), "pass --namespace"))
             }
-            owner => Ok(owner),
+            owner => Ok(owner.cloned()),
         }
     }
 }

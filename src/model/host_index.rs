@@ -48,7 +48,7 @@ pub(crate) struct Owner {
     pub(crate) name: Arc<str>,
 }
 
-/// A lookup is two hashes and a look at each end of a sorted set, however many Ingresses there are.
+/// A lookup is two hashes and a search past its own namespace, however many Ingresses there are.
 #[derive(Default)]
 pub(crate) struct HostIndex {
     /// With how many of the owner's claims are filed there.
@@ -75,9 +75,11 @@ impl HostIndex {
         }
     }
 
-    pub(crate) fn rival(&self, claim: &Claim, namespace: &str) -> Option<Owner> {
+    /// Owners in other namespaces whose claims overlap.
+    pub(crate) fn rivals(&self, claim: &Claim, namespace: &str) -> impl Iterator<Item = &Owner> {
+        let first_in = |namespace: String| Owner { namespace: namespace.into(), name: "".into() };
+        let (own, past_own) = (first_in(namespace.to_owned()), first_in(format!("{namespace}\0")));
         let sets = claim.rivals_under().filter_map(|key| self.owners.get(&key));
-        let ends = sets.flat_map(|owners| [owners.keys().next(), owners.keys().next_back()]);
-        ends.flatten().find(|owner| *owner.namespace != *namespace).cloned()
+        sets.flat_map(move |owners| owners.range(..own.clone()).chain(owners.range(past_own.clone()..))).map(|(owner, _)| owner)
     }
 }

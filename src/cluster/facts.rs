@@ -1,0 +1,128 @@
+//! The facts that a running webhook keeps, and the watchers behind them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
+
+use super::hosts::{Hosts, Ingresses};
+use super::reservations::{self, Leases};
+use super::watch::{Store, Target, Watcher};
+use super::{Api, ApiError, Credentials, unpoisoned};
+use crate::model::{Fact, IssuerKey, Labels};
+use crate::objects::{Kind, Object, Shape};
+
+/// Namespaces or issuers of one kind, by namespace and name.
+#[derive(Default)]
+pub(super) struct Known(RwLock<HashMap<(String, String), Arc<Labels>>>);
+
+impl Store for Known {
+    type Item = ((String, String), Arc<Labels>);
+
+    fn extract(object: &Object) -> Option<Self::Item> {
+        match Fact::of(object)? {
+            Fact::Namespace(name, labels) => Some(((String::new(), name), labels?)),
+            Fact::Issuer(issuer, namespace) => Some(((namespace, issuer.name), Arc::default())),
+            Fact::Hosts(..) => None,
+        }
+    }
+
+    fn replace(&self, items: Vec<Self::Item>, _: u64) {
+        *unpoisoned(self.0.write()) = items.into_iter().collect();
+    }
+
+    fn update(&self, (key, labels): Self::Item, is_deleted: bool, _: u64) {
+        let mut all = unpoisoned(self.0.write());
+        drop(if is_deleted { all.remove(&key) } else { all.insert(key, labels) });
+    }
+}
+
+struct Watched {
+    watcher: Watcher,
+    known: Option<Arc<Known>>,
+}
+
+pub(crate) struct LiveFacts {
+    credentials: Credentials,
+    own_namespace: Option<String>,
+    api: RwLock<Result<Api, ApiError>>,
+    watched: RwLock<BTreeMap<Kind<'static>, Watched>>,
+    pub(super) hosts: Arc<Hosts>,
+}
+
+fn lease_kind() -> Kind<'static> {
+    Kind::new("coordination.k8s.io", "Lease")
+}
+
+impl LiveFacts {
+    pub(crate) fn new(credentials: Credentials, own_namespace: Option<String>, reservation_life: Duration) -> Self {
+        let api = RwLock::new(Err(ApiError::Unconfigured("none was needed at start".to_owned())));
+        Self { credentials, own_namespace, api, watched: RwLock::default(), hosts: Arc::new(Hosts::new(reservation_life)) }
+    }
+
+    /// The first call reads the credentials.
+    pub(crate) async fn connect(&self) -> Result<Api, ApiError> {
+        if self.api().is_err() {
+            let api = Api::connect(&self.credentials).await;
+            *unpoisoned(self.api.write()) = api;
+        }
+        self.api()
+    }
+
+    pub(super) fn api(&self) -> Result<Api, ApiError> {
+        unpoisoned(self.api.read()).clone()
+    }
+
+    pub(crate) fn own_namespace(&self, api: &Api) -> String {
+        self.own_namespace.clone().unwrap_or_else(|| api.default_namespace().to_owned())
+    }
+
+    /// Watches these kinds and no others. External issuers are not watched, but asked for each time.
+    pub(crate) fn follow(&self, mut kinds: BTreeSet<Kind<'static>>) {
+        let Ok(api) = self.api() else { return };
+        kinds.retain(|kind| kind.group.is_empty() || kind.group == IssuerKey::GROUP || kind.shape() == Shape::Ingress);
+        kinds.extend(kinds.contains(&Shape::Ingress.kind()).then(lease_kind));
+        let mut watched = unpoisoned(self.watched.write());
+        watched.retain(|kind, _| kinds.contains(kind));
+        for kind in kinds {
+            let target = Target { kind: kind.clone(), namespace: None, labels: String::new() };
+            watched.entry(kind).or_insert_with_key(|kind| {
+                if kind.shape() == Shape::Ingress {
+                    Watched { watcher: Watcher::start(api.clone(), target, Arc::new(Ingresses(self.hosts.clone()))), known: None }
+                } else if *kind == lease_kind() {
+                    let target = Target { namespace: Some(self.own_namespace(&api)), labels: reservations::label(), ..target };
+                    Watched { watcher: Watcher::start(api.clone(), target, Arc::new(Leases(self.hosts.clone()))), known: None }
+                } else {
+                    let known = Arc::new(Known::default());
+                    Watched { watcher: Watcher::start(api.clone(), target, known.clone()), known: Some(known) }
+                }
+            });
+        }
+    }
+
+    /// Whether each watcher has had its first fill or its first error.
+    pub(crate) fn has_started(&self) -> bool {
+        unpoisoned(self.watched.read()).values().all(|watched| watched.watcher.health.has_tried())
+    }
+
+    pub(crate) fn staleness(&self) -> Vec<(String, Duration)> {
+        unpoisoned(self.watched.read()).iter().map(|(kind, watched)| (kind.name.to_string(), watched.watcher.health.staleness())).collect()
+    }
+
+    /// `None` proves nothing: the object may be a moment old.
+    pub(super) fn cached(&self, kind: &Kind<'static>, namespace: &str, name: &str) -> Option<Arc<Labels>> {
+        let watched = unpoisoned(self.watched.read());
+        let watched = watched.get(kind).filter(|watched| watched.watcher.health.require_current().is_ok())?;
+        unpoisoned(watched.known.as_ref()?.0.read()).get(&(namespace.to_owned(), name.to_owned())).cloned()
+    }
+
+    pub(super) fn require_current_hosts(&self) -> Result<(), String> {
+        let watched = unpoisoned(self.watched.read());
+        [Shape::Ingress.kind(), lease_kind()].iter().try_for_each(|kind| {
+            let current = match watched.get(kind) {
+                Some(watched) => watched.watcher.health.require_current(),
+                None => Err(self.api().err().map_or_else(|| "it is not loaded yet".to_owned(), |error| error.to_string())),
+            };
+            current.map_err(|cause| format!("fleetgate's list of each {} is out of date: {cause}", kind.name))
+        })
+    }
+}

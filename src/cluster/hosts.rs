@@ -1,0 +1,155 @@
+//! Who holds each host: stored Ingresses, and reservations for those on their way.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::sync::{Arc, RwLock};
+use std::time::{Duration, Instant};
+
+use super::reservations::Claimant;
+use super::unpoisoned;
+use super::watch::{Store, version_number};
+use crate::model::{Claim, Fact, HostIndex, Owner};
+use crate::objects::Object;
+
+pub(super) struct Ingress {
+    uid: Box<str>,
+    version: u64,
+    claims: Box<[Claim]>,
+}
+
+pub(super) struct Reservation {
+    pub(super) claimant: Claimant,
+    pub(super) claims: Vec<Claim>,
+    /// The Lease's resource version, which orders racing claims.
+    pub(super) rank: u64,
+    /// By this replica's clock, so that clocks need not agree.
+    pub(super) first_seen: Instant,
+}
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    ingresses: HashMap<Owner, Ingress>,
+    stored: HostIndex,
+    /// By the Lease's name.
+    pub(super) reservations: BTreeMap<String, Reservation>,
+    /// Filed under the claimant's namespace and the Lease's name, until its write has been seen.
+    pending: HostIndex,
+    pending_by_ingress: HashMap<Owner, Vec<String>>,
+    /// The uids of Ingresses that went lately. A Lease's event may come after its Ingress's last one.
+    deleted: HashSet<Box<str>>,
+    deleted_order: VecDeque<(Instant, Box<str>)>,
+}
+
+pub(super) struct Hosts {
+    pub(super) ledger: RwLock<Ledger>,
+    pub(super) reservation_life: Duration,
+    /// The resource version up to which Leases have been seen.
+    pub(super) leases_seen: tokio::sync::watch::Sender<u64>,
+}
+
+impl Hosts {
+    pub(super) fn new(reservation_life: Duration) -> Self {
+        Self { ledger: RwLock::default(), reservation_life, leases_seen: tokio::sync::watch::Sender::new(0) }
+    }
+}
+
+impl Reservation {
+    fn ingress(&self) -> Owner {
+        Owner { namespace: self.claimant.namespace.as_str().into(), name: self.claimant.name.as_str().into() }
+    }
+
+    fn filed_as(&self, lease: &str) -> Owner {
+        Owner { namespace: self.claimant.namespace.as_str().into(), name: lease.into() }
+    }
+}
+
+impl Ledger {
+    pub(super) fn stored_rival(&self, claim: &Claim, namespace: &str) -> Option<Owner> {
+        self.stored.rivals(claim, namespace).next().cloned()
+    }
+
+    /// A reservation that ranks before `rank`, and whose write has not shown up yet.
+    pub(super) fn pending_rival(&self, claim: &Claim, namespace: &str, rank: u64) -> Option<Owner> {
+        let reservations = self.pending.rivals(claim, namespace).filter_map(|lease| self.reservations.get(&*lease.name));
+        reservations.into_iter().find(|reservation| reservation.rank < rank).map(Reservation::ingress)
+    }
+
+    /// Once the Ingress has moved past the version that the request started from, that request has
+    /// either been stored or can never be, and the Ingress speaks for itself.
+    fn is_settled(&self, reservation: &Reservation) -> bool {
+        let Claimant { uid, base_version, .. } = &reservation.claimant;
+        let has_moved = |ingress: &Ingress| (uid.is_empty() || *ingress.uid == **uid) && ingress.version > *base_version;
+        self.deleted.contains(&**uid) || self.ingresses.get(&reservation.ingress()).is_some_and(has_moved)
+    }
+
+    pub(super) fn add_reservation(&mut self, lease: String, reservation: Reservation) {
+        if self.reservations.contains_key(&lease) {
+            return;
+        }
+        if !self.is_settled(&reservation) {
+            reservation.claims.iter().for_each(|claim| self.pending.add(&reservation.filed_as(&lease), claim));
+            self.pending_by_ingress.entry(reservation.ingress()).or_default().push(lease.clone());
+        }
+        self.reservations.insert(lease, reservation);
+    }
+
+    pub(super) fn remove_reservation(&mut self, lease: &str) {
+        if let Some(ingress) = self.reservations.get(lease).map(Reservation::ingress) {
+            self.release(&ingress, |_, name, _| name == lease);
+            self.reservations.remove(lease);
+        }
+    }
+
+    fn release(&mut self, ingress: &Owner, is_done: impl Fn(&Self, &str, &Reservation) -> bool) {
+        for lease in self.pending_by_ingress.remove(ingress).unwrap_or_default() {
+            let Some(reservation) = self.reservations.get(&lease) else { continue };
+            if is_done(self, &lease, reservation) {
+                reservation.claims.iter().for_each(|claim| self.pending.remove(&reservation.filed_as(&lease), claim));
+            } else {
+                self.pending_by_ingress.entry(ingress.clone()).or_default().push(lease);
+            }
+        }
+    }
+
+    fn put_ingress(&mut self, owner: Owner, ingress: Option<Ingress>) {
+        self.ingresses.remove(&owner).iter().flat_map(|old| &old.claims).for_each(|claim| self.stored.remove(&owner, claim));
+        if let Some(ingress) = ingress {
+            ingress.claims.iter().for_each(|claim| self.stored.add(&owner, claim));
+            self.ingresses.insert(owner.clone(), ingress);
+        }
+        self.release(&owner, |ledger, _, reservation| ledger.is_settled(reservation));
+    }
+
+    fn note_deleted(&mut self, uid: Box<str>, memory: Duration) {
+        while let Some((_, old)) = self.deleted_order.pop_front_if(|(at, _)| at.elapsed() > memory) {
+            self.deleted.remove(&old);
+        }
+        self.deleted.insert(uid.clone());
+        self.deleted_order.push_back((Instant::now(), uid));
+    }
+}
+
+pub(super) struct Ingresses(pub(super) Arc<Hosts>);
+
+impl Store for Ingresses {
+    type Item = (Owner, Ingress);
+
+    fn extract(object: &Object) -> Option<Self::Item> {
+        let Fact::Hosts(owner, claims) = Fact::of(object)? else { return None };
+        let field = |key| object.metadata.get(key).written();
+        Some((owner, Ingress { uid: field("uid")?.into(), version: version_number(field("resourceVersion")), claims: claims.into_iter().collect() }))
+    }
+
+    fn replace(&self, items: Vec<Self::Item>, _: u64) {
+        let mut ledger = unpoisoned(self.0.ledger.write());
+        (ledger.ingresses, ledger.stored) = Default::default();
+        items.into_iter().for_each(|(owner, ingress)| ledger.put_ingress(owner, Some(ingress)));
+    }
+
+    fn update(&self, (owner, ingress): Self::Item, is_deleted: bool, _: u64) {
+        let mut ledger = unpoisoned(self.0.ledger.write());
+        if is_deleted {
+            ledger.note_deleted(ingress.uid.clone(), self.0.reservation_life);
+        }
+        ledger.put_ingress(owner, (!is_deleted).then_some(ingress));
+    }
+}

@@ -1,0 +1,146 @@
+//! One review's view of the facts. What memory lacks is noted, fetched, and the review is judged again.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
+
+use super::reservations::Ticket;
+use super::{ApiError, Claimant, LiveFacts, unpoisoned};
+use crate::document::{Document, Gap, Read};
+use crate::model::{Claim, Fact, Facts, IssuerKey, Labels, Owner};
+use crate::objects::{Kind, Object, Shape};
+use crate::values::text::quoted;
+
+/// A kind, a namespace and a name.
+type Wanted = (Kind<'static>, String, String);
+
+#[derive(Default)]
+pub(crate) struct Questions {
+    objects: BTreeSet<Wanted>,
+    /// Hosts that the object is about to take.
+    claims: BTreeSet<Claim>,
+}
+
+impl Questions {
+    pub(crate) fn wants_objects(&self) -> bool {
+        !self.objects.is_empty()
+    }
+
+    pub(crate) fn has_claims(&self) -> bool {
+        !self.claims.is_empty()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Answers {
+    objects: BTreeMap<Wanted, Result<Option<Value>, ApiError>>,
+    reservation: Option<Result<Ticket, ApiError>>,
+}
+
+fn too_late<T>(_: tokio::time::error::Elapsed) -> Result<T, ApiError> {
+    Err(ApiError::Unreachable("it did not answer within the request's deadline".to_owned()))
+}
+
+impl Answers {
+    pub(crate) async fn fetch(&mut self, live: &LiveFacts, questions: Questions, deadline: Instant) {
+        for wanted in questions.objects {
+            let (kind, namespace, name) = &wanted;
+            let fetch = async {
+                let api = live.api()?;
+                match api.discover(kind).await {
+                    Err(ApiError::NotServed(_)) if kind.group != IssuerKey::GROUP => Ok(None),
+                    resource => api.get(&resource?.object(namespace, name)).await,
+                }
+            };
+            let answer = timeout_at(deadline, fetch).await.unwrap_or_else(too_late);
+            self.objects.insert(wanted, answer);
+        }
+    }
+
+    pub(crate) async fn reserve(&mut self, live: &LiveFacts, questions: Questions, claimant: Claimant, deadline: Instant) {
+        self.reservation = Some(timeout_at(deadline, live.reserve(claimant, &questions.claims)).await.unwrap_or_else(too_late));
+    }
+
+    /// Leaves the reservation standing, because the request is admitted.
+    pub(crate) fn keep_reservation(&mut self) {
+        if let Some(Ok(ticket)) = &mut self.reservation {
+            ticket.withdrawal = None;
+        }
+    }
+}
+
+pub(crate) struct Inquiry<'a> {
+    live: &'a LiveFacts,
+    answers: &'a Answers,
+    questions: RefCell<Questions>,
+}
+
+fn undecided(cause: String) -> Box<Gap> {
+    Gap::unknown(cause, "try again; if it lasts, see fleetgate's log")
+}
+
+impl<'a> Inquiry<'a> {
+    pub(crate) fn new(live: &'a LiveFacts, answers: &'a Answers) -> Self {
+        Self { live, answers, questions: RefCell::default() }
+    }
+
+    pub(crate) fn into_questions(self) -> Questions {
+        self.questions.into_inner()
+    }
+
+    fn ask(&self, kind: Kind<'static>, namespace: &str, name: &str) -> Read<Option<&'a Value>> {
+        let wanted = (kind, namespace.to_owned(), name.to_owned());
+        let unread = |cause: &dyn std::fmt::Display| undecided(format!("the {} {} cannot be read: {cause}", wanted.0.name, quoted(name)));
+        match self.answers.objects.get(&wanted) {
+            Some(answer) => answer.as_ref().map(Option::as_ref).map_err(|error| unread(error)),
+            None => {
+                self.questions.borrow_mut().objects.insert(wanted.clone());
+                Err(unread(&"there was no time to ask for it"))
+            }
+        }
+    }
+
+    /// The pool behind a `kubectl scale`.
+    pub(crate) fn node_pool(&self, name: &str) -> Read<Option<&'a Value>> {
+        self.ask(Shape::NodePool.kind(), "", name)
+    }
+}
+
+impl Facts for Inquiry<'_> {
+    fn namespace_labels(&self, namespace: &str) -> Read<Arc<Labels>> {
+        let kind = Kind::new("", "Namespace");
+        if let Some(labels) = self.live.cached(&kind, "", namespace) {
+            return Ok(labels);
+        }
+        let document = self.ask(kind.clone(), "", namespace)?.map(Document::from_value);
+        match document.and_then(|document| Fact::of(&Object::stored(document.root(), kind, ""))) {
+            Some(Fact::Namespace(_, Some(labels))) => Ok(labels),
+            _ => Err(Gap::unknown(format!("the namespace {} does not exist", quoted(namespace)), "create it first")),
+        }
+    }
+
+    fn issuer_exists(&self, issuer: &IssuerKey, namespace: &str) -> Read<bool> {
+        let kind = Kind::new(&issuer.group, &issuer.kind).to_static();
+        Ok(self.live.cached(&kind, namespace, &issuer.name).is_some() || self.ask(kind, namespace, &issuer.name)?.is_some())
+    }
+
+    fn host_owner(&self, claim: &Claim, namespace: &str, is_new: bool) -> Read<Option<Owner>> {
+        let rank = match &self.answers.reservation {
+            _ if !is_new => 0,
+            None => u64::MAX,
+            Some(Ok(ticket)) => ticket.rank,
+            Some(Err(error)) => return Err(undecided(format!("it cannot be reserved: {error}"))),
+        };
+        if is_new {
+            self.live.require_current_hosts().map_err(undecided)?;
+        }
+        if rank == u64::MAX {
+            self.questions.borrow_mut().claims.insert(claim.clone());
+        }
+        let ledger = unpoisoned(self.live.hosts.ledger.read());
+        Ok(ledger.stored_rival(claim, namespace).or_else(|| ledger.pending_rival(claim, namespace, rank)))
+    }
+}

@@ -1,0 +1,43 @@
+//! What a cluster stores, as inputs.
+
+use super::{Api, ApiError};
+use crate::manifests::{Origin, Problem, SourceFile};
+use crate::objects::Kind;
+
+#[derive(Default)]
+pub(crate) struct Listing {
+    pub(crate) pages: Vec<SourceFile>,
+    /// The kinds that were listed whole.
+    pub(crate) listed: Vec<Kind<'static>>,
+    pub(crate) errors: Vec<Problem>,
+    pub(crate) notices: Vec<Problem>,
+}
+
+/// With a namespace, cluster-scoped kinds are left out.
+pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&str>) -> Listing {
+    let mut listing = Listing::default();
+    for kind in kinds {
+        let pages = async {
+            let resource = api.discover(kind).await?;
+            let mut pages = Vec::new();
+            if resource.is_namespaced || namespace.is_none() {
+                api.list(&resource.collection(namespace), "", |page| pages.push(SourceFile::new(&api.name, Origin::Cluster, page))).await?;
+            }
+            Ok(pages)
+        };
+        match pages.await {
+            Ok(pages) => listing.pages.extend(pages),
+            // Without its CRD there can be no such object.
+            Err(ApiError::NotServed(_)) => listing.notices.push(Problem::new(&api.name, format!("serves no {kind}, so it holds none"))),
+            Err(error) => {
+                listing.errors.push(Problem::new(&api.name, format!("cannot list {kind}: {error}")));
+                if matches!(error, ApiError::Unreachable(_)) {
+                    break;
+                }
+                continue;
+            }
+        }
+        listing.listed.push(kind.clone());
+    }
+    listing
+}

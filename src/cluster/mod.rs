@@ -1,0 +1,25 @@
+//! Everything that talks to an API server.
+
+mod api;
+pub(crate) mod certificates;
+mod facts;
+mod hosts;
+mod inquiry;
+pub(crate) mod listing;
+pub(crate) mod reports;
+mod reservations;
+mod watch;
+
+pub(crate) use api::{Api, ApiError, Credentials};
+pub(crate) use facts::LiveFacts;
+pub(crate) use inquiry::{Answers, Inquiry, Questions};
+pub(crate) use reservations::Claimant;
+
+/// The prefix of our labels and annotations.
+pub(crate) const DOMAIN: &str = "fleetgate.internal";
+const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "fleetgate");
+
+/// Nothing panics while it holds a lock, so a poisoned one is as good as any.
+pub(crate) fn unpoisoned<T>(lock: Result<T, std::sync::PoisonError<T>>) -> T {
+    lock.unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,187 @@
+//! One round of a review: the engine's verdict, or what must be asked of the cluster first.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use smallvec::SmallVec;
+
+use super::Server;
+use super::intake::Refusal;
+use super::metrics::Metrics;
+use super::reload::Loaded;
+use super::reply::Reply;
+use super::review::{Admission, Review};
+use crate::cluster::{Answers, Claimant, Inquiry, LiveFacts, Questions};
+use crate::document::{Content, Document, Node};
+use crate::engine::{self, NodeRepairs, Request, User};
+use crate::model::{FactKind, Finding, Outcome, Stored};
+use crate::objects::{Kind, Object, Place, Shape};
+use crate::policy::ClusterPolicy;
+use crate::values::text::{cut, printable};
+
+/// One review cannot flood the log.
+const MOST_LOG_LINES: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    Validate,
+    Mutate,
+    Policy,
+}
+
+impl Route {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Validate => "validate",
+            Self::Mutate => "mutate",
+            Self::Policy => "validate-policy",
+        }
+    }
+}
+
+pub(super) enum Step {
+    Reply { body: Vec<u8>, is_allowed: bool },
+    Fetch(Questions),
+    Reserve(Questions, Claimant),
+}
+
+pub(super) struct Decider<'a> {
+    policy: &'a ClusterPolicy,
+    kind_labels: &'a [(Kind<'static>, Arc<str>)],
+    live: &'a LiveFacts,
+    metrics: &'a Metrics,
+    answers: &'a Answers,
+    may_ask: bool,
+}
+
+impl<'a> Decider<'a> {
+    pub(super) fn of(server: &'a Server, loaded: &'a Loaded, answers: &'a Answers, may_ask: bool) -> Self {
+        Self { policy: &loaded.policy, kind_labels: &loaded.kind_labels, live: &server.facts, metrics: &server.metrics, answers, may_ask }
+    }
+
+    pub(super) fn decide(&self, route: Route, body: &[u8]) -> Result<Step, Refusal> {
+        let review = Review::parse(body)?;
+        let admission = &review.request;
+        let is_scale = route == Route::Validate && admission.is_pool_scale();
+        let kind = match &admission.kind {
+            _ if is_scale => Shape::NodePool.kind(),
+            Some(named) if !named.kind.is_empty() => Kind::new(&named.group, &named.kind),
+            _ => return Err(Refusal::Invalid("its request names no kind".to_owned())),
+        };
+        // The label is the policy's text, never the request's.
+        let label = self.kind_labels.iter().find(|(known, _)| *known == kind).map(|(_, label)| label.clone());
+        let Some(label) = label.filter(|_| admission.is_write() && (admission.sub_resource.is_empty() || is_scale)) else {
+            self.metrics.review(route, "other".into(), "ignored");
+            return Ok(Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true });
+        };
+
+        let inquiry = Inquiry::new(self.live, self.answers);
+        let (root, stored) = (admission.object()?, admission.stored());
+        let groups: SmallVec<[&str; 8]> = admission.user_info.iter().flat_map(|user| user.groups.iter().flatten()).map(|group| &**group).collect();
+        let request = Request {
+            stored: stored.as_ref().map(|stored| stored as &dyn Stored),
+            user: Some(User { name: admission.user(), groups: &groups }),
+            is_scale,
+            ..Request::new(self.policy, super::today(), &inquiry)
+        };
+        let mut object = Object::stored(root, kind, root.get("apiVersion").written().unwrap_or_default());
+        if !admission.namespace.is_empty() && !object.kind.is_cluster_scoped() {
+            object.place = Place::Namespace(&admission.namespace);
+        }
+        let findings = match route {
+            Route::Mutate => engine::repair(&object, &request, NodeRepairs::AsAdmitted).map(|repaired| repaired.made).unwrap_or_default(),
+            _ if is_scale => self.judge_scale(admission, root, request, &inquiry),
+            _ => engine::judge(&object, &request),
+        };
+        let is_allowed = !findings.iter().any(|finding| finding.outcome.blocks());
+        let questions = inquiry.into_questions();
+        if self.may_ask && questions.wants_objects() {
+            return Ok(Step::Fetch(questions));
+        }
+        if is_allowed && route == Route::Validate && admission.dry_run != Some(true) && questions.has_claims() {
+            return Ok(Step::Reserve(questions, claimant(&object, stored.as_ref().map(Stored::root))));
+        }
+
+        let result = match findings.iter().map(|finding| finding.outcome).min() {
+            Some(Outcome::Deny | Outcome::Unknown) => "denied",
+            Some(Outcome::Warn) => "warned",
+            Some(Outcome::Mutated) => "patched",
+            Some(Outcome::Audit | Outcome::Excepted) | None => "allowed",
+        };
+        self.metrics.review(route, label, result);
+        findings.iter().for_each(|finding| self.metrics.finding(finding));
+        log(admission, &object, &findings);
+        Ok(Step::Reply { body: Reply::to(&review).with(&object, &findings).into_bytes(), is_allowed })
+    }
+
+    /// A Scale holds only a name and a count, so the pool is fetched if a selector reads more.
+    fn judge_scale(&self, admission: &Admission, scale: Node, request: Request, inquiry: &Inquiry) -> Vec<Finding> {
+        const UNREAD: &str = "(the stored pool, which could not be read)";
+        let fetched = self.policy.needs.contains(&FactKind::NodePools).then(|| inquiry.node_pool(&admission.name).ok().flatten()).flatten();
+        let pool_with = |scale: Node| -> Value {
+            let unread = || json!({"metadata": {"name": &*admission.name, "labels": UNREAD}, "spec": {"template": UNREAD}});
+            let mut pool = fetched.cloned().unwrap_or_else(unread);
+            let replicas = scale.at(&["spec", "replicas"]);
+            json_patch::merge(&mut pool, &json!({"spec": {"replicas": if replicas.content().is_some() { replicas.to_value() } else { 0.into() }}}));
+            pool
+        };
+        let pools = [Some(scale), request.stored.map(Stored::root)].map(|scale| scale.map(pool_with));
+        let [Some(new), old] = pools.each_ref().map(|pool| {
+            let mut document = Document::from_value(pool.as_ref()?);
+            document.rewrite_texts(|_, text| (text == UNREAD).then(|| Content::Unknown(UNREAD.into())));
+            Some(document)
+        }) else {
+            return Vec::new();
+        };
+        let old = old.as_ref().map(Document::root);
+        let request = Request { stored: old.as_ref().map(|old| old as &dyn Stored), ..request };
+        engine::judge(&Object::new(new.root(), Shape::NodePool.kind(), Place::Cluster), &request)
+    }
+}
+
+fn claimant(object: &Object, stored: Option<Node>) -> Claimant {
+    let field = |root: Node, key| root.at(&["metadata", key]).written().unwrap_or_default().to_owned();
+    Claimant {
+        namespace: object.shown_namespace().unwrap_or_default().to_owned(),
+        name: object.shown_name().to_owned(),
+        uid: field(stored.unwrap_or(object.root), "uid"),
+        base_version: stored.and_then(|stored| field(stored, "resourceVersion").parse().ok()).unwrap_or(0),
+    }
+}
+
+fn log(admission: &Admission, object: &Object, findings: &[Finding]) {
+    let shown = |text: &str| printable(&cut(text, 512)).into_owned();
+    let mut logged = findings.iter().filter(|finding| !matches!(finding.outcome, Outcome::Warn | Outcome::Excepted));
+    for finding in logged.by_ref().take(MOST_LOG_LINES) {
+        tracing::info!(
+            outcome = finding.outcome.name(),
+            check = &*finding.check,
+            rule = &*finding.rule,
+            user = shown(admission.user()),
+            operation = &*admission.operation,
+            kind = &*object.kind.name,
+            namespace = shown(object.shown_namespace().unwrap_or_default()),
+            name = shown(object.shown_name()),
+            field = shown(&finding.field()),
+            dry_run = admission.dry_run == Some(true),
+            uid = shown(&admission.uid),
+            "finding"
+        );
+    }
+    let unlogged = logged.count();
+    if unlogged > 0 {
+        tracing::info!(uid = shown(&admission.uid), unlogged, "more findings than are logged");
+    }
+}
+
+/// A route's answer with no server and no cluster, for tests and fuzzing.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn decide_offline(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<Value> {
+    let live = LiveFacts::new(Default::default(), None, Default::default());
+    let kind_labels = &super::reload::kind_labels(policy);
+    let decider = Decider { policy, kind_labels, live: &live, metrics: &Metrics::new(), answers: &Answers::default(), may_ask: false };
+    match decider.decide(if is_mutation { Route::Mutate } else { Route::Validate }, body) {
+        Ok(Step::Reply { body, .. }) => serde_json::from_slice(&body).ok(),
+        _ => None,
+    }
+}

@@ -1,0 +1,46 @@
+//! `/validate-policy`: refusing a change to our own ConfigMap that would not load.
+
+use super::intake::Refusal;
+use super::reload::unregistered;
+use super::reply::Reply;
+use super::review::Review;
+use super::{Server, decide::Route};
+use crate::cluster::DOMAIN;
+use crate::document::Node;
+use crate::model::Stored;
+use crate::policy::Policy;
+use crate::values::text::cut;
+
+pub(super) fn decide(server: &Server, body: &[u8]) -> Result<Vec<u8>, Refusal> {
+    let review = Review::parse(body)?;
+    let verdict = match review.request.is_write() {
+        true => judge(server, review.request.object()?, review.request.stored().as_ref().map(Stored::root)),
+        false => Ok(Vec::new()),
+    };
+    server.metrics.review(Route::Policy, "ConfigMap.core".into(), if verdict.is_ok() { "allowed" } else { "denied" });
+    let reply = match verdict {
+        Ok(warnings) => Reply::to(&review).warning(warnings),
+        Err(cause) => {
+            tracing::info!(user = review.request.user(), cause, "refused a policy that would not load");
+            Reply::to(&review).denying(format!("the policy would not load, and a restart would then fail: {}", cut(&cause, 16 << 10)))
+        }
+    };
+    Ok(reply.into_bytes())
+}
+
+fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<String>, String> {
+    let source = &server.options.policy;
+    let key = source.path.as_deref().and_then(|path| path.file_name()?.to_str()).unwrap_or("policy.yaml");
+    let text = config_map.at(&["data", key]).written();
+    // The chart states it, because one upgrade may change both the policy and `--cluster`.
+    let stated = |config_map: Node| config_map.at(&["metadata", "annotations", &format!("{DOMAIN}/cluster")]).written().map(str::to_owned);
+    if stored.is_some_and(|stored| stored.at(&["data", key]).written() == text && stated(stored) == stated(config_map)) {
+        return Ok(Vec::new());
+    }
+    let text = text.ok_or_else(|| format!("the ConfigMap has no key {key}"))?;
+    let no_sources = |_: &str| Err("a ConfigMap holds no source files".to_owned());
+    let policy = Policy::load(key, text.trim_start_matches('\u{feff}'), &no_sources).map_err(|error| error.to_string())?;
+    let cluster = stated(config_map).or(source.cluster.clone()).filter(|name| !name.is_empty());
+    let policy = policy.cluster(cluster.as_deref()).map_err(|error| error.to_string())?;
+    Ok(unregistered(server, policy).map(|kind| format!("the policy names {kind}, which is not registered; add it to the chart's `kinds`")).collect())
+}

@@ -1,0 +1,134 @@
+//! Loading the policy, and following changes to files.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Server;
+use crate::cluster::unpoisoned;
+use crate::manifests::{ReadError, manifests_in, read_text};
+use crate::objects::Kind;
+use crate::policy::{ClusterError, ClusterPolicy, Policy, PolicyError, STARTER};
+use crate::values::text::digest;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LoadError {
+    #[error("the policy {} {}", .0.display(), .1)]
+    Read(PathBuf, ReadError),
+    #[error(transparent)]
+    Mistakes(#[from] PolicyError),
+    #[error(transparent)]
+    Cluster(#[from] ClusterError),
+}
+
+#[derive(Clone)]
+pub(crate) struct PolicySource {
+    /// `None` is the starter policy.
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) cluster: Option<String>,
+}
+
+pub(super) struct Loaded {
+    pub(super) policy: Arc<ClusterPolicy>,
+    pub(super) kind_labels: Vec<(Kind<'static>, Arc<str>)>,
+    /// Of the policy's text and its sources'.
+    pub(super) hash: String,
+    sources: Vec<PathBuf>,
+}
+
+pub(super) fn kind_labels(policy: &ClusterPolicy) -> Vec<(Kind<'static>, Arc<str>)> {
+    policy.kinds().map(|kind| (kind.clone(), kind.to_string().into())).collect()
+}
+
+impl PolicySource {
+    pub(crate) fn text(&self) -> Result<String, LoadError> {
+        self.path.as_ref().map_or_else(|| Ok(STARTER.to_owned()), |path| read_text(path).map_err(|error| LoadError::Read(path.clone(), error)))
+    }
+
+    /// `seen` is told of each source, with its texts.
+    fn compile(&self, text: &str, seen: &dyn Fn(PathBuf, &[String])) -> Result<Policy, LoadError> {
+        let path = self.path.as_deref().unwrap_or(Path::new("starter.yaml"));
+        let read_source = |relative: &str| {
+            let source = path.with_file_name("").join(relative);
+            manifests_in(&source).inspect(|texts| seen(source, texts))
+        };
+        Ok(Policy::load(&path.display().to_string(), text, &read_source)?)
+    }
+
+    /// For every cluster.
+    pub(crate) fn load_whole(&self) -> Result<Policy, LoadError> {
+        self.compile(&self.text()?, &|_, _| {})
+    }
+
+    pub(super) fn load(&self) -> Result<Loaded, LoadError> {
+        let (text, sources) = (self.text()?, RefCell::new(Vec::new()));
+        let policy = self.compile(&text, &|path, texts| sources.borrow_mut().push((path, texts.concat())))?;
+        let policy = policy.cluster(self.cluster.as_deref())?.clone();
+        let (sources, texts): (Vec<_>, String) = sources.take().into_iter().unzip();
+        Ok(Loaded { kind_labels: kind_labels(&policy), policy, hash: hash(&(text + &texts)), sources })
+    }
+
+    /// Equal to a loaded policy's hash while nothing has changed.
+    fn current_hash(&self, sources: &[PathBuf]) -> String {
+        let texts = sources.iter().map(|source| manifests_in(source).unwrap_or_default().concat());
+        hash(&(self.text().unwrap_or_else(|error| error.to_string()) + &texts.collect::<String>()))
+    }
+}
+
+fn hash(text: &str) -> String {
+    digest(text).chars().take(16).collect()
+}
+
+/// Waits until `read` gives something other than `known`, twice in a row, so that a half-written file is passed over.
+/// Comparing contents sees a mounted volume's swap of symbolic links like any other change.
+pub(super) async fn next_change<T: PartialEq + Send + 'static>(known: &T, read: impl Fn() -> T + Clone + Send + 'static) -> T {
+    let mut previous = None;
+    loop {
+        tokio::time::sleep(POLL_INTERVAL).await;
+        match tokio::task::spawn_blocking(read.clone()).await.ok().filter(|current| current != known) {
+            Some(current) if previous.as_ref() == Some(&current) => return current,
+            current => previous = current,
+        }
+    }
+}
+
+pub(super) fn unregistered<'a>(server: &'a Server, policy: &'a ClusterPolicy) -> impl Iterator<Item = &'a Kind<'static>> {
+    policy.kinds().filter(|kind| server.options.registered_kinds.as_ref().is_some_and(|registered| !registered.contains(kind)))
+}
+
+pub(super) async fn put_in_force(server: &Server, loaded: Arc<Loaded>) {
+    if !loaded.policy.needs.is_empty()
+        && let Err(error) = server.facts.connect().await
+    {
+        tracing::error!(%error, "the policy needs facts from a cluster; reviews that depend on them cannot be decided");
+    }
+    server.facts.follow(loaded.policy.fact_kinds());
+    let missing: Vec<_> = unregistered(server, &loaded.policy).map(Kind::to_string).collect();
+    for kind in &missing {
+        tracing::error!(kind, "the policy names a kind that is not registered, so it is not enforced; add it to the chart's `kinds`");
+    }
+    server.metrics.unregistered_kinds(missing.len());
+    *unpoisoned(server.policy.write()) = loaded.clone();
+    tracing::info!(hash = loaded.hash, rules = loaded.policy.rules.all().len(), "policy loaded");
+}
+
+pub(super) async fn follow_policy(server: Arc<Server>) {
+    let mut known = server.policy().hash.clone();
+    while server.options.policy.path.is_some() {
+        let (source, sources) = (server.options.policy.clone(), server.policy().sources.clone());
+        let reader = source.clone();
+        known = next_change(&known, move || reader.current_hash(&sources)).await;
+        let Ok(loaded) = tokio::task::spawn_blocking(move || source.load()).await else { continue };
+        server.metrics.reloaded("policy", loaded.is_ok());
+        match loaded {
+            Ok(loaded) => {
+                known.clone_from(&loaded.hash);
+                put_in_force(&server, Arc::new(loaded)).await;
+            }
+            Err(error) => tracing::error!(%error, "the changed policy does not load; the last good one stays in force"),
+        }
+    }
+}
