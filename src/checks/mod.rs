@@ -13,7 +13,6 @@ mod required;
 use std::borrow::Cow;
 
 pub(crate) use cert_manager::issuers_named;
-pub(crate) use ingress::sources_admitted;
 
 use crate::document::Read;
 use crate::model::{FactKind, MALFORMED, Manual, Subject, UNKNOWN_OBJECT, Violations};
@@ -70,8 +69,19 @@ pub(crate) struct Check {
 }
 
 impl Check {
-    fn new(manual: &'static Manual, judge: impl Fn(&Subject, &mut Violations) -> Read<()> + Send + Sync + 'static) -> Self {
-        Self { manual, judge: Box::new(judge), id: manual.id.into(), needs: None, fact_kinds: Vec::new(), binds_solver: false, binds_scale: false }
+    fn new(
+        manual: &'static Manual,
+        judge: impl Fn(&Subject, &mut Violations) -> Read<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            manual,
+            judge: Box::new(judge),
+            id: manual.id.into(),
+            needs: None,
+            fact_kinds: Vec::new(),
+            binds_solver: false,
+            binds_scale: false,
+        }
     }
 
     pub(crate) fn run(&self, subject: &Subject, out: &mut Violations) {

@@ -7,7 +7,8 @@ use crate::values::text::quoted;
 const VALUES: Setting = Setting::new("values", Form::ONE_OR_MORE, "The value must be one of these.");
 const PATTERN: Setting = Setting::new("pattern", Form::Scalar, "A regular expression that must match the whole value.");
 const DEFAULT: Setting = Setting::new("default", Form::Scalar, "The value that a repair supplies.");
-pub(super) const FORM: Form = Form::MapOf(&Form::Either(&[Form::Scalar, Form::SCALARS, Form::Block(&[VALUES, PATTERN, DEFAULT])]));
+pub(super) const FORM: Form =
+    Form::MapOf(&Form::Either(&[Form::Scalar, Form::SCALARS, Form::Block(&[VALUES, PATTERN, DEFAULT])]));
 
 pub(super) struct Required {
     pub(super) key: String,
@@ -21,7 +22,8 @@ pub(super) struct Required {
 pub(super) fn is_label_value(text: &str) -> bool {
     let is_edge = |c: char| c.is_ascii_alphanumeric();
     let is_inner = |c: char| is_edge(c) || "-_.".contains(c);
-    text.is_empty() || (text.len() <= 63 && text.chars().all(is_inner) && text.starts_with(is_edge) && text.ends_with(is_edge))
+    text.is_empty()
+        || (text.len() <= 63 && text.chars().all(is_inner) && text.starts_with(is_edge) && text.ends_with(is_edge))
 }
 
 /// Records a mistake unless Kubernetes would take the key.
@@ -29,7 +31,10 @@ pub(super) fn verify_key(field: Field, key: &str) {
     let (prefix, name) = key.split_once('/').unwrap_or(("none", key));
     let is_domain = prefix.split('.').all(|label| !label.is_empty() && is_label_value(label));
     if name.is_empty() || !is_label_value(name) || !is_domain {
-        field.mistake(format!("{} is no valid key", quoted(key)), "write NAME or DOMAIN/NAME, in letters, digits and -_.");
+        field.mistake(
+            format!("{} is no valid key", quoted(key)),
+            "write NAME or DOMAIN/NAME, in letters, digits and -_.",
+        );
     }
 }
 
@@ -51,9 +56,15 @@ impl Required {
         };
         if let Some(Templated::Fixed(value)) = &required.supply {
             if is_label && !is_label_value(value) {
-                field.mistake(format!("{} is no valid label value", quoted(value)), "use up to 63 letters, digits and -_.");
+                field.mistake(
+                    format!("{} is no valid label value", quoted(value)),
+                    "use up to 63 letters, digits and -_.",
+                );
             } else if matches!(required.allows(&crate::settings::Unnamed, value), Ok(false)) {
-                field.mistake(format!("the default {} would not pass", quoted(value)), "make it fit `values` and `pattern`");
+                field.mistake(
+                    format!("the default {} would not pass", quoted(value)),
+                    "make it fit `values` and `pattern`",
+                );
             }
         }
         Some(required)
@@ -81,7 +92,8 @@ impl Required {
             Some([only]) => quoted(only),
             _ => format!("one of: {}", values.shown(naming)),
         });
-        let pattern = self.pattern.iter().map(|pattern| format!("a value that matches {}", quoted(&pattern.shown(naming))));
+        let pattern =
+            self.pattern.iter().map(|pattern| format!("a value that matches {}", quoted(&pattern.shown(naming))));
         let parts: Vec<_> = values.chain(pattern).collect();
         if parts.is_empty() { "to any value".to_owned() } else { format!("to {}", parts.join(", and ")) }
     }

@@ -124,7 +124,10 @@ impl Api {
         config.connect_timeout = Some(Duration::from_secs(5));
         // Callers retry on their own schedule, and a review has no time for it.
         config.default_retry = false;
-        Ok(Self { client: Client::try_from(config).map_err(|error| unconfigured(&error))?, name: name.unwrap_or_else(|| "cluster".to_owned()) })
+        Ok(Self {
+            client: Client::try_from(config).map_err(|error| unconfigured(&error))?,
+            name: name.unwrap_or_else(|| "cluster".to_owned()),
+        })
     }
 
     pub(crate) fn default_namespace(&self) -> &str {
@@ -156,14 +159,26 @@ impl Api {
     }
 
     pub(super) async fn delete(&self, path: &str) -> Result<(), ApiError> {
-        self.text(Method::DELETE, path, None).await.map(drop).or_else(|error| if error.has_code(404) { Ok(()) } else { Err(error) })
+        self.text(Method::DELETE, path, None)
+            .await
+            .map(drop)
+            .or_else(|error| if error.has_code(404) { Ok(()) } else { Err(error) })
     }
 
     /// Hands over each page as text, and returns the list's resource version.
-    pub(super) async fn list(&self, collection: &str, labels: &str, mut take: impl FnMut(String)) -> Result<String, ApiError> {
+    pub(super) async fn list(
+        &self,
+        collection: &str,
+        labels: &str,
+        mut take: impl FnMut(String),
+    ) -> Result<String, ApiError> {
         let mut token = String::new();
         loop {
-            let path = format!("{collection}?limit={PAGE_SIZE}&labelSelector={}&continue={}", escaped(labels), escaped(&token));
+            let path = format!(
+                "{collection}?limit={PAGE_SIZE}&labelSelector={}&continue={}",
+                escaped(labels),
+                escaped(&token)
+            );
             let text = self.text(Method::GET, &path, None).await?;
             let Page { metadata } = serde_json::from_str(&text).map_err(ApiError::unreachable)?;
             take(text);
@@ -180,13 +195,16 @@ impl Api {
             "" => vec!["v1".to_owned()],
             group => {
                 let group = self.get(&format!("/apis/{}", escaped(group))).await?.unwrap_or_default();
-                let listed = std::iter::once(&group["preferredVersion"]).chain(group["versions"].as_array().into_iter().flatten());
+                let listed = std::iter::once(&group["preferredVersion"])
+                    .chain(group["versions"].as_array().into_iter().flatten());
                 listed.filter_map(|version| version["groupVersion"].as_str().map(str::to_owned)).collect()
             }
         };
         for version in versions {
             let served = self.get(&Resource::new(&version, "", false).base).await?.unwrap_or_default();
-            for resource in served["resources"].as_array().into_iter().flatten().filter(|resource| resource["kind"] == *kind.name) {
+            for resource in
+                served["resources"].as_array().into_iter().flatten().filter(|resource| resource["kind"] == *kind.name)
+            {
                 if let Some(plural) = resource["name"].as_str().filter(|name| !name.contains('/')) {
                     return Ok(Resource::new(&version, plural, resource["namespaced"] == true));
                 }

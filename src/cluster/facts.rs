@@ -56,7 +56,13 @@ fn lease_kind() -> Kind<'static> {
 impl LiveFacts {
     pub(crate) fn new(credentials: Credentials, own_namespace: Option<String>, reservation_life: Duration) -> Self {
         let api = RwLock::new(Err(ApiError::Unconfigured("none was needed at start".to_owned())));
-        Self { credentials, own_namespace, api, watched: RwLock::default(), hosts: Arc::new(Hosts::new(reservation_life)) }
+        Self {
+            credentials,
+            own_namespace,
+            api,
+            watched: RwLock::default(),
+            hosts: Arc::new(Hosts::new(reservation_life)),
+        }
     }
 
     /// The first call reads the credentials.
@@ -87,10 +93,17 @@ impl LiveFacts {
             let target = Target { kind: kind.clone(), namespace: None, labels: String::new() };
             watched.entry(kind).or_insert_with_key(|kind| {
                 if kind.shape() == Shape::Ingress {
-                    Watched { watcher: Watcher::start(api.clone(), target, Arc::new(Ingresses(self.hosts.clone()))), known: None }
+                    Watched {
+                        watcher: Watcher::start(api.clone(), target, Arc::new(Ingresses(self.hosts.clone()))),
+                        known: None,
+                    }
                 } else if *kind == lease_kind() {
-                    let target = Target { namespace: Some(self.own_namespace(&api)), labels: reservations::label(), ..target };
-                    Watched { watcher: Watcher::start(api.clone(), target, Arc::new(Leases(self.hosts.clone()))), known: None }
+                    let target =
+                        Target { namespace: Some(self.own_namespace(&api)), labels: reservations::label(), ..target };
+                    Watched {
+                        watcher: Watcher::start(api.clone(), target, Arc::new(Leases(self.hosts.clone()))),
+                        known: None,
+                    }
                 } else {
                     let known = Arc::new(Known::default());
                     Watched { watcher: Watcher::start(api.clone(), target, known.clone()), known: Some(known) }
@@ -105,7 +118,10 @@ impl LiveFacts {
     }
 
     pub(crate) fn staleness(&self) -> Vec<(String, Duration)> {
-        unpoisoned(self.watched.read()).iter().map(|(kind, watched)| (kind.name.to_string(), watched.watcher.health.staleness())).collect()
+        unpoisoned(self.watched.read())
+            .iter()
+            .map(|(kind, watched)| (kind.name.to_string(), watched.watcher.health.staleness()))
+            .collect()
     }
 
     /// `None` proves nothing: the object may be a moment old.
@@ -120,7 +136,9 @@ impl LiveFacts {
         [Shape::Ingress.kind(), lease_kind()].iter().try_for_each(|kind| {
             let current = match watched.get(kind) {
                 Some(watched) => watched.watcher.health.require_current(),
-                None => Err(self.api().err().map_or_else(|| "it is not loaded yet".to_owned(), |error| error.to_string())),
+                None => {
+                    Err(self.api().err().map_or_else(|| "it is not loaded yet".to_owned(), |error| error.to_string()))
+                }
             };
             current.map_err(|cause| format!("fleetgate's list of each {} is out of date: {cause}", kind.name))
         })

@@ -69,7 +69,8 @@ impl Ledger {
 
     /// A reservation that ranks before `rank`, and whose write has not shown up yet.
     pub(super) fn pending_rival(&self, claim: &Claim, namespace: &str, rank: u64) -> Option<Owner> {
-        let reservations = self.pending.rivals(claim, namespace).filter_map(|lease| self.reservations.get(&*lease.name));
+        let reservations =
+            self.pending.rivals(claim, namespace).filter_map(|lease| self.reservations.get(&*lease.name));
         reservations.into_iter().find(|reservation| reservation.rank < rank).map(Reservation::ingress)
     }
 
@@ -77,7 +78,8 @@ impl Ledger {
     /// either been stored or can never be, and the Ingress speaks for itself.
     fn is_settled(&self, reservation: &Reservation) -> bool {
         let Claimant { uid, base_version, .. } = &reservation.claimant;
-        let has_moved = |ingress: &Ingress| (uid.is_empty() || *ingress.uid == **uid) && ingress.version > *base_version;
+        let has_moved =
+            |ingress: &Ingress| (uid.is_empty() || *ingress.uid == **uid) && ingress.version > *base_version;
         self.deleted.contains(&**uid) || self.ingresses.get(&reservation.ingress()).is_some_and(has_moved)
     }
 
@@ -111,7 +113,11 @@ impl Ledger {
     }
 
     fn put_ingress(&mut self, owner: Owner, ingress: Option<Ingress>) {
-        self.ingresses.remove(&owner).iter().flat_map(|old| &old.claims).for_each(|claim| self.stored.remove(&owner, claim));
+        self.ingresses
+            .remove(&owner)
+            .iter()
+            .flat_map(|old| &old.claims)
+            .for_each(|claim| self.stored.remove(&owner, claim));
         if let Some(ingress) = ingress {
             ingress.claims.iter().for_each(|claim| self.stored.add(&owner, claim));
             self.ingresses.insert(owner.clone(), ingress);
@@ -136,7 +142,14 @@ impl Store for Ingresses {
     fn extract(object: &Object) -> Option<Self::Item> {
         let Fact::Hosts(owner, claims) = Fact::of(object)? else { return None };
         let field = |key| object.metadata.get(key).written();
-        Some((owner, Ingress { uid: field("uid")?.into(), version: version_number(field("resourceVersion")), claims: claims.into_iter().collect() }))
+        Some((
+            owner,
+            Ingress {
+                uid: field("uid")?.into(),
+                version: version_number(field("resourceVersion")),
+                claims: claims.into_iter().collect(),
+            },
+        ))
     }
 
     fn replace(&self, items: Vec<Self::Item>, _: u64) {

@@ -60,8 +60,15 @@ impl Answers {
         }
     }
 
-    pub(crate) async fn reserve(&mut self, live: &LiveFacts, questions: Questions, claimant: Claimant, deadline: Instant) {
-        self.reservation = Some(timeout_at(deadline, live.reserve(claimant, &questions.claims)).await.unwrap_or_else(too_late));
+    pub(crate) async fn reserve(
+        &mut self,
+        live: &LiveFacts,
+        questions: Questions,
+        claimant: Claimant,
+        deadline: Instant,
+    ) {
+        self.reservation =
+            Some(timeout_at(deadline, live.reserve(claimant, &questions.claims)).await.unwrap_or_else(too_late));
     }
 
     /// Leaves the reservation standing, because the request is admitted.
@@ -93,7 +100,9 @@ impl<'a> Inquiry<'a> {
 
     fn ask(&self, kind: Kind<'static>, namespace: &str, name: &str) -> Read<Option<&'a Value>> {
         let wanted = (kind, namespace.to_owned(), name.to_owned());
-        let unread = |cause: &dyn std::fmt::Display| undecided(format!("the {} {} cannot be read: {cause}", wanted.0.name, quoted(name)));
+        let unread = |cause: &dyn std::fmt::Display| {
+            undecided(format!("the {} {} cannot be read: {cause}", wanted.0.name, quoted(name)))
+        };
         match self.answers.objects.get(&wanted) {
             Some(answer) => answer.as_ref().map(Option::as_ref).map_err(|error| unread(error)),
             None => {
@@ -124,7 +133,8 @@ impl Facts for Inquiry<'_> {
 
     fn issuer_exists(&self, issuer: &IssuerKey, namespace: &str) -> Read<bool> {
         let kind = Kind::new(&issuer.group, &issuer.kind).to_static();
-        Ok(self.live.cached(&kind, namespace, &issuer.name).is_some() || self.ask(kind, namespace, &issuer.name)?.is_some())
+        Ok(self.live.cached(&kind, namespace, &issuer.name).is_some()
+            || self.ask(kind, namespace, &issuer.name)?.is_some())
     }
 
     fn host_owner(&self, claim: &Claim, namespace: &str, is_new: bool) -> Read<Option<Owner>> {

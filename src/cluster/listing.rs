@@ -21,14 +21,19 @@ pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&
             let resource = api.discover(kind).await?;
             let mut pages = Vec::new();
             if resource.is_namespaced || namespace.is_none() {
-                api.list(&resource.collection(namespace), "", |page| pages.push(SourceFile::new(&api.name, Origin::Cluster, page))).await?;
+                api.list(&resource.collection(namespace), "", |page| {
+                    pages.push(SourceFile::new(&api.name, Origin::Cluster, page))
+                })
+                .await?;
             }
             Ok(pages)
         };
         match pages.await {
             Ok(pages) => listing.pages.extend(pages),
             // Without its CRD there can be no such object.
-            Err(ApiError::NotServed(_)) => listing.notices.push(Problem::new(&api.name, format!("serves no {kind}, so it holds none"))),
+            Err(ApiError::NotServed(_)) => {
+                listing.notices.push(Problem::new(&api.name, format!("serves no {kind}, so it holds none")))
+            }
             Err(error) => {
                 listing.errors.push(Problem::new(&api.name, format!("cannot list {kind}: {error}")));
                 if matches!(error, ApiError::Unreachable(_)) {

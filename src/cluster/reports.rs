@@ -11,7 +11,8 @@ use crate::objects::Kind;
 
 const NAME: &str = "fleetgate";
 /// Group, namespaced kind and cluster-scoped kind, by preference. Policy Reporter would show two copies twice.
-const APIS: [(&str, &str, &str); 2] = [("openreports.io", "Report", "ClusterReport"), ("wgpolicyk8s.io", "PolicyReport", "ClusterPolicyReport")];
+const APIS: [(&str, &str, &str); 2] =
+    [("openreports.io", "Report", "ClusterReport"), ("wgpolicyk8s.io", "PolicyReport", "ClusterPolicyReport")];
 
 /// For each namespace, and `None` for the cluster: `summary` and `results`, and how many results are left out.
 pub(crate) type Contents = BTreeMap<Option<String>, (Value, usize)>;
@@ -34,14 +35,18 @@ pub(crate) async fn publish(api: &Api, contents: &Contents) -> Result<Option<usi
 async fn reconcile(api: &Api, resource: &Resource, kind: &str, contents: &Contents) -> Result<usize, ApiError> {
     let mut existing = BTreeMap::new();
     let take = |page: String| {
-        let Value::Array(reports) = serde_json::from_str::<Value>(&page).unwrap_or_default()["items"].take() else { return };
+        let Value::Array(reports) = serde_json::from_str::<Value>(&page).unwrap_or_default()["items"].take() else {
+            return;
+        };
         let ours = reports.into_iter().filter(|report| report["metadata"]["name"] == NAME);
         existing.extend(ours.map(|report| (report["metadata"]["namespace"].as_str().map(str::to_owned), report)));
     };
     api.list(&resource.collection(None), &format!("{}={}", MANAGED_BY.0, MANAGED_BY.1), take).await?;
     let (mut writes, mut failure) = (0, None);
     let omitted_key = format!("{DOMAIN}/omitted-results");
-    for (namespace, (content, omitted)) in contents.iter().filter(|(namespace, _)| namespace.is_some() == resource.is_namespaced) {
+    for (namespace, (content, omitted)) in
+        contents.iter().filter(|(namespace, _)| namespace.is_some() == resource.is_namespaced)
+    {
         let mut report = json!({
             "apiVersion": resource.api_version,
             "kind": kind,
@@ -53,7 +58,8 @@ async fn reconcile(api: &Api, resource: &Resource, kind: &str, contents: &Conten
             Some(stored) if ["summary", "results"].iter().all(|key| stored[key] == content[key]) => continue,
             Some(stored) => {
                 report["metadata"]["resourceVersion"] = stored["metadata"]["resourceVersion"].clone();
-                api.send(Method::PUT, &resource.object(namespace.as_deref().unwrap_or_default(), NAME), Some(&report)).await
+                api.send(Method::PUT, &resource.object(namespace.as_deref().unwrap_or_default(), NAME), Some(&report))
+                    .await
             }
             None => api.send(Method::POST, &resource.collection(namespace.as_deref()), Some(&report)).await,
         };

@@ -56,7 +56,8 @@ impl Store for Leases {
     /// One that cannot be read reserves nothing, and is swept like any other.
     fn extract(object: &Object) -> Option<Self::Item> {
         let record = object.annotations().get(&label()).written().and_then(|record| serde_json::from_str(record).ok());
-        let Record { claimant, claims } = record.unwrap_or(Record { claimant: Claimant::default(), claims: Vec::new() });
+        let Record { claimant, claims } =
+            record.unwrap_or(Record { claimant: Claimant::default(), claims: Vec::new() });
         let rank = version_number(object.metadata.get("resourceVersion").written());
         Some((object.shown_name().to_owned(), Reservation { claimant, claims, rank, first_seen: Instant::now() }))
     }
@@ -72,7 +73,11 @@ impl Store for Leases {
 
     fn update(&self, (name, reservation): Self::Item, is_deleted: bool, version: u64) {
         let mut ledger = unpoisoned(self.0.ledger.write());
-        if is_deleted { ledger.remove_reservation(&name) } else { ledger.add_reservation(name, reservation) }
+        if is_deleted {
+            ledger.remove_reservation(&name)
+        } else {
+            ledger.add_reservation(name, reservation)
+        }
         self.0.leases_seen.send_replace(version);
     }
 }
@@ -106,11 +111,21 @@ impl LiveFacts {
         });
         let written = api.send(Method::POST, &leases().collection(Some(&namespace)), Some(&lease)).await?;
         let path = leases().object(&namespace, written["metadata"]["name"].as_str().unwrap_or_default());
-        let ticket = Ticket { rank: version_number(written["metadata"]["resourceVersion"].as_str()), withdrawal: Some((api, path)) };
+        let ticket = Ticket {
+            rank: version_number(written["metadata"]["resourceVersion"].as_str()),
+            withdrawal: Some((api, path)),
+        };
         if ticket.rank == 0 {
-            return Err(ApiError::Unreachable("its resource versions are no numbers, so claims cannot be ordered".to_owned()));
+            return Err(ApiError::Unreachable(
+                "its resource versions are no numbers, so claims cannot be ordered".to_owned(),
+            ));
         }
-        self.hosts.leases_seen.subscribe().wait_for(|seen| *seen >= ticket.rank).await.map_err(ApiError::unreachable)?;
+        self.hosts
+            .leases_seen
+            .subscribe()
+            .wait_for(|seen| *seen >= ticket.rank)
+            .await
+            .map_err(ApiError::unreachable)?;
         Ok(ticket)
     }
 
@@ -120,7 +135,12 @@ impl LiveFacts {
             tokio::time::sleep(SWEEP_INTERVAL).await;
             let Ok(api) = self.api() else { continue };
             let is_over = |reservation: &Reservation| reservation.first_seen.elapsed() > self.hosts.reservation_life;
-            let over: Vec<_> = unpoisoned(self.hosts.ledger.read()).reservations.iter().filter(|(_, r)| is_over(r)).map(|(name, _)| name.clone()).collect();
+            let over: Vec<_> = unpoisoned(self.hosts.ledger.read())
+                .reservations
+                .iter()
+                .filter(|(_, r)| is_over(r))
+                .map(|(name, _)| name.clone())
+                .collect();
             for name in over {
                 if !unpoisoned(self.hosts.ledger.read()).reservations.contains_key(&name) {
                     continue;

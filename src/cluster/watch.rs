@@ -68,7 +68,9 @@ impl Health {
         let mut state = unpoisoned(self.state.lock());
         let error = result.err().map(ApiError::to_string);
         match &error {
-            Some(error) if state.error.as_ref() != Some(error) => tracing::error!(kind = %kind, error, "cannot watch; retrying"),
+            Some(error) if state.error.as_ref() != Some(error) => {
+                tracing::error!(kind = %kind, error, "cannot watch; retrying")
+            }
             None if state.error.is_some() => tracing::info!(kind = %kind, "watching again"),
             _ => {}
         }
@@ -154,7 +156,10 @@ impl<S: Store> Follower<S> {
         let take = |page: String| {
             let items = serde_json::from_str::<Items>(&page).ok().and_then(|page| page.items).unwrap_or_default();
             let documents = items.into_iter().filter_map(|item| Document::from_json(item.get()).ok());
-            kept.extend(documents.filter_map(|document| S::extract(&Object::stored(document.root(), self.target.kind.clone(), ""))));
+            kept.extend(
+                documents
+                    .filter_map(|document| S::extract(&Object::stored(document.root(), self.target.kind.clone(), ""))),
+            );
         };
         let version = self.api.list(&collection, &self.target.labels, take).await?;
         self.store.replace(kept, version_number(Some(&version)));
@@ -174,7 +179,9 @@ impl<S: Store> Follower<S> {
                 return Err(ApiError::Refused { code: 410, message });
             }
             let version = root.at(&["metadata", "resourceVersion"]).written();
-            if let Some(item) = S::extract(&Object::stored(root, self.target.kind.clone(), "")).filter(|_| change != Some("BOOKMARK")) {
+            if let Some(item) =
+                S::extract(&Object::stored(root, self.target.kind.clone(), "")).filter(|_| change != Some("BOOKMARK"))
+            {
                 self.store.update(item, change == Some("DELETED"), version_number(version));
             }
             if let Some(((_, last), version)) = self.position.as_mut().zip(version) {

@@ -13,12 +13,7 @@ impl Node<'_> {
         self.digest(false, &|_| false)
     }
 
-    /// As `fingerprint`, leaving out the values that `skip` picks.
-    pub(crate) fn fingerprint_without(self, skip: &dyn Fn(Node) -> bool) -> Fingerprint {
-        self.digest(false, skip)
-    }
-
-    /// As `fingerprint_without`, but the order of items counts.
+    /// As `fingerprint`, but the order of items counts, and the values that `skip` picks do not.
     pub(crate) fn ordered_fingerprint_without(self, skip: &dyn Fn(Node) -> bool) -> Fingerprint {
         self.digest(true, skip)
     }

@@ -144,7 +144,8 @@ impl<'a> Node<'a> {
     /// This value's nearest present ancestor first, up to but without the object itself.
     pub(crate) fn lineage(self) -> impl Iterator<Item = Self> {
         let present = Self { state: State::Present, ..self };
-        std::iter::successors(Some(present), |node| Some(node.parent())).take_while(move |node| node.index > self.origin)
+        std::iter::successors(Some(present), |node| Some(node.parent()))
+            .take_while(move |node| node.index > self.origin)
     }
 
     pub(crate) fn parent(self) -> Self {
@@ -223,7 +224,8 @@ impl<'a> Node<'a> {
                 return Gap::unknown(format!("it depends on the placeholder {text}"), remedy).at(self.pointer());
             }
             Content::Oversized => {
-                return self.malformed(format!("nests more than {MAX_DEPTH} levels or holds too many values"), "shrink it");
+                return self
+                    .malformed(format!("nests more than {MAX_DEPTH} levels or holds too many values"), "shrink it");
             }
             Content::Null => "null",
             Content::Bool(_) => "a boolean",
@@ -239,7 +241,12 @@ impl<'a> Node<'a> {
 
     #[cold]
     pub(crate) fn malformed(self, message: impl Into<String>, remedy: impl Into<String>) -> Box<Gap> {
-        Box::new(Gap { cause: Cause::Malformed, pointer: self.pointer(), message: message.into(), remedy: remedy.into() })
+        Box::new(Gap {
+            cause: Cause::Malformed,
+            pointer: self.pointer(),
+            message: message.into(),
+            remedy: remedy.into(),
+        })
     }
 
     /// A copy that outlives its text, placeholders too.

@@ -53,11 +53,17 @@ impl<'p> InForce<'p> {
         *violation = left;
 
         let mut hoped = violation.clone();
-        if let Some((exception, gap)) = self.possible.iter().find(|(exception, _)| subtract(exception, &mut hoped, object) == Taken::All) {
-            let gap = Gap { message: format!("the exception {} may excuse it: {}", exception.name, gap.message), ..*gap.clone() };
+        if let Some((exception, gap)) =
+            self.possible.iter().find(|(exception, _)| subtract(exception, &mut hoped, object) == Taken::All)
+        {
+            let gap = Gap {
+                message: format!("the exception {} may excuse it: {}", exception.name, gap.message),
+                ..*gap.clone()
+            };
             *violation = violation.clone().doubted(&gap);
         }
-        let lapsed = self.expired.iter().find(|exception| subtract(exception, &mut violation.clone(), object) != Taken::Nothing);
+        let lapsed =
+            self.expired.iter().find(|exception| subtract(exception, &mut violation.clone(), object) != Taken::Nothing);
         if let Some(Exception { name, expires: Some(last), .. }) = lapsed {
             violation.help = format!("{} (the exception {name} ended on {last})", violation.help);
         }
@@ -114,9 +120,17 @@ fn subtract(exception: &Exception, violation: &mut Violation, object: &Object) -
 /// Each list that bears on the violation must hold its value, and one must bear on it.
 fn names_it(values: &Values, violation: &Violation, object: &Object) -> bool {
     let named = &violation.named;
-    let host = values.hosts.as_ref().zip(named.host.as_ref()).map(|(hosts, host)| hosts.suffices(object, |all| host.is_within(all)));
+    let host = values
+        .hosts
+        .as_ref()
+        .zip(named.host.as_ref())
+        .map(|(hosts, host)| hosts.suffices(object, |all| host.is_within(all)));
     let text = values.strings.as_ref().zip(named.text.as_ref()).map(|(strings, text)| strings.contains(object, text));
-    let address = values.cidrs.as_ref().zip(named.address).map(|(cidrs, address)| Ok(cidrs.holds(address) && values.ports.is_none()));
+    let address = values
+        .cidrs
+        .as_ref()
+        .zip(named.address)
+        .map(|(cidrs, address)| Ok(cidrs.holds(address) && values.ports.is_none()));
     let mut answers = [host, text, address].into_iter().flatten().peekable();
     answers.peek().is_some() && answers.all(|answer| matches!(answer, Ok(true)))
 }
@@ -125,9 +139,11 @@ fn names_it(values: &Values, violation: &Violation, object: &Object) -> bool {
 fn spare_from_repair(violation: &mut Violation, excepted: &Addresses) {
     let Some(repair) = &mut violation.repair else { return };
     let narrow = |edit: &Edit| match (edit, edit.value().and_then(|value| value.as_str()).map(Cidr::parse)) {
-        (Edit::Append(list, _), Some(Cidr::Block(hole))) => {
-            Addresses::from(hole).without(excepted).blocks().map(|rest| Edit::Append(list.clone(), rest.to_string().into())).collect()
-        }
+        (Edit::Append(list, _), Some(Cidr::Block(hole))) => Addresses::from(hole)
+            .without(excepted)
+            .blocks()
+            .map(|rest| Edit::Append(list.clone(), rest.to_string().into()))
+            .collect(),
         _ => vec![edit.clone()],
     };
     repair.edits = repair.edits.iter().flat_map(narrow).collect();

@@ -18,6 +18,15 @@ pub(crate) fn judge(object: &Object, request: &Request) -> Vec<Finding> {
     conclude(assess(object, request), object, request)
 }
 
+/// What stands after exceptions, each with its rule's name.
+pub(crate) fn violations(object: &Object, request: &Request) -> Vec<(Arc<str>, Violation)> {
+    let named = |rule: Assessment<'_>| {
+        let name = rule.applied.rule.name.clone();
+        rule.standing.into_iter().map(move |(violation, _)| (name.clone(), violation))
+    };
+    assess(object, request).into_iter().flat_map(named).collect()
+}
+
 /// A rule that matches, or may, with what it finds.
 pub(super) struct Assessment<'p> {
     pub(super) applied: &'p Applied,
@@ -28,13 +37,16 @@ pub(super) struct Assessment<'p> {
 
 pub(super) fn run_checks(applied: &Applied, object: &Object, request: &Request, is_solver: bool) -> Vec<Violation> {
     let (subject, mut out) = (request.subject(object), Violations::new(object.root));
-    let binds = |check: &&crate::checks::Check| (!is_solver || check.binds_solver) && (!request.is_scale || check.binds_scale);
+    let binds =
+        |check: &&crate::checks::Check| (!is_solver || check.binds_solver) && (!request.is_scale || check.binds_scale);
     applied.rule.checks_for(object.shape).filter(binds).for_each(|check| check.run(&subject, &mut out));
     let mut violations = out.into_vec();
     if violations.len() > 1 {
         // Several checks read the same fields.
         let mut seen = HashSet::new();
-        violations.retain(|violation| violation.check != MALFORMED.id || seen.insert((violation.pointer.clone(), violation.message.clone())));
+        violations.retain(|violation| {
+            violation.check != MALFORMED.id || seen.insert((violation.pointer.clone(), violation.message.clone()))
+        });
     }
     violations
 }
@@ -59,12 +71,19 @@ pub(super) fn assess<'p>(object: &Object, request: &Request<'p>) -> Vec<Assessme
         }
         let exceptions = InForce::new(applied, object, request);
         for mut violation in violations {
-            let excused = if exceptions.is_empty() { Excused::Partly(Vec::new()) } else { exceptions.apply(&mut violation, object) };
+            let excused = if exceptions.is_empty() {
+                Excused::Partly(Vec::new())
+            } else {
+                exceptions.apply(&mut violation, object)
+            };
             match (excused, doubt.as_ref().filter(|gap| gap.cause == Cause::Unknown && !violation.is_doubt)) {
                 (Excused::Wholly(names), _) => assessment.excused.push((violation, names)),
                 (Excused::Partly(names), None) => assessment.standing.push((violation, names)),
                 (Excused::Partly(names), Some(gap)) => {
-                    let gap = crate::document::Gap { message: format!("the rule may not apply: {}", gap.message), ..*gap.clone() };
+                    let gap = crate::document::Gap {
+                        message: format!("the rule may not apply: {}", gap.message),
+                        ..*gap.clone()
+                    };
                     assessment.standing.push((violation.doubted(&gap), names));
                 }
             }
@@ -101,7 +120,11 @@ pub(super) fn conclude(assessments: Vec<Assessment>, object: &Object, request: &
             }
             let is_old = rule.mode == Mode::Deny
                 && request.stored.is_some()
-                && (!rule.denies_existing && baseline.get_or_init(|| Baseline::new(applied, object, request)).as_ref().is_some_and(|b| b.had(&violation))
+                && (!rule.denies_existing
+                    && baseline
+                        .get_or_init(|| Baseline::new(applied, object, request))
+                        .as_ref()
+                        .is_some_and(|b| b.had(&violation))
                     || *is_housekeeping.get_or_init(|| sender::is_housekeeping(object, request)));
             let outcome = match rule.mode {
                 Mode::Deny if is_old => Outcome::Warn,
@@ -114,7 +137,9 @@ pub(super) fn conclude(assessments: Vec<Assessment>, object: &Object, request: &
             }
             findings.push(found);
         }
-        findings.extend(excused.into_iter().map(|(violation, names)| finding(applied, violation, Outcome::Excepted, names)));
+        findings.extend(
+            excused.into_iter().map(|(violation, names)| finding(applied, violation, Outcome::Excepted, names)),
+        );
     }
     findings
 }

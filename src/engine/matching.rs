@@ -24,7 +24,10 @@ pub(super) enum Nodes {
 
 pub(super) fn rule_matches(applied: &Applied, object: &Object, request: &Request) -> Match {
     let matched = selects(&applied.rule.selector, Nodes::Some, object, request);
-    let excluded = applied.exclude().filter(|_| !matches!(matched, Match::No(_))).map(|exclude| selects(exclude, Nodes::All, object, request));
+    let excluded = applied
+        .exclude()
+        .filter(|_| !matches!(matched, Match::No(_)))
+        .map(|exclude| selects(exclude, Nodes::All, object, request));
     match (matched, excluded) {
         (_, Some(Match::Yes)) => Match::No("exclude"),
         (Match::Yes, Some(Match::Maybe(gap))) => Match::Maybe(gap),
@@ -57,7 +60,9 @@ pub(super) fn selects(selector: &Selector, nodes: Nodes, object: &Object, reques
         Ok(is_namespaced && (is_any || any_matches(patterns, object.namespace()?)?))
     });
     require!("names", selector.names, |patterns| names_match(patterns, object));
-    require!("users", selector.users, |patterns| request.user.map_or(Ok(false), |user| any_matches(patterns, user.name)));
+    require!("users", selector.users, |patterns| request
+        .user
+        .map_or(Ok(false), |user| any_matches(patterns, user.name)));
     require!("groups", selector.groups, |patterns| {
         let groups = request.user.map_or(&[][..], |user| user.groups);
         patterns.any(object, |pattern| groups.iter().any(|group| pattern.matches(group)))
@@ -65,7 +70,9 @@ pub(super) fn selects(selector: &Selector, nodes: Nodes, object: &Object, reques
     require!("objectSelector", selector.object_labels, |terms| {
         all(terms, |term| Ok(term.accepts(entry_text(object.labels().get(&term.key))?)))
     });
-    require!("nodeSelector", selector.node_labels, |terms| Ok(object.shape == Shape::NodePool && nodes_match(terms, nodes, object)?));
+    require!("nodeSelector", selector.node_labels, |terms| Ok(
+        object.shape == Shape::NodePool && nodes_match(terms, nodes, object)?
+    ));
     // Last, so that the cluster is asked only when the answer matters.
     require!("namespaceSelector", selector.namespace_labels, |terms| {
         if !is_namespaced || terms.is_empty() {
@@ -88,9 +95,17 @@ fn names_match(patterns: &List<Glob>, object: &Object) -> Read<bool> {
     };
     // The text before a placeholder can settle it.
     let start = field.written().and_then(|name| name.split(['$', '{', '(']).next()).unwrap_or_default();
-    let could_match = |pattern: &Glob| pattern.ends().0.starts_with(start) || (pattern.literal().is_none() && start.starts_with(pattern.ends().0));
+    let could_match = |pattern: &Glob| {
+        pattern.ends().0.starts_with(start) || (pattern.literal().is_none() && start.starts_with(pattern.ends().0))
+    };
     match patterns.as_fixed() {
-        Some(patterns) if patterns.iter().any(|pattern| pattern.ends().1.is_empty() && pattern.literal().is_none() && pattern.matches(start)) => Ok(true),
+        Some(patterns)
+            if patterns.iter().any(|pattern| {
+                pattern.ends().1.is_empty() && pattern.literal().is_none() && pattern.matches(start)
+            }) =>
+        {
+            Ok(true)
+        }
         Some(patterns) if !patterns.iter().any(could_match) => Ok(false),
         _ => Err(gap),
     }
@@ -110,11 +125,13 @@ fn all(terms: &[Term], holds: impl Fn(&Term) -> Read<bool>) -> Read<bool> {
 /// A key that the pool leaves unconstrained counts as absent.
 fn nodes_match(terms: &[Term], nodes: Nodes, object: &Object) -> Read<bool> {
     all(terms, |term| {
-        let on_same_key = terms.iter().filter(|other| node_pool::canonical_key(&other.key) == node_pool::canonical_key(&term.key));
+        let on_same_key =
+            terms.iter().filter(|other| node_pool::canonical_key(&other.key) == node_pool::canonical_key(&term.key));
         let wanted = on_same_key.fold(Requirement::anything(), |wanted, term| {
             wanted.intersection(&Requirement::of(term.operator, term.values.iter().map(String::as_str)))
         });
-        let possible = node_pool::constraint(object, &term.key)?.map_or_else(Requirement::absent, |constraint| constraint.values);
+        let possible =
+            node_pool::constraint(object, &term.key)?.map_or_else(Requirement::absent, |constraint| constraint.values);
         Ok(if nodes == Nodes::All { wanted.contains(&possible) } else { !wanted.intersection(&possible).is_empty() })
     })
 }

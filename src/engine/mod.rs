@@ -10,9 +10,9 @@ mod stored_traffic;
 
 use jiff::civil::Date;
 
-pub(crate) use judge::judge;
+pub(crate) use judge::{judge, violations};
 pub(crate) use matching::{Match, explain};
-pub(crate) use repair::{NodeRepairs, Repaired, admit, repair};
+pub(crate) use repair::{NodeRepairs, admit, admit_with, repair};
 
 use crate::model::{Facts, Stored, Subject};
 use crate::objects::Object;

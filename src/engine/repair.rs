@@ -32,14 +32,19 @@ pub(crate) struct Repaired {
 }
 
 /// Repairs and then judges, as a cluster does through its two webhooks.
-pub(crate) fn admit(object: &Object, request: &Request, nodes: NodeRepairs) -> (Option<Repaired>, Vec<Finding>) {
+pub(crate) fn admit(object: &Object, request: &Request) -> Vec<Finding> {
+    admit_with(object, request, NodeRepairs::AsAdmitted)
+}
+
+/// The repairs come first among the findings.
+pub(crate) fn admit_with(object: &Object, request: &Request, nodes: NodeRepairs) -> Vec<Finding> {
     let assessments = assess(object, request);
     let repairer = Repairer::new(object, request, nodes);
     match repairer.run(&assessments) {
-        None => (None, conclude(assessments, object, request)),
-        Some(repaired) => {
-            let findings = repairer.on(&repaired.value, |object| super::judge(object, request));
-            (Some(repaired), findings)
+        None => conclude(assessments, object, request),
+        Some(Repaired { value, mut made }) => {
+            made.extend(repairer.on(&value, |object| super::judge(object, request)));
+            made
         }
     }
 }
@@ -71,10 +76,12 @@ impl<'a> Repairer<'a> {
 
     /// Reads a changed object as the original was read, placeholders too.
     fn on<T>(&self, value: &Value, read: impl FnOnce(&Object) -> T) -> T {
-        let placeholders: HashSet<_> = self.original.root.descendants().filter(|node| node.is_unknown()).filter_map(Node::written).collect();
+        let placeholders: HashSet<_> =
+            self.original.root.descendants().filter(|node| node.is_unknown()).filter_map(Node::written).collect();
         let mut document = Document::from_value(value);
         if !placeholders.is_empty() {
-            document.rewrite_texts(|_, text| placeholders.contains(text).then(|| Content::Unknown(text.to_owned().into())));
+            document
+                .rewrite_texts(|_, text| placeholders.contains(text).then(|| Content::Unknown(text.to_owned().into())));
         }
         read(&self.original.revised(document.root()))
     }
@@ -92,13 +99,16 @@ impl<'a> Repairer<'a> {
     }
 
     fn wanted(&self, assessment: &Assessment) -> Vec<Violation> {
-        let is_wanted = |violation: &&Violation| violation.repair.as_ref().is_some_and(|repair| self.permits(assessment.applied, repair));
+        let is_wanted = |violation: &&Violation| {
+            violation.repair.as_ref().is_some_and(|repair| self.permits(assessment.applied, repair))
+        };
         assessment.standing.iter().map(|(violation, _)| violation).filter(is_wanted).cloned().collect()
     }
 
     fn run(&self, assessments: &[Assessment]) -> Option<Repaired> {
         let (object, request) = (self.original, self.request);
-        let is_malformed = || assessments.iter().flat_map(|rule| &rule.standing).any(|(violation, _)| violation.check == MALFORMED.id);
+        let is_malformed =
+            || assessments.iter().flat_map(|rule| &rule.standing).any(|(violation, _)| violation.check == MALFORMED.id);
         if assessments.iter().all(|assessment| self.wanted(assessment).is_empty())
             || object.is_terminating()
             || is_malformed()
@@ -160,7 +170,8 @@ fn made(applied: &Applied, violation: &Violation, object: &mut Value) -> Finding
     let mut found = finding(applied, violation.clone(), Outcome::Mutated, Vec::new());
     if let Some(repair) = &found.repair {
         found.help = repair.described();
-        found.patch = Some(json_patch::Patch(repair.edits.iter().filter_map(|edit| edit.apply(object)).flatten().collect()));
+        found.patch =
+            Some(json_patch::Patch(repair.edits.iter().filter_map(|edit| edit.apply(object)).flatten().collect()));
     }
     found
 }
@@ -170,9 +181,14 @@ fn objects(before: &[Assessment], after: &[Assessment], repairer: &Applied, supp
     after.iter().any(|now| {
         let rule = &now.applied.rule;
         // A warning rule that would put its own value back objects too, or the two would never settle.
-        let has_a_say = rule.mode == Mode::Deny || (rule.mutate == Mutate::Overwrite && repairer.rule.mode != Mode::Deny);
-        let Some(earlier) = before.iter().find(|earlier| has_a_say && std::ptr::eq(earlier.applied, now.applied)) else { return false };
-        let known: HashSet<_> = earlier.standing.iter().map(|(violation, _)| (&violation.check, &violation.key)).collect();
+        let has_a_say =
+            rule.mode == Mode::Deny || (rule.mutate == Mutate::Overwrite && repairer.rule.mode != Mode::Deny);
+        let Some(earlier) = before.iter().find(|earlier| has_a_say && std::ptr::eq(earlier.applied, now.applied))
+        else {
+            return false;
+        };
+        let known: HashSet<_> =
+            earlier.standing.iter().map(|(violation, _)| (&violation.check, &violation.key)).collect();
         now.standing.iter().map(|(violation, _)| violation).filter(|violation| !violation.is_doubt).any(|violation| {
             let is_about_edit = pointer::with_ancestors(&violation.pointer).any(|place| supplied.contains(place));
             is_about_edit || !known.contains(&(&violation.check, &violation.key))

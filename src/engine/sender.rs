@@ -9,14 +9,22 @@ fn is_bookkeeping(node: Node) -> bool {
     let mut lineage = node.lineage().map(Node::key);
     match (lineage.next(), lineage.next(), lineage.next()) {
         (Some("status" | "apiVersion"), None, _) => true,
+        (Some("annotations"), Some("metadata"), None) => node.children().all(is_bookkeeping),
         (Some(key), Some("metadata"), None) => matches!(
             key,
-            "finalizers" | "managedFields" | "resourceVersion" | "generation" | "uid" | "selfLink" | "namespace"
-                | "creationTimestamp" | "deletionTimestamp" | "deletionGracePeriodSeconds"
+            "finalizers"
+                | "managedFields"
+                | "resourceVersion"
+                | "generation"
+                | "uid"
+                | "selfLink"
+                | "namespace"
+                | "creationTimestamp"
+                | "deletionTimestamp"
+                | "deletionGracePeriodSeconds"
         ),
         // `kubectl apply` rewrites it along with whatever it changes.
         (Some("kubectl.kubernetes.io/last-applied-configuration"), Some("annotations"), Some("metadata")) => true,
-        (Some("annotations"), Some("metadata"), None) => node.children().all(is_bookkeeping),
         _ => false,
     }
 }
@@ -29,7 +37,8 @@ pub(super) fn is_housekeeping(object: &Object, request: &Request) -> bool {
 
 /// cert-manager's HTTP-01 solver, or its edit of an Ingress in place.
 pub(super) fn is_solver(object: &Object, request: &Request) -> bool {
-    let is_solver_user = request.user.is_some_and(|user| request.policy.solver_users.iter().any(|solver| solver.matches(user.name)));
+    let is_solver_user =
+        request.user.is_some_and(|user| request.policy.solver_users.iter().any(|solver| solver.matches(user.name)));
     if object.shape != Shape::Ingress || !is_solver_user {
         return false;
     }
@@ -41,5 +50,7 @@ pub(super) fn is_solver(object: &Object, request: &Request) -> bool {
     };
     let rest = |root: Node| root.ordered_fingerprint_without(&|node| is_bookkeeping(node) || is_challenge(node));
     ingress::looks_like_solver(object)
-        || request.stored.is_some_and(|stored| rest(stored.root()) == rest(object.root) && !is_housekeeping(object, request))
+        || request
+            .stored
+            .is_some_and(|stored| rest(stored.root()) == rest(object.root) && !is_housekeeping(object, request))
 }

@@ -63,7 +63,8 @@ impl<'a> Baseline<'a> {
         }
         let key = (violation.check.clone(), violation.key.clone());
         let extents = self.violations.get_or_init(|| self.known()).get(&key);
-        self.has_same_pods && extents.is_some_and(|extents| extents.iter().any(|stored| covers(stored, &violation.extent)))
+        self.has_same_pods
+            && extents.is_some_and(|extents| extents.iter().any(|stored| covers(stored, &violation.extent)))
     }
 }
 

@@ -83,17 +83,29 @@ impl StoredTraffic {
         let rules: Vec<_> = network_policy::rules(stored, direction).into_iter().flatten().map(read).collect();
         let numbered = || rules.iter().enumerate();
         let mut counts = HashMap::<&str, usize>::new();
-        rules.iter().flat_map(|rule| &rule.pods).flatten().for_each(|condition| *counts.entry(condition).or_default() += 1);
+        rules
+            .iter()
+            .flat_map(|rule| &rule.pods)
+            .flatten()
+            .for_each(|condition| *counts.entry(condition).or_default() += 1);
         let mut by_condition = HashMap::<String, Vec<usize>>::new();
         for (number, rule) in numbered() {
-            let rarest = rule.pods.iter().map(|pods| pods.iter().min_by_key(|condition| counts.get(condition.as_str())));
+            let rarest =
+                rule.pods.iter().map(|pods| pods.iter().min_by_key(|condition| counts.get(condition.as_str())));
             for condition in rarest.chain(rule.has_no_peers.then_some(None)) {
                 by_condition.entry(condition.cloned().unwrap_or_default()).or_default().push(number);
             }
         }
-        let by_address = numbered().flat_map(|(number, rule)| rule.flow.addresses.iter().map(move |(low, high)| (low, high, number)));
-        let by_port = numbered().flat_map(|(number, rule)| rule.flow.ports.iter().map(move |(low, high)| (low, high, number)));
-        Self { by_address: Stabbing::new(by_address.collect()), by_port: Stabbing::new(by_port.collect()), by_condition, rules }
+        let by_address = numbered()
+            .flat_map(|(number, rule)| rule.flow.addresses.iter().map(move |(low, high)| (low, high, number)));
+        let by_port =
+            numbered().flat_map(|(number, rule)| rule.flow.ports.iter().map(move |(low, high)| (low, high, number)));
+        Self {
+            by_address: Stabbing::new(by_address.collect()),
+            by_port: Stabbing::new(by_port.collect()),
+            by_condition,
+            rules,
+        }
     }
 
     pub(super) fn opened(&self, flow: &Flow) -> bool {
@@ -101,7 +113,8 @@ impl StoredTraffic {
         let by_peer: Box<dyn Iterator<Item = usize>> = match flow.addresses.iter().next() {
             Some(addresses) => Box::new(self.by_address.holding(addresses)),
             None => {
-                let conditions = flow.pods.iter().filter_map(|all| all.first()).flatten().map(String::as_str).chain([""]);
+                let conditions =
+                    flow.pods.iter().filter_map(|all| all.first()).flatten().map(String::as_str).chain([""]);
                 Box::new(conditions.filter_map(|condition| self.by_condition.get(condition)).flatten().copied())
             }
         };

@@ -32,7 +32,10 @@ impl Baseline {
         let inputs = match revision {
             Some(revision) => {
                 let folder = near.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-                Inputs::of(git::manifests_at(revision, folder).map_err(|error| vec![Problem::new(&place.display().to_string(), error)])?)
+                Inputs::of(
+                    git::manifests_at(revision, folder)
+                        .map_err(|error| vec![Problem::new(&place.display().to_string(), error)])?,
+                )
             }
             None if place.read_dir().is_ok_and(|mut entries| entries.next().is_none()) => Inputs::default(),
             None => Inputs::read(&[place.to_owned()], &[]),

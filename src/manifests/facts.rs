@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use super::{Inputs, Problem, Reading};
 use crate::document::{Gap, Read};
 use crate::model::{Claim, Fact, Facts, HostIndex, IssuerKey, Labels, Owner};
 use crate::values::text::quoted;
@@ -19,8 +20,17 @@ pub(crate) struct OfflineFacts {
 }
 
 impl OfflineFacts {
-    /// From a listing of the cluster. Add these before any input.
-    pub(crate) fn add_stored(&mut self, fact: Fact) {
+    /// From a listing of the cluster. Learn these before any input.
+    pub(crate) fn learn(&mut self, listing: &Inputs, reading: &Reading) -> Result<(), Vec<Problem>> {
+        if reading.kinds.is_empty() && listing.errors.is_empty() {
+            return Ok(());
+        }
+        let visited = listing.visit(reading, &|_| {}, |found| Fact::of(&found.object));
+        visited.results.into_iter().flatten().for_each(|fact| self.add_stored(fact));
+        if visited.errors.is_empty() { Ok(()) } else { Err(visited.errors) }
+    }
+
+    fn add_stored(&mut self, fact: Fact) {
         match &fact {
             Fact::Issuer(issuer, _) => self.mark_listed(&issuer.group, &issuer.kind),
             Fact::Hosts(owner, claims) => {
@@ -49,7 +59,10 @@ impl OfflineFacts {
 }
 
 fn missing(what: String, resources: &str) -> Box<Gap> {
-    Gap::unknown(format!("the input does not hold {what}"), format!("save `kubectl get {resources} -o yaml`, and pass it with --facts"))
+    Gap::unknown(
+        format!("the input does not hold {what}"),
+        format!("save `kubectl get {resources} -o yaml`, and pass it with --facts"),
+    )
 }
 
 impl Facts for OfflineFacts {
@@ -62,17 +75,22 @@ impl Facts for OfflineFacts {
         let is_in = |namespace: &str| self.issuers.contains(&(issuer.clone(), namespace.to_owned()));
         let is_listed = self.listed_issuers.contains(&(issuer.group.clone(), issuer.kind.clone()));
         match is_in(namespace) {
-            false if is_in("") => Err(Gap::unknown("the input does not state that issuer's namespace", "pass --namespace")),
-            false if !is_listed => Err(missing("it".to_owned(), &format!("{}.{} -A", issuer.kind.to_lowercase(), issuer.group))),
+            false if is_in("") => {
+                Err(Gap::unknown("the input does not state that issuer's namespace", "pass --namespace"))
+            }
+            false if !is_listed => {
+                Err(missing("it".to_owned(), &format!("{}.{} -A", issuer.kind.to_lowercase(), issuer.group)))
+            }
             exists => Ok(exists),
         }
     }
 
     fn host_owner(&self, claim: &Claim, namespace: &str, _is_new: bool) -> Read<Option<Owner>> {
         match self.hosts.rivals(claim, namespace).next() {
-            Some(owner) if owner.namespace.is_empty() => {
-                Err(Gap::unknown(format!("the Ingress {} serves it and states no namespace", quoted(&owner.name)), "pass --namespace"))
-            }
+            Some(owner) if owner.namespace.is_empty() => Err(Gap::unknown(
+                format!("the Ingress {} serves it and states no namespace", quoted(&owner.name)),
+                "pass --namespace",
+            )),
             owner => Ok(owner.cloned()),
         }
     }

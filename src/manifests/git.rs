@@ -40,8 +40,10 @@ pub(super) fn manifests_at(revision: &str, folder: &Path) -> Result<Vec<SourceFi
     };
     let blobs: Vec<_> = listing.split('\0').filter_map(blob).collect();
 
-    let mut child = git(folder).args(["cat-file", "--batch=%(objectsize)"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or_else(|| std::io::Error::other("no pipe"))?;
+    let mut child =
+        git(folder).args(["cat-file", "--batch=%(objectsize)"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let (input, output) =
+        child.stdin.take().zip(child.stdout.take()).ok_or_else(|| std::io::Error::other("no pipe"))?;
     let (mut input, mut output, mut files) = (input, BufReader::new(output), Vec::new());
     for (id, relative) in blobs {
         input.write_all(format!("{id}\n").as_bytes())?;
@@ -49,7 +51,8 @@ pub(super) fn manifests_at(revision: &str, folder: &Path) -> Result<Vec<SourceFi
         output.read_line(&mut header)?;
         let size: u64 = header.trim().parse().map_err(|_| GitError::Refused(header.trim().to_owned()))?;
         let mut content = output.by_ref().take(size);
-        let (name, origin) = (relative.display().to_string(), Origin::File { absolute: top.join(&relative), relative, is_named: false });
+        let (name, origin) =
+            (relative.display().to_string(), Origin::File { absolute: top.join(&relative), relative, is_named: false });
         // What cannot be read is no baseline, and its objects are judged as new.
         files.extend(SourceFile::decode(&name, origin, &mut content, size).ok());
         std::io::copy(&mut content, &mut std::io::sink())?;

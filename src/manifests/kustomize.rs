@@ -57,7 +57,11 @@ impl Kustomizations {
     pub(super) fn new<'f>(files: impl IntoIterator<Item = &'f SourceFile>) -> Self {
         let mut found = Self::default();
         for file in files.into_iter().filter(|file| is_kustomization(file)) {
-            let (Some(folder), Ok(document)) = (file.path().and_then(Path::parent), yaml::read_one(&file.text, Dialect::Kubectl)) else { continue };
+            let (Some(folder), Ok(document)) =
+                (file.path().and_then(Path::parent), yaml::read_one(&file.text, Dialect::Kubectl))
+            else {
+                continue;
+            };
             let root = document.root();
             let members = ["resources", "bases", "components"].into_iter().flat_map(|list| root.get(list).children());
             for member in members.filter_map(Node::written) {
@@ -65,10 +69,15 @@ impl Kustomizations {
             }
             for entry in patch_entries(root) {
                 let has_target = entry.at(&["target", "kind"]).is_written();
-                found.patches.extend(patch_parts(entry).0.map(|path| (normalized(&folder.join(path)), (folder.to_owned(), has_target))));
+                found.patches.extend(
+                    patch_parts(entry).0.map(|path| (normalized(&folder.join(path)), (folder.to_owned(), has_target))),
+                );
             }
             let namespace = root.get("namespace").written().filter(|name| !name.is_empty()).map(str::to_owned);
-            found.all.insert(folder.to_owned(), Kustomization { namespace, is_component: root.get("kind").written() == Some("Component") });
+            found.all.insert(
+                folder.to_owned(),
+                Kustomization { namespace, is_component: root.get("kind").written() == Some("Component") },
+            );
         }
         found
     }
@@ -110,18 +119,26 @@ fn notice(folder: &Path) -> String {
 }
 
 fn patches_checked_kind(text: &str, reading: &Reading) -> bool {
-    let documents = yaml::split(text).into_iter().filter_map(|chunk| chunk.and_then(|chunk| chunk.read(Dialect::Kubectl)).ok().flatten());
-    documents.into_iter().any(|patch| reading.kinds.iter().any(|kind| patch.root().get("kind").written() == Some(&kind.name)))
+    let documents = yaml::split(text)
+        .into_iter()
+        .filter_map(|chunk| chunk.and_then(|chunk| chunk.read(Dialect::Kubectl)).ok().flatten());
+    documents
+        .into_iter()
+        .any(|patch| reading.kinds.iter().any(|kind| patch.root().get("kind").written() == Some(&kind.name)))
 }
 
 /// One for each inline or targeted patch to a checked kind.
 pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Reading) -> Vec<Problem> {
     let is_checked = |entry: &Node| match entry.at(&["target", "kind"]).written() {
         // A target's kind is a regular expression.
-        Some(pattern) => regex::Regex::new(&format!("^(?:{pattern})$")).is_ok_and(|pattern| reading.kinds.iter().any(|kind| pattern.is_match(&kind.name))),
+        Some(pattern) => regex::Regex::new(&format!("^(?:{pattern})$"))
+            .is_ok_and(|pattern| reading.kinds.iter().any(|kind| pattern.is_match(&kind.name))),
         None => patch_parts(*entry).1.is_some_and(|text| patches_checked_kind(text, reading)),
     };
     let folder = file.path().and_then(Path::parent).unwrap_or(Path::new(""));
-    let at = |entry: Node| Problem { position: Some(lines.position(entry.span().start)), ..Problem::new(&file.name, notice(folder)) };
+    let at = |entry: Node| Problem {
+        position: Some(lines.position(entry.span().start)),
+        ..Problem::new(&file.name, notice(folder))
+    };
     patch_entries(root).filter(is_checked).map(at).collect()
 }

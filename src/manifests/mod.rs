@@ -50,6 +50,14 @@ pub(crate) struct Reading {
     pub(crate) namespace: Option<String>,
     /// Values for placeholders.
     pub(crate) vars: BTreeMap<String, String>,
+    /// Objects of other kinds are visited too.
+    pub(crate) visits_all: bool,
+}
+
+impl Reading {
+    pub(crate) fn of_every_kind(&self) -> Self {
+        Self { visits_all: true, ..self.clone() }
+    }
 }
 
 #[derive(Default)]
@@ -89,8 +97,16 @@ impl Inputs {
 
     /// Calls `visit` on every core, and keeps the results in the order of the input.
     /// `progress` is told how many bytes each step has read.
-    pub(crate) fn visit<T: Send>(&self, reading: &Reading, progress: &(dyn Fn(usize) + Sync), visit: impl Fn(&Found) -> T + Sync) -> Visited<T> {
-        let each = self.files.par_iter().map(|file| objects::visit_file(file, reading, &self.kustomizations, progress, &visit));
+    pub(crate) fn visit<T: Send>(
+        &self,
+        reading: &Reading,
+        progress: &(dyn Fn(usize) + Sync),
+        visit: impl Fn(&Found) -> T + Sync,
+    ) -> Visited<T> {
+        let each = self
+            .files
+            .par_iter()
+            .map(|file| objects::visit_file(file, reading, &self.kustomizations, progress, &visit));
         let mut all = each.reduce(Visited::default, Visited::then);
         all.errors.splice(..0, self.errors.iter().cloned());
         all.counts.files = self.files.len() + self.unreadable + self.errors.len();

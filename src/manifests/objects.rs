@@ -54,7 +54,13 @@ pub(crate) struct Visited<T> {
 
 impl<T> Default for Visited<T> {
     fn default() -> Self {
-        Self { results: Vec::new(), errors: Vec::new(), notices: Vec::new(), unknown: Vec::new(), counts: Counts::default() }
+        Self {
+            results: Vec::new(),
+            errors: Vec::new(),
+            notices: Vec::new(),
+            unknown: Vec::new(),
+            counts: Counts::default(),
+        }
     }
 }
 
@@ -76,6 +82,11 @@ impl<T> Visited<T> {
         self.unknown.extend(next.unknown);
         self.counts.add(next.counts);
         self
+    }
+
+    pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Visited<U> {
+        let Self { results, errors, notices, unknown, counts } = self;
+        Visited { results: results.into_iter().map(convert).collect(), errors, notices, unknown, counts }
     }
 
     fn skipped() -> Self {
@@ -121,7 +132,9 @@ pub(super) fn visit_file<T: Send>(
     let message = template::message(file);
     let mut is_first = true;
     all.errors.retain(|error| error.message != message || std::mem::take(&mut is_first));
-    let is_empty = all.counts.objects + all.counts.skipped + all.errors.len() == 0 && !file.text.contains("items") && !file.text.contains("format_version");
+    let is_empty = all.counts.objects + all.counts.skipped + all.errors.len() == 0
+        && !file.text.contains("items")
+        && !file.text.contains("format_version");
     if is_empty && matches!(file.origin, Origin::Stream) {
         all.errors.push(Problem::new(&file.name, "standard input is empty; did the command before the pipe fail?"));
     }
@@ -140,8 +153,14 @@ impl<T: Send> FileReader<'_, T> {
     fn unreadable(&self, text: &str, start: usize, error: SyntaxError) -> Visited<T> {
         let is_template = template::is_template(text, error.offset.saturating_sub(start));
         let is_json = self.file.path().and_then(|path| path.extension()).is_some_and(|extension| extension == "json");
-        let is_foreign = is_template || (is_json && (text.contains("//") || text.contains("/*"))) || !error.message.starts_with("not valid");
-        if is_foreign && !self.file.is_named() && !template::may_hold_checked_kind(text, self.reading) && !self.names_kind_inline(text, is_template) {
+        let is_foreign = is_template
+            || (is_json && (text.contains("//") || text.contains("/*")))
+            || !error.message.starts_with("not valid");
+        if is_foreign
+            && !self.file.is_named()
+            && !template::may_hold_checked_kind(text, self.reading)
+            && !self.names_kind_inline(text, is_template)
+        {
             return Visited::skipped();
         }
         self.error(error.offset, if is_template { template::message(self.file) } else { error.message })
@@ -165,12 +184,21 @@ impl<T: Send> FileReader<'_, T> {
             placeholders::mark(&mut document, &self.file.text, &self.reading.vars);
         }
         let root = document.root();
-        let is_bare_kustomization = root.get("apiVersion").written().is_some_and(|version| version.starts_with("kustomize.config.k8s.io/"));
-        if is_bare_kustomization || (kustomize::is_kustomization(self.file) && !root.at(&["metadata", "name"]).is_written()) {
-            return Visited { notices: kustomize::notices(self.file, root, self.lines, self.reading), ..Visited::skipped() };
+        let is_bare_kustomization =
+            root.get("apiVersion").written().is_some_and(|version| version.starts_with("kustomize.config.k8s.io/"));
+        if is_bare_kustomization
+            || (kustomize::is_kustomization(self.file) && !root.at(&["metadata", "name"]).is_written())
+        {
+            return Visited {
+                notices: kustomize::notices(self.file, root, self.lines, self.reading),
+                ..Visited::skipped()
+            };
         }
         if root.is_list() && self.file.is_named() && root.children().any(|item| item.get("kind").is_written()) {
-            return self.error(root.span().start, "kubectl reads no top-level list; put the objects under `items` in a `kind: List`");
+            return self.error(
+                root.span().start,
+                "kubectl reads no top-level list; put the objects under `items` in a `kind: List`",
+            );
         }
         let items = root.get("items");
         match root.get("kind").written() {
@@ -190,25 +218,36 @@ impl<T: Send> FileReader<'_, T> {
         // As in kubectl, an item with neither field takes both from its list.
         let typed = list.filter(|_| !node.get("kind").is_written() && !node.get("apiVersion").is_written());
         let (version, kind) = (typed.unwrap_or(node).get("apiVersion"), typed.unwrap_or(node).get("kind"));
-        let name = kind.written().map(|name| if typed.is_some() { name.strip_suffix("List").unwrap_or(name) } else { name });
-        let Some(name) = name.filter(|name| !name.is_empty() && !name.starts_with("ENC[")) else { return Visited::skipped() };
+        let name =
+            kind.written().map(|name| if typed.is_some() { name.strip_suffix("List").unwrap_or(name) } else { name });
+        let Some(name) = name.filter(|name| !name.is_empty() && !name.starts_with("ENC[")) else {
+            return Visited::skipped();
+        };
         if list.is_some() && node.get("items").is_list() {
             return self.error(at, "kubectl refuses a list inside a list; move these items up");
         }
         let is_checked_name = self.reading.kinds.iter().any(|kind| kind.name == name);
         match [kind, version].into_iter().find(|field| field.text_or_empty().map_or(true, str::is_empty)) {
-            Some(field) if field.written().is_some_and(|text| text.contains("{{")) && (is_checked_name || kind.is_unknown()) => {
+            Some(field)
+                if field.written().is_some_and(|text| text.contains("{{"))
+                    && (is_checked_name || kind.is_unknown()) =>
+            {
                 return self.error(field.span().start, template::message(self.file));
             }
             Some(field) if is_checked_name || (kind.is_unknown() && version.is_written()) => {
-                return self.error(field.span().start, "`apiVersion` and `kind` must be written out; add what is missing, or pass --var");
+                return self.error(
+                    field.span().start,
+                    "`apiVersion` and `kind` must be written out; add what is missing, or pass --var",
+                );
             }
             Some(_) => return Visited::skipped(),
             None => {}
         }
         let kind = Kind::of(version.written().unwrap_or_default(), name);
         let inner = match (&*kind.group, name) {
-            ("kro.run", "ResourceGraphDefinition") => node.at(&["spec", "resources"]).children().map(|resource| resource.get("template")).collect(),
+            ("kro.run", "ResourceGraphDefinition") => {
+                node.at(&["spec", "resources"]).children().map(|resource| resource.get("template")).collect()
+            }
             ("template.openshift.io" | "", "Template") => node.get("objects").children().collect(),
             _ => Vec::new(),
         };
@@ -216,12 +255,21 @@ impl<T: Send> FileReader<'_, T> {
         let is_helm = |node: Node| node.is_unknown() && node.written().is_some_and(template::has_helm_action);
         let object = Object::described(node.rooted(), kind, self.namespace);
         let mut own = match node.descendants().find(|node| is_checked_name && is_helm(*node)) {
-            Some(action) if self.reading.kinds.contains(&object.kind) && !matches!(self.file.origin, Origin::Stream) => {
+            Some(action)
+                if self.reading.kinds.contains(&object.kind) && !matches!(self.file.origin, Origin::Stream) =>
+            {
                 self.error(action.span().start, template::message(self.file))
             }
             _ => {
                 let source = chunk.text.lines().take(3).find_map(|line| line.strip_prefix("# Source: "));
-                self.offer(Found { object, file: self.file, lines: self.lines, source, home: Some((chunk, node)), planned: None })
+                self.offer(Found {
+                    object,
+                    file: self.file,
+                    lines: self.lines,
+                    source,
+                    home: Some((chunk, node)),
+                    planned: None,
+                })
             }
         };
         own.counts.not_rendered += not_rendered;
@@ -229,8 +277,15 @@ impl<T: Send> FileReader<'_, T> {
     }
 
     pub(super) fn offer(&self, found: Found) -> Visited<T> {
-        let results: Vec<_> = self.reading.kinds.contains(&found.object.kind).then(|| (self.visit)(&found)).into_iter().collect();
-        Visited { counts: Counts { objects: 1, judged: results.len(), ..Counts::default() }, results, ..Visited::default() }
+        let results: Vec<_> = (self.reading.visits_all || self.reading.kinds.contains(&found.object.kind))
+            .then(|| (self.visit)(&found))
+            .into_iter()
+            .collect();
+        Visited {
+            counts: Counts { objects: 1, judged: results.len(), ..Counts::default() },
+            results,
+            ..Visited::default()
+        }
     }
 
     /// Stored objects have no placeholders and no lines, so they take the webhook's short way.
@@ -243,7 +298,10 @@ impl<T: Send> FileReader<'_, T> {
             #[serde(borrow)]
             items: Option<Vec<&'t RawValue>>,
         }
-        let failed = |error| Visited { errors: vec![Problem::new(&self.file.name, format!("sent a list that is not valid: {error}"))], ..Visited::default() };
+        let failed = |error| Visited {
+            errors: vec![Problem::new(&self.file.name, format!("sent a list that is not valid: {error}"))],
+            ..Visited::default()
+        };
         let page = match serde_json::from_str::<Page>(&self.file.text) {
             Ok(page) => page,
             Err(error) => return failed(error),
@@ -252,7 +310,14 @@ impl<T: Send> FileReader<'_, T> {
         let visit = |item: &RawValue| match Document::from_json(item.get()) {
             Ok(document) => {
                 let object = Object::stored(document.root(), kind.clone(), page.api_version);
-                self.offer(Found { object, file: self.file, lines: self.lines, source: None, home: None, planned: None })
+                self.offer(Found {
+                    object,
+                    file: self.file,
+                    lines: self.lines,
+                    source: None,
+                    home: None,
+                    planned: None,
+                })
             }
             Err(error) => failed(error),
         };

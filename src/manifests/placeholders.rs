@@ -7,12 +7,48 @@ use crate::document::{Content, Document};
 
 /// Variables of nginx and ingress-nginx, which they expand themselves in an annotation.
 const NGINX_NAMES: &[&str] = &[
-    "args", "best_http_host", "binary_remote_addr", "body_bytes_sent", "connection", "content_length", "content_type",
-    "document_uri", "escaped_request_uri", "host", "hostname", "ingress_name", "is_args", "location_path", "msec",
-    "namespace", "pass_access_scheme", "pass_port", "query_string", "req_id", "request", "scheme", "service_name",
-    "service_port", "status", "time_iso8601", "time_local", "uri",
+    "args",
+    "best_http_host",
+    "binary_remote_addr",
+    "body_bytes_sent",
+    "connection",
+    "content_length",
+    "content_type",
+    "document_uri",
+    "escaped_request_uri",
+    "host",
+    "hostname",
+    "ingress_name",
+    "is_args",
+    "location_path",
+    "msec",
+    "namespace",
+    "pass_access_scheme",
+    "pass_port",
+    "query_string",
+    "req_id",
+    "request",
+    "scheme",
+    "service_name",
+    "service_port",
+    "status",
+    "time_iso8601",
+    "time_local",
+    "uri",
 ];
-const NGINX_PREFIXES: &[&str] = &["arg_", "cookie_", "geoip", "http_", "proxy_", "remote_", "request_", "sent_http_", "server_", "ssl_", "upstream_"];
+const NGINX_PREFIXES: &[&str] = &[
+    "arg_",
+    "cookie_",
+    "geoip",
+    "http_",
+    "proxy_",
+    "remote_",
+    "request_",
+    "sent_http_",
+    "server_",
+    "ssl_",
+    "upstream_",
+];
 
 struct Placeholder<'t> {
     range: Range<usize>,
@@ -22,13 +58,17 @@ struct Placeholder<'t> {
 }
 
 fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 fn is_nginx_variable(key: &str, name: &str) -> bool {
     let is_own = key.ends_with("-snippet") && !name.contains(|c: char| c.is_ascii_uppercase()) && is_name(name);
     (key.starts_with("nginx.") || key.starts_with("ingress.kubernetes.io/"))
-        && (is_own || name.parse::<u8>().is_ok() || NGINX_NAMES.contains(&name) || NGINX_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+        && (is_own
+            || name.parse::<u8>().is_ok()
+            || NGINX_NAMES.contains(&name)
+            || NGINX_PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
 }
 
 /// The length of `{...}`, as kro finds it: braces nest, and a string hides them.
@@ -64,11 +104,18 @@ fn find<'t>(key: &str, text: &'t str) -> Vec<Placeholder<'t>> {
                 (length, before_default.unwrap_or(inside), rest.starts_with("{{") || before_default.is_none())
             }
             Some(b'(') => {
-                let name = &rest[1..rest[1..].find(|c: char| !c.is_ascii_alphanumeric() && c != '_').map_or(1, |end| end + 1)];
-                if is_name(name) && rest[1 + name.len()..].starts_with(')') { (name.len() + 2, name, false) } else { (0, "", false) }
+                let name =
+                    &rest[1..rest[1..].find(|c: char| !c.is_ascii_alphanumeric() && c != '_').map_or(1, |end| end + 1)];
+                if is_name(name) && rest[1 + name.len()..].starts_with(')') {
+                    (name.len() + 2, name, false)
+                } else {
+                    (0, "", false)
+                }
             }
             // Bare names are envsubst's only in capitals; nginx's are not.
-            _ if word.len() > 1 && is_name(word) && !word.contains(|c: char| c.is_ascii_lowercase()) => (word.len(), word, false),
+            _ if word.len() > 1 && is_name(word) && !word.contains(|c: char| c.is_ascii_lowercase()) => {
+                (word.len(), word, false)
+            }
             _ => (0, "", false),
         };
         from = start + 1 + length;

@@ -23,7 +23,11 @@ pub(crate) enum ReadError {
 #[derive(Clone, Debug)]
 pub(crate) enum Origin {
     /// `absolute` has no `.` or `..`; `relative` starts at the folder that was walked.
-    File { absolute: PathBuf, relative: PathBuf, is_named: bool },
+    File {
+        absolute: PathBuf,
+        relative: PathBuf,
+        is_named: bool,
+    },
     Stream,
     /// A page of a list from an API server.
     Cluster,
@@ -53,9 +57,10 @@ impl SourceFile {
         }
         match UTF_8.decode(&bytes) {
             _ if bytes.starts_with(b"\0GITCRYPT") => Err(ReadError::Encrypted),
-            (text, _, false) if !text.contains('\0') => {
-                Ok(Self { mark: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding), ..Self::new(name, origin, text.into_owned()) })
-            }
+            (text, _, false) if !text.contains('\0') => Ok(Self {
+                mark: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding),
+                ..Self::new(name, origin, text.into_owned())
+            }),
             _ => Err(ReadError::Encoding),
         }
     }
@@ -82,7 +87,7 @@ impl SourceFile {
     }
 
     /// What the user pointed at must be understood; what a walk came across may be something else.
-    pub(super) fn is_named(&self) -> bool {
+    pub(crate) fn is_named(&self) -> bool {
         !matches!(self.origin, Origin::File { is_named: false, .. })
     }
 }

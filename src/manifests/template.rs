@@ -10,8 +10,9 @@ use crate::objects::Kind;
 /// Kinds that hold other objects.
 const CONTAINERS: [&str; 3] = ["List", "ResourceGraphDefinition", "Template"];
 
-static HELM_ACTION: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"\{\{[^}]*(\.(Values|Release|Chart|Capabilities)\.|(include|template|tpl) ["$(.])"#).ok());
+static HELM_ACTION: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r#"\{\{[^}]*(\.(Values|Release|Chart|Capabilities)\.|(include|template|tpl) ["$(.])"#).ok()
+});
 
 /// An action that only Helm would run, which parses as YAML when it sits inside a string.
 pub(super) fn has_helm_action(text: &str) -> bool {
@@ -23,7 +24,9 @@ pub(super) fn is_template(text: &str, failure: usize) -> bool {
     let has_action = |line: &str| line.replace("${{", "").contains("{{") || line.contains("{%");
     let failing_line = text[..text.floor_char_boundary(failure)].matches('\n').count();
     let starts_with_action = |line: &str| line.trim_start().starts_with("{{") || line.trim_start().starts_with("{%");
-    has_helm_action(text) || text.lines().nth(failing_line).is_some_and(has_action) || text.lines().any(starts_with_action)
+    has_helm_action(text)
+        || text.lines().nth(failing_line).is_some_and(has_action)
+        || text.lines().any(starts_with_action)
 }
 
 /// The values of a key on every line that sets it, and whether that line is indented.
@@ -39,15 +42,22 @@ fn values_of<'t>(text: &'t str, key: &'t str) -> impl Iterator<Item = (&'t str, 
 pub(super) fn may_hold_checked_kind(text: &str, reading: &Reading) -> bool {
     let is_templated = |value: &str| value.contains("{{") || value.contains("${");
     let versions: Vec<_> = values_of(text, "apiVersion").map(|(version, _)| version).collect();
-    let has_top_level_kind = values_of(text, "kind").any(|(kind, is_indented)| !is_indented && !CONTAINERS.contains(&kind) && !kind.ends_with("List"));
+    let has_top_level_kind = values_of(text, "kind")
+        .any(|(kind, is_indented)| !is_indented && !CONTAINERS.contains(&kind) && !kind.ends_with("List"));
     values_of(text, "kind").filter(|(_, is_indented)| !is_indented || !has_top_level_kind).any(|(name, is_indented)| {
-        let fits = |kind: &Kind| versions.is_empty() || versions.iter().any(|version| is_templated(version) || Kind::of(version, name) == *kind);
-        (is_templated(name) && (!is_indented || !versions.is_empty())) || reading.kinds.iter().any(|kind| kind.name == name && fits(kind))
+        let fits = |kind: &Kind| {
+            versions.is_empty()
+                || versions.iter().any(|version| is_templated(version) || Kind::of(version, name) == *kind)
+        };
+        (is_templated(name) && (!is_indented || !versions.is_empty()))
+            || reading.kinds.iter().any(|kind| kind.name == name && fits(kind))
     })
 }
 
 pub(super) fn message(file: &SourceFile) -> String {
     let chart = file.name.rsplit_once("templates/").map(|(chart, _)| chart.trim_end_matches('/'));
     let chart = chart.map_or("CHART", |chart| if chart.is_empty() { "." } else { chart });
-    format!("this is an unrendered template; run `helm template {chart} | fleetgate check -`, and pass the template's folder to --exclude")
+    format!(
+        "this is an unrendered template; run `helm template {chart} | fleetgate check -`, and pass the template's folder to --exclude"
+    )
 }

@@ -34,20 +34,26 @@ impl Entry {
     }
 
     pub(super) fn name(&self) -> String {
-        if self.is_stdin() { "<stdin>".to_owned() } else { self.path.strip_prefix(".").unwrap_or(&self.path).display().to_string() }
+        if self.is_stdin() {
+            "<stdin>".to_owned()
+        } else {
+            self.path.strip_prefix(".").unwrap_or(&self.path).display().to_string()
+        }
     }
 
     pub(super) fn read(self) -> Result<SourceFile, ReadError> {
         if self.is_stdin() {
             return SourceFile::decode(&self.name(), Origin::Stream, std::io::stdin(), 0);
         }
-        let origin = Origin::File { absolute: normalized(&self.path), relative: self.relative.clone(), is_named: self.is_named };
+        let origin =
+            Origin::File { absolute: normalized(&self.path), relative: self.relative.clone(), is_named: self.is_named };
         SourceFile::open(&self.name(), origin, &self.path)
     }
 }
 
 pub(super) fn is_manifest_name(path: &Path) -> bool {
-    let has_extension = |wanted: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
+    let has_extension =
+        |wanted: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
     ["yaml", "yml", "json"].iter().any(has_extension) || path.ends_with("Kustomization")
 }
 
@@ -69,10 +75,17 @@ pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Prob
             let before = found.len() + errors.len();
             walk(path, excluded.clone(), &mut found, errors);
             if found.len() + errors.len() == before {
-                errors.push(Problem::new(&path.display().to_string(), "holds no .yaml, .yml or .json file that is not ignored or excluded"));
+                errors.push(Problem::new(
+                    &path.display().to_string(),
+                    "holds no .yaml, .yml or .json file that is not ignored or excluded",
+                ));
             }
         } else if !path.ancestors().any(|part| excluded.matched(part, part != path).is_ignore()) {
-            found.push(Entry { path: path.clone(), relative: path.file_name().unwrap_or_default().into(), is_named: true });
+            found.push(Entry {
+                path: path.clone(),
+                relative: path.file_name().unwrap_or_default().into(),
+                is_named: true,
+            });
         }
     }
     if paths.len() > 1 {
@@ -99,7 +112,9 @@ fn walk(root: &Path, excluded: Gitignore, found: &mut Vec<Entry>, errors: &mut V
                 let relative = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
                 found.push(Entry { path: entry.into_path(), relative, is_named: false });
             }
-            Err(error) if matters(&error) => errors.push(Problem::new(&root.display().to_string(), format!("cannot be read: {error}"))),
+            Err(error) if matters(&error) => {
+                errors.push(Problem::new(&root.display().to_string(), format!("cannot be read: {error}")))
+            }
             _ => {}
         }
     }

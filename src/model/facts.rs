@@ -68,7 +68,8 @@ impl Fact {
         let namespace = if let Place::Namespace(namespace) = object.place { namespace } else { "" };
         if object.kind.is_core("Namespace") {
             let label = |label: Node| Some((label.key().to_owned(), entry_text(label).ok()??.to_owned()));
-            let labels = object.labels().entries().ok().and_then(|labels| labels.map(label).collect::<Option<Labels>>());
+            let labels =
+                object.labels().entries().ok().and_then(|labels| labels.map(label).collect::<Option<Labels>>());
             Some(Self::Namespace(name.to_owned(), labels.map(Arc::new)))
         } else if object.shape == Shape::Ingress {
             Some(Self::Hosts(Owner { namespace: namespace.into(), name: name.into() }, Claim::held_by(object)))

@@ -21,7 +21,8 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
-    pub(crate) const ALL: [Self; 6] = [Self::Deny, Self::Unknown, Self::Warn, Self::Audit, Self::Mutated, Self::Excepted];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Deny, Self::Unknown, Self::Warn, Self::Audit, Self::Mutated, Self::Excepted];
 
     pub(crate) fn name(self) -> &'static str {
         match self {

@@ -19,8 +19,12 @@ impl Claim {
     pub(crate) fn held_by(object: &Object) -> BTreeSet<Self> {
         let classes = ingress::classes(object).ok().filter(|_| !ingress::looks_like_solver(object)).unwrap_or_default();
         let served = hosts::mentions(object).into_iter().flatten().filter(|mention| mention.is_served);
-        let in_each_class = |host: String| classes.iter().map(move |class| Self { class: (*class).to_owned(), host: host.clone() });
-        served.map(|mention| mention.host.map(|host| host.name().to_owned()).unwrap_or_default()).flat_map(in_each_class).collect()
+        let in_each_class =
+            |host: String| classes.iter().map(move |class| Self { class: (*class).to_owned(), host: host.clone() });
+        served
+            .map(|mention| mention.host.map(|host| host.name().to_owned()).unwrap_or_default())
+            .flat_map(in_each_class)
+            .collect()
     }
 
     fn key(&self, host: &str) -> Box<str> {
@@ -38,7 +42,8 @@ impl Claim {
 
     fn rivals_under(&self) -> impl Iterator<Item = Box<str>> {
         let relative = if self.host.starts_with("*.") { "\n" } else { "*." };
-        std::iter::once(self.key(&self.host)).chain(self.parent().map(|parent| self.key(&format!("{relative}{parent}"))))
+        std::iter::once(self.key(&self.host))
+            .chain(self.parent().map(|parent| self.key(&format!("{relative}{parent}"))))
     }
 }
 
@@ -80,6 +85,7 @@ impl HostIndex {
         let first_in = |namespace: String| Owner { namespace: namespace.into(), name: "".into() };
         let (own, past_own) = (first_in(namespace.to_owned()), first_in(format!("{namespace}\0")));
         let sets = claim.rivals_under().filter_map(|key| self.owners.get(&key));
-        sets.flat_map(move |owners| owners.range(..own.clone()).chain(owners.range(past_own.clone()..))).map(|(owner, _)| owner)
+        sets.flat_map(move |owners| owners.range(..own.clone()).chain(owners.range(past_own.clone()..)))
+            .map(|(owner, _)| owner)
     }
 }

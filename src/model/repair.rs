@@ -77,7 +77,9 @@ impl Edit {
     pub(crate) fn destination(&self, object: &Value) -> Option<String> {
         match self {
             Self::Set(at, _) => Some(at.clone()),
-            Self::Append(list, _) => Some(format!("{list}/{}", object.pointer(list).and_then(Value::as_array).map_or(0, Vec::len))),
+            Self::Append(list, _) => {
+                Some(format!("{list}/{}", object.pointer(list).and_then(Value::as_array).map_or(0, Vec::len)))
+            }
             Self::Remove(_) => None,
         }
     }
@@ -97,7 +99,10 @@ impl Edit {
             }
             (Self::Append(at, item), true) => {
                 object.pointer(at)?.as_array()?;
-                return Some(Some(PatchOperation::Add(AddOperation { path: path(&format!("{at}/-"))?, value: item.clone() })));
+                return Some(Some(PatchOperation::Add(AddOperation {
+                    path: path(&format!("{at}/-"))?,
+                    value: item.clone(),
+                })));
             }
             (Self::Set(_, value), false) => value.clone(),
             (Self::Append(_, item), false) => Value::Array(vec![item.clone()]),

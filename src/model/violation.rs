@@ -43,8 +43,15 @@ pub(crate) enum Extent {
     Values(Requirement),
     Ports(Ports),
     /// `named_ports`: the names that the rule lists, to read the stored object the same way.
-    Traffic { direction: Direction, flows: Vec<Flow>, named_ports: Arc<[String]> },
-    Sources { addresses: Addresses, routes: Arc<BTreeSet<String>> },
+    Traffic {
+        direction: Direction,
+        flows: Vec<Flow>,
+        named_ports: Arc<[String]>,
+    },
+    Sources {
+        addresses: Addresses,
+        routes: Arc<BTreeSet<String>>,
+    },
 }
 
 /// What an exception's `values` can name.
@@ -126,7 +133,9 @@ impl Violation {
         match &self.extent {
             _ if !self.follows_extent => self.message.clone(),
             Extent::Traffic { flows, .. } => format!("opens {}{}", listing(flows), self.message),
-            Extent::Sources { addresses, .. } if *addresses == Addresses::all() => format!("admits everyone{}", self.message),
+            Extent::Sources { addresses, .. } if *addresses == Addresses::all() => {
+                format!("admits everyone{}", self.message)
+            }
             Extent::Sources { addresses, .. } => format!("admits {addresses}{}", self.message),
             _ => self.message.clone(),
         }
@@ -155,7 +164,12 @@ impl<'a> Violations<'a> {
     }
 
     /// For a check with at most one violation for each of its settings.
-    pub(crate) fn judge_each<T>(&mut self, manual: &Manual, settings: &[T], judge: impl Fn(&T) -> Read<Option<Violation>>) {
+    pub(crate) fn judge_each<T>(
+        &mut self,
+        manual: &Manual,
+        settings: &[T],
+        judge: impl Fn(&T) -> Read<Option<Violation>>,
+    ) {
         self.each(manual, settings, |out, setting| judge(setting).map(|violation| out.found.extend(violation)));
     }
 

@@ -79,7 +79,8 @@ pub(crate) fn tls(settings: Node<'_>) -> Read<Option<Node<'_>>> {
 
 pub(crate) fn port_number(entry: Node) -> Read<u16> {
     let field = entry.at(&["port", "number"]);
-    u16::try_from(field.integer()?.unwrap_or(0)).map_err(|_| field.malformed("is not a port", "write a number up to 65535"))
+    u16::try_from(field.integer()?.unwrap_or(0))
+        .map_err(|_| field.malformed("is not a port", "write a number up to 65535"))
 }
 
 /// A `tls` block without a mode disables TLS.
@@ -87,6 +88,7 @@ pub(crate) fn tls_mode(tls: Node<'_>) -> Read<&str> {
     let field = tls.get("mode");
     match field.text()?.unwrap_or("DISABLE") {
         mode if TLS_MODES.contains(&mode) => Ok(mode),
-        other => Err(field.malformed(format!("{} is no TLS mode", quoted(other)), format!("write one of {}", TLS_MODES.join(", ")))),
+        other => Err(field
+            .malformed(format!("{} is no TLS mode", quoted(other)), format!("write one of {}", TLS_MODES.join(", ")))),
     }
 }

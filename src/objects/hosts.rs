@@ -55,7 +55,9 @@ pub(crate) fn mentions<'a>(object: &Object<'a>) -> Vec<Read<Mention<'a>>> {
             all.each(server.get("hosts"), |all, host| all.istio_host(host, host.text_or_empty()?.rsplit('/').next()));
             Ok(())
         }),
-        Shape::VirtualService | Shape::ServiceEntry => all.each(spec.get("hosts"), |all, host| all.istio_host(host, host.text()?)),
+        Shape::VirtualService | Shape::ServiceEntry => {
+            all.each(spec.get("hosts"), |all, host| all.istio_host(host, host.text()?))
+        }
         _ => {}
     }
     if object.shape != Shape::Certificate && SHAPES.contains(&object.shape) {
@@ -119,7 +121,10 @@ impl<'a> Mentions<'a> {
             }
             Ok(())
         });
-        self.attempt(|all| Ok(ingress::default_backend(object)?.into_iter().for_each(|backend| all.push(backend, None, true))));
+        self.attempt(|all| {
+            ingress::default_backend(object)
+                .map(|backend| backend.into_iter().for_each(|backend| all.push(backend, None, true)))
+        });
         self.each(object.spec.get("tls"), |all, entry| {
             all.hosts(entry.get("hosts"));
             Ok(())
@@ -131,8 +136,11 @@ impl<'a> Mentions<'a> {
         self.attempt(|all| all.host(spec.get("commonName")));
         self.attempt(|all| {
             let subject = spec.get("literalSubject");
-            let attributes = subject.text_or_empty()?.split([',', '+', ';']).filter_map(|attribute| attribute.split_once('='));
-            for (_, name) in attributes.filter(|(key, _)| key.trim().eq_ignore_ascii_case("CN") || key.trim() == "2.5.4.3") {
+            let attributes =
+                subject.text_or_empty()?.split([',', '+', ';']).filter_map(|attribute| attribute.split_once('='));
+            for (_, name) in
+                attributes.filter(|(key, _)| key.trim().eq_ignore_ascii_case("CN") || key.trim() == "2.5.4.3")
+            {
                 all.push(subject, Some(Host::new(name.trim(), all.depth)), false);
             }
             Ok(())
@@ -145,11 +153,14 @@ impl<'a> Mentions<'a> {
                 let (is_alias, depth) = (annotation.key() == SERVER_ALIAS, all.depth);
                 let mention = |name: &'a str| {
                     // nginx matches an alias's wildcard at any depth, and one that starts with `~` is a regular expression.
-                    let is_regex = is_alias && (name.contains(['~', '\\', '^', '$', '(', '[', ' ']) || name.ends_with('*'));
+                    let is_regex =
+                        is_alias && (name.contains(['~', '\\', '^', '$', '(', '[', ' ']) || name.ends_with('*'));
                     let host = Host::new(if is_regex { "*" } else { name }, if is_alias { Depth::Any } else { depth });
                     Mention { node: annotation, host: Some(host), is_served: is_alias }
                 };
-                all.attempt(|all| comma_list(annotation).map(|names| all.found.extend(names.map(|name| name.map(mention)))));
+                all.attempt(|all| {
+                    comma_list(annotation).map(|names| all.found.extend(names.map(|name| name.map(mention))))
+                });
             }
             Ok(())
         });

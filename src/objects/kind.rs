@@ -80,8 +80,10 @@ impl<'a> Kind<'a> {
         let Some((name, group)) = text.split_once('.') else {
             return Shape::PRIMARY.into_iter().map(Shape::kind).find(|kind| kind.name == text);
         };
-        let is_name = name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(|c| c.is_ascii_alphanumeric());
-        let is_label = |label: &str| !label.is_empty() && label.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
+        let is_name =
+            name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(|c| c.is_ascii_alphanumeric());
+        let is_label =
+            |label: &str| !label.is_empty() && label.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
         (is_name && group.split('.').all(is_label)).then(|| Self::new(if group == "core" { "" } else { group }, name))
     }
 
@@ -94,7 +96,10 @@ impl<'a> Kind<'a> {
     }
 
     pub(crate) fn shape(&self) -> Shape {
-        VIEWS.iter().find(|(_, name, group)| self.name == *name && self.group == *group).map_or(Shape::Other, |view| view.0)
+        VIEWS
+            .iter()
+            .find(|(_, name, group)| self.name == *name && self.group == *group)
+            .map_or(Shape::Other, |view| view.0)
     }
 
     pub(crate) fn is_cluster_scoped(&self) -> bool {
@@ -114,6 +119,10 @@ impl<'a> Kind<'a> {
 
 impl fmt::Display for Kind<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if Shape::PRIMARY.contains(&self.shape()) { formatter.write_str(&self.name) } else { formatter.write_str(&self.to_full()) }
+        if Shape::PRIMARY.contains(&self.shape()) {
+            formatter.write_str(&self.name)
+        } else {
+            formatter.write_str(&self.to_full())
+        }
     }
 }

@@ -26,7 +26,9 @@ pub(crate) fn rules<'a>(object: &Object<'a>, direction: Direction) -> Read<impl 
     for listed in types {
         match listed.text_or_empty()? {
             known @ ("Ingress" | "Egress") => is_in_force |= known == policy_type,
-            other => return Err(listed.malformed(format!("{} is no policy type", quoted(other)), "write Ingress or Egress")),
+            other => {
+                return Err(listed.malformed(format!("{} is no policy type", quoted(other)), "write Ingress or Egress"));
+            }
         }
     }
     let rules = is_in_force.then(|| object.spec.get(list).items()).transpose()?;
@@ -72,7 +74,11 @@ pub(crate) fn peer(node: Node<'_>) -> Read<Peer<'_>> {
         }
     }
     let cidr = blocks.remove(0);
-    Ok(Peer::Block(Block { node: block, cidr, addresses: Addresses::from(cidr).without(&blocks.into_iter().collect()) }))
+    Ok(Peer::Block(Block {
+        node: block,
+        cidr,
+        addresses: Addresses::from(cidr).without(&blocks.into_iter().collect()),
+    }))
 }
 
 /// A selector peer's pods.
@@ -138,11 +144,17 @@ pub(crate) fn port_entry(entry: Node, listed_names: &[String]) -> Read<Ports> {
         if !name.contains(|c: char| c.is_ascii_alphabetic()) {
             return Err(port.malformed(format!("{} is no port name", quoted(name)), "write a number without quotes"));
         }
-        return Ok(if listed_names.iter().any(|listed| listed == name) { protocol.listed_name() } else { protocol.every_port() });
+        return Ok(if listed_names.iter().any(|listed| listed == name) {
+            protocol.listed_name()
+        } else {
+            protocol.every_port()
+        });
     }
     match (number(port)?, number(entry.get("endPort"))?) {
         (None, _) => Ok(protocol.every_port()),
-        (Some(low), Some(high)) if high < low => Err(entry.get("endPort").malformed("is below port", "raise it, or remove it")),
+        (Some(low), Some(high)) if high < low => {
+            Err(entry.get("endPort").malformed("is below port", "raise it, or remove it"))
+        }
         (Some(low), high) => Ok(protocol.range(low, high.unwrap_or(low))),
     }
 }

@@ -7,7 +7,11 @@ use crate::values::{Operator, Requirement};
 
 /// EKS Auto Mode serves the same kind with a shorter default.
 pub(crate) fn default_expiry(object: &Object) -> &'static str {
-    if node_spec(object).at(&["nodeClassRef", "group"]).written() == Some("eks.amazonaws.com") { "336h" } else { "720h" }
+    if node_spec(object).at(&["nodeClassRef", "group"]).written() == Some("eks.amazonaws.com") {
+        "336h"
+    } else {
+        "720h"
+    }
 }
 
 pub(crate) fn is_v1beta1(object: &Object) -> bool {
@@ -66,7 +70,9 @@ pub(crate) fn constraint<'a>(object: &Object<'a>, key: &str) -> Read<Option<Cons
         });
         parts = pairs.collect();
     }
-    Ok(parts.pop().map(|all| if all.values.is_empty() { Constraint { values: Requirement::absent(), ..all } } else { all }))
+    Ok(parts
+        .pop()
+        .map(|all| if all.values.is_empty() { Constraint { values: Requirement::absent(), ..all } } else { all }))
 }
 
 fn requirement(entry: Node) -> Read<Requirement> {
@@ -74,7 +80,9 @@ fn requirement(entry: Node) -> Read<Requirement> {
     let operator = entry.get("operator").text_or_empty()?;
     let bound = || {
         let bound = if let [only] = values[..] { only.parse::<i64>().ok().filter(|bound| *bound >= 0) } else { None };
-        bound.ok_or_else(|| entry.get("values").malformed(format!("is no bound for {operator}"), "write one whole number, in quotes"))
+        bound.ok_or_else(|| {
+            entry.get("values").malformed(format!("is no bound for {operator}"), "write one whole number, in quotes")
+        })
     };
     Ok(match (operator, Operator::parse(operator)) {
         (_, Some(operator)) => Requirement::of(operator, values.iter().copied()),

@@ -27,7 +27,15 @@ pub(crate) struct Object<'a> {
 impl<'a> Object<'a> {
     pub(crate) fn new(root: Node<'a>, kind: Kind<'a>, place: Place<'a>) -> Self {
         let api_version = root.get("apiVersion").written().unwrap_or_default();
-        Self { root, api_version, shape: kind.shape(), kind, place, metadata: root.get("metadata"), spec: root.get("spec") }
+        Self {
+            root,
+            api_version,
+            shape: kind.shape(),
+            kind,
+            place,
+            metadata: root.get("metadata"),
+            spec: root.get("spec"),
+        }
     }
 
     /// An object from an API server, which states a namespace exactly when it has one.
@@ -101,7 +109,8 @@ impl Naming for Object<'_> {
             )),
             Place::Unstated => {
                 self.metadata.get("namespace").text()?;
-                let gap = Gap::unknown("it depends on the namespace, which the object does not state", "pass --namespace");
+                let gap =
+                    Gap::unknown("it depends on the namespace, which the object does not state", "pass --namespace");
                 Err(gap.at(self.metadata.pointer()))
             }
         }
@@ -109,7 +118,11 @@ impl Naming for Object<'_> {
 
     fn name(&self) -> Read<&str> {
         let missing = || Gap::unknown("the rule uses ${name}, and the object has no name yet", "give it a name");
-        self.metadata.get("name").text()?.filter(|name| !name.is_empty()).ok_or_else(|| missing().at(self.metadata.pointer()))
+        self.metadata
+            .get("name")
+            .text()?
+            .filter(|name| !name.is_empty())
+            .ok_or_else(|| missing().at(self.metadata.pointer()))
     }
 }
 

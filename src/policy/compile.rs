@@ -4,17 +4,20 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use super::selector::ClusterCondition;
-use super::{Applied, ClusterPolicy, Exception, Policy, PolicyError, ReadSource, Rule, RuleIndex, exception, file, rule, sources};
+use super::{
+    Applied, ClusterPolicy, Exception, Policy, PolicyError, ReadSource, Rule, RuleIndex, exception, file, rule, sources,
+};
 use crate::document::{Document, Node};
 use crate::model::{Cluster, Environment, FactKind};
-use crate::settings::{Definitions, Field, Fleet, Mistake, Mistakes, Scope, Setting};
+use crate::settings::{Definitions, Field, Fleet, Mistake, Mistakes, Scope, Setting, scalar_text};
 use crate::values::Glob;
 use crate::values::text::{quoted, suggestion};
 use crate::yaml::{self, Dialect};
 
 impl Policy {
     pub(crate) fn load(file: &str, text: &str, read_source: ReadSource) -> Result<Self, PolicyError> {
-        let document = yaml::read_one(text, Dialect::Settings).map_err(|error| PolicyError::of_syntax(file, text, error))?;
+        let document =
+            yaml::read_one(text, Dialect::Settings).map_err(|error| PolicyError::of_syntax(file, text, error))?;
         compile(document.root(), read_source).map_err(|mistakes| PolicyError::new(file, text, mistakes))
     }
 }
@@ -36,7 +39,11 @@ impl<'p> Declared<'p> {
         }
         for network in parent.get(file::NETWORKS.key).children() {
             if !network.key().contains(char::is_alphabetic) || network.key().contains([':', '/', ',', ' ']) {
-                mistakes.add(network, format!("{} cannot name a network", quoted(network.key())), "use letters, digits and -_.");
+                mistakes.add(
+                    network,
+                    format!("{} cannot name a network", quoted(network.key())),
+                    "use letters, digits and -_.",
+                );
             }
             self.definitions.networks.insert(network.key(), network);
         }
@@ -47,7 +54,11 @@ impl<'p> Declared<'p> {
 fn compile(root: Node, read_source: ReadSource) -> Result<Policy, Vec<Mistake>> {
     let mistakes = Mistakes::default();
     if !root.is_map() || root.get("apiVersion").is_written() {
-        mistakes.add(root, "this is no policy file", "a policy starts with `version: 1` and lists `rules`; `fleetgate init` writes one");
+        mistakes.add(
+            root,
+            "this is no policy file",
+            "a policy starts with `version: 1` and lists `rules`; `fleetgate init` writes one",
+        );
         mistakes.check()?;
     }
     let is_readable = file::FORM.verify(root, &mistakes);
@@ -60,7 +71,9 @@ fn compile(root: Node, read_source: ReadSource) -> Result<Policy, Vec<Mistake>> 
     let (mut top, mut clusters) = (Declared::default(), BTreeMap::<&str, Declared>::new());
     for part in [supplement.root(), root] {
         top.add(part, &mistakes);
-        part.get(file::CLUSTERS.key).children().for_each(|cluster| clusters.entry(cluster.key()).or_default().add(cluster, &mistakes));
+        part.get(file::CLUSTERS.key)
+            .children()
+            .for_each(|cluster| clusters.entry(cluster.key()).or_default().add(cluster, &mistakes));
     }
     let fleet = Fleet::new(top.definitions, clusters.values().map(|cluster| &cluster.definitions), &mistakes);
     let nothing = Declared::default();
@@ -68,11 +81,16 @@ fn compile(root: Node, read_source: ReadSource) -> Result<Policy, Vec<Mistake>> 
         true => vec![(None, &nothing)],
         false => clusters.iter().map(|(name, cluster)| (Some(*name), cluster)).collect(),
     };
-    let scopes: Vec<_> = declared.iter().map(|(name, cluster)| Scope::new(&fleet, *name, &cluster.definitions)).collect();
-    let described: Arc<[_]> = declared.iter().zip(&scopes).map(|((name, cluster), scope)| describe(*name, cluster, scope)).collect();
+    let scopes: Vec<_> =
+        declared.iter().map(|(name, cluster)| Scope::new(&fleet, *name, &cluster.definitions)).collect();
+    let described: Arc<[_]> =
+        declared.iter().zip(&scopes).map(|((name, cluster), scope)| describe(*name, cluster, scope)).collect();
 
     let mut compiler = Compiler::new(root, clusters.keys().copied().collect(), &mistakes);
-    let compiled = scopes.iter().zip(&*described).map(|(scope, cluster)| Arc::new(compiler.for_cluster(scope, cluster, &described)));
+    let compiled = scopes
+        .iter()
+        .zip(&*described)
+        .map(|(scope, cluster)| Arc::new(compiler.for_cluster(scope, cluster, &described)));
     let compiled = compiled.collect();
 
     // What no cluster selects today is still read, with any cluster's names, to find its mistakes now.
@@ -88,7 +106,8 @@ fn compile(root: Node, read_source: ReadSource) -> Result<Policy, Vec<Mistake>> 
 }
 
 fn describe<'p>(name: Option<&str>, declared: &Declared<'p>, scope: &'p Scope<'p>) -> Arc<Cluster> {
-    let labels = declared.labels.iter().map(|label| (label.key().to_owned(), scope.field(*label).text().unwrap_or_default()));
+    let labels =
+        declared.labels.iter().map(|label| (label.key().to_owned(), scope.field(*label).text().unwrap_or_default()));
     Arc::new(Cluster {
         name: name.map(str::to_owned),
         labels: labels.collect(),
@@ -125,6 +144,7 @@ impl<T> Part<T> {
 }
 
 struct RuleEntry<'p> {
+    name: Arc<str>,
     node: Node<'p>,
     conditions: Part<[ClusterCondition; 2]>,
     rule: Part<Rule>,
@@ -149,9 +169,17 @@ struct Compiler<'p> {
 fn by_name(list: Node, noun: &str, mistakes: &Mistakes) -> HashMap<String, usize> {
     let mut places = HashMap::new();
     for (place, field) in list.children().map(|entry| entry.get("name")).enumerate() {
-        let name = crate::settings::scalar_text(field);
-        if name.is_empty() || name.len() > 253 || name.contains(crate::values::text::is_disruptive) || name.contains("${") {
-            mistakes.add(field, format!("{} cannot name {noun}", quoted(&name)), "use a short name on one line, with no variables");
+        let name = scalar_text(field);
+        if name.is_empty()
+            || name.len() > 253
+            || name.contains(crate::values::text::is_disruptive)
+            || name.contains("${")
+        {
+            mistakes.add(
+                field,
+                format!("{} cannot name {noun}", quoted(&name)),
+                "use a short name on one line, with no variables",
+            );
         }
         if places.insert(name.to_string(), place).is_some() {
             mistakes.add(field, format!("{noun} named {} comes earlier", quoted(&name)), "give each its own name");
@@ -166,7 +194,7 @@ impl<'p> Compiler<'p> {
         let places = by_name(rules, "a rule", mistakes);
         by_name(exceptions, "an exception", mistakes);
         let place = |item: Node| {
-            let name = crate::settings::scalar_text(item);
+            let name = scalar_text(item);
             if !places.contains_key(&*name) {
                 let known: BTreeSet<_> = places.keys().map(String::as_str).collect();
                 mistakes.add(item, format!("unknown rule {}", quoted(&name)), suggestion(&name, known));
@@ -175,29 +203,53 @@ impl<'p> Compiler<'p> {
         };
         let exception = |node: Node<'p>| {
             let list = node.get(exception::RULES.key);
-            let rules: BTreeSet<_> = list.children().chain((!list.is_list()).then_some(list)).filter_map(place).collect();
-            ExceptionEntry { node, rules: rules.into_iter().collect(), condition: Part::default(), exception: Part::default() }
+            let rules: BTreeSet<_> =
+                list.children().chain((!list.is_list()).then_some(list)).filter_map(place).collect();
+            ExceptionEntry {
+                node,
+                rules: rules.into_iter().collect(),
+                condition: Part::default(),
+                exception: Part::default(),
+            }
         };
         Self {
             root,
             cluster_names,
-            rules: rules.children().map(|node| RuleEntry { node, conditions: Part::default(), rule: Part::default() }).collect(),
+            rules: rules
+                .children()
+                .map(|node| RuleEntry {
+                    name: scalar_text(node.get(rule::NAME.key)).into(),
+                    node,
+                    conditions: Part::default(),
+                    rule: Part::default(),
+                })
+                .collect(),
             exceptions: exceptions.children().map(exception).collect(),
         }
     }
 
-    fn for_cluster<'s>(&mut self, scope: &'s Scope<'s>, cluster: &Arc<Cluster>, all: &Arc<[Arc<Cluster>]>) -> ClusterPolicy
+    fn for_cluster<'s>(
+        &mut self,
+        scope: &'s Scope<'s>,
+        cluster: &Arc<Cluster>,
+        all: &Arc<[Arc<Cluster>]>,
+    ) -> ClusterPolicy
     where
         'p: 's,
     {
         let names = &self.cluster_names;
         let apply = |entry: &mut RuleEntry<'p>| {
             let field = scope.field(entry.node);
-            let conditions = entry.conditions.get(scope, || [rule::MATCH, rule::EXCLUDE].map(|key| ClusterCondition::read(field.get(&key), names)));
+            let conditions = entry
+                .conditions
+                .get(scope, || [rule::MATCH, rule::EXCLUDE].map(|key| ClusterCondition::read(field.get(&key), names)));
             let [matched, excluded] = &*conditions;
             let excludes = excluded.holds(cluster);
-            (matched.holds(cluster) && !(excludes && excluded.stands_alone))
-                .then(|| Applied { rule: entry.rule.get(scope, || Rule::read(field)), excludes, exceptions: Vec::new() })
+            (matched.holds(cluster) && !(excludes && excluded.stands_alone)).then(|| Applied {
+                rule: entry.rule.get(scope, || Rule::read(field)),
+                excludes,
+                exceptions: Vec::new(),
+            })
         };
         let mut rules: Vec<_> = self.rules.iter_mut().map(apply).collect();
         let mut exceptions = Vec::new();
@@ -212,6 +264,13 @@ impl<'p> Compiler<'p> {
                 exceptions.push(exception);
             }
         }
+        let other_rules = self
+            .rules
+            .iter()
+            .zip(&rules)
+            .filter(|(_, applied)| applied.is_none())
+            .map(|(entry, _)| entry.name.clone())
+            .collect();
         let rules: Vec<_> = rules.into_iter().flatten().collect();
         let strings = |setting: Setting, default: &str| {
             scope.field(self.root).get(&setting).map_or_else(|| vec![default.to_owned()], Field::strings)
@@ -228,6 +287,7 @@ impl<'p> Compiler<'p> {
             needs: needs(&rules),
             rules: RuleIndex::new(rules),
             exceptions,
+            other_rules,
             solver_users: solver_users.iter().map(|user| Glob::new(user)).collect(),
         }
     }
@@ -236,7 +296,8 @@ impl<'p> Compiler<'p> {
     where
         'p: 's,
     {
-        let rules: Vec<_> = self.rules.iter_mut().map(|entry| entry.rule.any(|| Rule::read(scope.field(entry.node)))).collect();
+        let rules: Vec<_> =
+            self.rules.iter_mut().map(|entry| entry.rule.any(|| Rule::read(scope.field(entry.node)))).collect();
         let verify = |entry: &mut ExceptionEntry<'p>| {
             let field = scope.field(entry.node);
             let exception = entry.exception.any(|| Exception::read(field));
@@ -259,8 +320,11 @@ fn needs(rules: &[Applied]) -> BTreeSet<FactKind> {
     let mut needs = BTreeSet::new();
     for applied in rules {
         needs.extend(applied.rule.checks().filter_map(|check| check.needs));
-        needs.extend(applied.selectors().any(|selector| selector.namespace_labels.is_some()).then_some(FactKind::Namespaces));
-        let reads_pools = applied.rule.checks().any(|check| check.binds_scale) && applied.selectors().any(|selector| selector.reads_content());
+        needs.extend(
+            applied.selectors().any(|selector| selector.namespace_labels.is_some()).then_some(FactKind::Namespaces),
+        );
+        let reads_pools = applied.rule.checks().any(|check| check.binds_scale)
+            && applied.selectors().any(|selector| selector.reads_content());
         needs.extend(reads_pools.then_some(FactKind::NodePools));
     }
     needs

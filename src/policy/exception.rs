@@ -10,17 +10,23 @@ use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::{listing, quoted, suggestion};
 use crate::values::{Addresses, HostPattern, Ports};
 
-pub(super) const NAME: Setting = Setting::new("name", Form::Scalar, "A unique name, recorded with what it excuses.").required();
+const NAME: Setting = Setting::new("name", Form::Scalar, "A unique name, recorded with what it excuses.").required();
 const REASON: Setting = Setting::new("reason", Form::Scalar, "Why it is needed.").required();
-pub(super) const RULES: Setting = Setting::new("rules", Form::ONE_OR_MORE, "The names of the rules that it loosens.").required();
+pub(super) const RULES: Setting =
+    Setting::new("rules", Form::ONE_OR_MORE, "The names of the rules that it loosens.").required();
 const CHECKS: Setting = Setting::new("checks", Form::ONE_OR_MORE, "Only these check ids.");
 pub(super) const MATCH: Setting = Setting::new("match", selector::FORM, "Only these objects.");
-const CIDRS: Setting = Setting::new("cidrs", Form::ONE_OR_MORE, "Only these addresses. A selector peer is never inside them.");
-const PORTS: Setting = Setting::new("ports", Form::ONE_OR_MORE, "Only these ports; with `cidrs`, only to those addresses.");
+const CIDRS: Setting =
+    Setting::new("cidrs", Form::ONE_OR_MORE, "Only these addresses. A selector peer is never inside them.");
+const PORTS: Setting =
+    Setting::new("ports", Form::ONE_OR_MORE, "Only these ports; with `cidrs`, only to those addresses.");
 const HOSTS: Setting = Setting::new("hosts", Form::ONE_OR_MORE, "Only hosts within these patterns.");
 const STRINGS: Setting = Setting::new("strings", Form::ONE_OR_MORE, "Only these keys, classes, issuers or modes.");
-const VALUES: Setting =
-    Setting::new("values", Form::Block(&[CIDRS, PORTS, HOSTS, STRINGS]), "Only these values. Anything beyond them is still a finding.");
+const VALUES: Setting = Setting::new(
+    "values",
+    Form::Block(&[CIDRS, PORTS, HOSTS, STRINGS]),
+    "Only these values. Anything beyond them is still a finding.",
+);
 const EXPIRES: Setting = Setting::new("expires", Form::Scalar, "The last valid day, in UTC, as YYYY-MM-DD.");
 pub(super) const FORM: Form = Form::Block(&[NAME, REASON, RULES, CHECKS, MATCH, VALUES, EXPIRES]);
 
@@ -48,7 +54,8 @@ impl Exception {
             reason.mistake("the reason is empty", "say why the exception is needed");
         }
         let lists = [RULES, CHECKS, VALUES].into_iter().filter_map(|setting| entry.get(&setting));
-        for empty in lists.filter(|list| (list.node.is_list() || list.node.is_map()) && list.node.children().is_empty()) {
+        for empty in lists.filter(|list| (list.node.is_list() || list.node.is_map()) && list.node.children().is_empty())
+        {
             empty.mistake(format!("an empty `{}` excuses nothing", empty.node.key()), "fill it in, or remove it");
         }
         let values = entry.get(&VALUES).map(|values| Values {
@@ -70,9 +77,14 @@ impl Exception {
     /// Records what makes it useless or unsafe for the rules that it names.
     pub(super) fn verify_against(&self, entry: Field, rules: &[&Rule]) {
         let ids = || rules.iter().flat_map(|rule| rule.check_ids());
-        for item in entry.get(&CHECKS).into_iter().flat_map(Field::items).filter(|item| !ids().any(|id| id == item.literal())) {
+        for item in
+            entry.get(&CHECKS).into_iter().flat_map(Field::items).filter(|item| !ids().any(|id| id == item.literal()))
+        {
             let known: std::collections::BTreeSet<_> = ids().collect();
-            item.mistake(format!("its rules have no check {}", quoted(&item.literal())), suggestion(&item.literal(), known));
+            item.mistake(
+                format!("its rules have no check {}", quoted(&item.literal())),
+                suggestion(&item.literal(), known),
+            );
         }
         let Some(selection) = entry.get(&MATCH) else { return };
         let seen = || rules.iter().flat_map(|rule| &rule.kinds);
@@ -81,9 +93,15 @@ impl Exception {
             selection.mistake("this matches no kind that its rules see", format!("they see: {}", listing(seen())));
         }
         let is_chosen_by_authors = self.selector.names.is_some() || self.selector.object_labels.is_some();
-        if is_chosen_by_authors && !self.selector.has_namespace_condition() && kinds.iter().any(|kind| !kind.is_cluster_scoped()) {
+        if is_chosen_by_authors
+            && !self.selector.has_namespace_condition()
+            && kinds.iter().any(|kind| !kind.is_cluster_scoped())
+        {
             let message = "anyone could take this name or label in their own namespace";
-            selection.mistake(message, "add `namespaces` or `namespaceSelector`; write `namespaces: [\"*\"]` if every one is meant");
+            selection.mistake(
+                message,
+                "add `namespaces` or `namespaceSelector`; write `namespaces: [\"*\"]` if every one is meant",
+            );
         }
     }
 

@@ -6,17 +6,24 @@ use crate::settings::{Form, Setting};
 const VERSION: Setting = Setting::new("version", Form::Choice(&["1"]), "The format's version: 1.").required();
 pub(super) const NETWORKS: Setting =
     Setting::new("networks", Form::MapOf(&Form::ONE_OR_MORE), "Named address sets. One may name others.");
-pub(super) const VARS: Setting = Setting::new("vars", Form::MapOf(&Form::ONE_OR_MORE), "Values for `${NAME}`: scalars or lists.");
-pub(super) const LABELS: Setting = Setting::new("labels", Form::MapOf(&Form::Scalar), "What `clusterSelector` matches.");
+pub(super) const VARS: Setting =
+    Setting::new("vars", Form::MapOf(&Form::ONE_OR_MORE), "Values for `${NAME}`: scalars or lists.");
+pub(super) const LABELS: Setting =
+    Setting::new("labels", Form::MapOf(&Form::Scalar), "What `clusterSelector` matches.");
 pub(super) const CLUSTERS: Setting = Setting::new(
     "clusters",
     Form::MapOf(&Form::Block(&[LABELS, VARS, NETWORKS])),
     "The fleet, by name. A cluster's vars and networks replace the top-level ones.",
 );
-pub(super) const RULES: Setting = Setting::new("rules", Form::ListOf(&rule::FORM), "Every rule that matches applies.").required();
-pub(super) const EXCEPTIONS: Setting = Setting::new("exceptions", Form::ListOf(&exception::FORM), "What the rules let through.");
-pub(super) const ALB_CLASSES: Setting =
-    Setting::new("albClasses", Form::ONE_OR_MORE, "Ingress classes of the AWS load balancer controller. Default: `alb`.");
+pub(super) const RULES: Setting =
+    Setting::new("rules", Form::ListOf(&rule::FORM), "Every rule that matches applies.").required();
+pub(super) const EXCEPTIONS: Setting =
+    Setting::new("exceptions", Form::ListOf(&exception::FORM), "What the rules let through.");
+pub(super) const ALB_CLASSES: Setting = Setting::new(
+    "albClasses",
+    Form::ONE_OR_MORE,
+    "Ingress classes of the AWS load balancer controller. Default: `alb`.",
+);
 pub(super) const NGINX_CLASSES: Setting =
     Setting::new("nginxClasses", Form::ONE_OR_MORE, "Ingress classes of ingress-nginx. Default: `nginx`.");
 pub(super) const SOLVER_USERS: Setting = Setting::new(
@@ -25,5 +32,15 @@ pub(super) const SOLVER_USERS: Setting = Setting::new(
     "Who sends cert-manager's HTTP-01 solver. Default: `system:serviceaccount:cert-manager:cert-manager`.",
 );
 
-pub(crate) const FORM: Form =
-    Form::Block(&[VERSION, NETWORKS, VARS, CLUSTERS, sources::SETTING, ALB_CLASSES, NGINX_CLASSES, SOLVER_USERS, RULES, EXCEPTIONS]);
+pub(crate) const FORM: Form = Form::Block(&[
+    VERSION,
+    NETWORKS,
+    VARS,
+    CLUSTERS,
+    sources::SETTING,
+    ALB_CLASSES,
+    NGINX_CLASSES,
+    SOLVER_USERS,
+    RULES,
+    EXCEPTIONS,
+]);

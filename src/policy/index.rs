@@ -43,7 +43,9 @@ impl Affixes {
     /// False if some pattern has neither, and the rule must be tried on every object.
     fn file(&mut self, patterns: Option<&List<Glob>>, rule: u32) -> bool {
         let has_affix = |pattern: &Glob| pattern.ends() != ("", "");
-        let Some(patterns) = patterns.and_then(List::as_fixed).filter(|patterns| patterns.iter().all(has_affix)) else { return false };
+        let Some(patterns) = patterns.and_then(List::as_fixed).filter(|patterns| patterns.iter().all(has_affix)) else {
+            return false;
+        };
         for (prefix, suffix) in patterns.iter().map(Glob::ends) {
             let (table, lengths, text) = match prefix.len() >= suffix.len() {
                 true => (&mut self.prefixes, &mut self.prefix_lengths, prefix),
@@ -59,9 +61,14 @@ impl Affixes {
 
     /// Every rule, if the text is not known.
     fn find(&self, text: Option<&str>, found: &mut SmallVec<[u32; 16]>) {
-        let Some(text) = text else { return found.extend(self.prefixes.values().chain(self.suffixes.values()).flatten().copied()) };
+        let Some(text) = text else {
+            return found.extend(self.prefixes.values().chain(self.suffixes.values()).flatten().copied());
+        };
         let by_prefix = self.prefix_lengths.iter().filter_map(|length| self.prefixes.get(text.get(..*length)?));
-        let by_suffix = self.suffix_lengths.iter().filter_map(|length| self.suffixes.get(text.get(text.len().checked_sub(*length)?..)?));
+        let by_suffix = self
+            .suffix_lengths
+            .iter()
+            .filter_map(|length| self.suffixes.get(text.get(text.len().checked_sub(*length)?..)?));
         found.extend(by_prefix.chain(by_suffix).flatten().copied());
     }
 }
@@ -85,7 +92,8 @@ impl RuleIndex {
             for kind in &rule.kinds {
                 let table = kinds.entry(kind).or_default();
                 let Selector { namespaces, names, .. } = &rule.selector;
-                if !table.by_namespace.file(namespaces.as_ref(), number) && !table.by_name.file(names.as_ref(), number) {
+                if !table.by_namespace.file(namespaces.as_ref(), number) && !table.by_name.file(names.as_ref(), number)
+                {
                     table.others.push(number);
                 }
             }
@@ -106,7 +114,9 @@ impl RuleIndex {
         let mut found = SmallVec::new();
         if let Some((_, table)) = self.kinds.iter().find(|(kind, _)| *kind == object.kind) {
             found.extend_from_slice(&table.others);
-            table.by_namespace.find(if let Place::Namespace(name) = object.place { Some(name) } else { None }, &mut found);
+            table
+                .by_namespace
+                .find(if let Place::Namespace(name) = object.place { Some(name) } else { None }, &mut found);
             table.by_name.find(object.name_field().text_or_empty().ok(), &mut found);
             found.sort_unstable();
             found.dedup();

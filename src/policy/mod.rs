@@ -43,6 +43,8 @@ pub(crate) struct ClusterPolicy {
     pub(crate) environment: Environment,
     pub(crate) rules: RuleIndex,
     pub(crate) exceptions: Vec<Arc<Exception>>,
+    /// The names of the rules that are for other clusters.
+    pub(crate) other_rules: Vec<Arc<str>>,
     pub(crate) solver_users: Vec<Glob>,
     pub(crate) needs: BTreeSet<FactKind>,
 }
@@ -79,11 +81,12 @@ impl ClusterPolicy {
 
     /// The kinds of object that its facts come from.
     pub(crate) fn fact_kinds(&self) -> BTreeSet<Kind<'static>> {
-        let of_checks = self.rules.all().iter().flat_map(|applied| applied.rule.checks()).flat_map(|check| check.fact_kinds.iter().cloned());
+        let of_checks = self
+            .rules
+            .all()
+            .iter()
+            .flat_map(|applied| applied.rule.checks())
+            .flat_map(|check| check.fact_kinds.iter().cloned());
         of_checks.chain(self.needs.contains(&FactKind::Namespaces).then(|| Kind::new("", "Namespace"))).collect()
-    }
-
-    pub(crate) fn sees(&self, kind: &Kind) -> bool {
-        self.kinds().any(|seen| seen == kind)
     }
 }

@@ -9,7 +9,8 @@ use crate::objects::{Kind, Shape};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{listing, quoted};
 
-pub(super) const NAME: Setting = Setting::new("name", Form::Scalar, "A unique name, shown in every finding.").required();
+pub(super) const NAME: Setting =
+    Setting::new("name", Form::Scalar, "A unique name, shown in every finding.").required();
 const DESCRIPTION: Setting = Setting::new("description", Form::Scalar, "Why the rule exists. `explain` shows it.");
 const MODE: Setting = Setting::new(
     "mode",
@@ -96,7 +97,8 @@ impl Rule {
             "overwrite" if mode != Mode::Audit => Mutate::Overwrite,
             _ => Mutate::None,
         };
-        let (selector, is_sound) = entry.scope.without_new_mistakes(|| entry.get(&MATCH).map(Selector::read).unwrap_or_default());
+        let (selector, is_sound) =
+            entry.scope.without_new_mistakes(|| entry.get(&MATCH).map(Selector::read).unwrap_or_default());
         if let Some(empty) = entry.get(&EXCLUDE).filter(|exclude| exclude.node.children().is_empty()) {
             empty.mistake("an empty `exclude` excludes every object", "say what to exclude, or remove it");
         }
@@ -128,8 +130,12 @@ impl Rule {
             let shapes = if is_about_ingresses { &[Shape::Ingress] } else { block.shapes };
             if !self.kinds.iter().any(|kind| shapes.is_empty() || shapes.contains(&kind.shape())) {
                 let help = match shapes {
-                    [] => "a namespace condition never matches a cluster-scoped kind, and nodeSelector only NodePools".to_owned(),
-                    _ => format!("it judges {}; change `match`, or move the block to another rule", listing(shapes.iter().map(|shape| shape.kind()))),
+                    [] => "a namespace condition never matches a cluster-scoped kind, and nodeSelector only NodePools"
+                        .to_owned(),
+                    _ => format!(
+                        "it judges {}; change `match`, or move the block to another rule",
+                        listing(shapes.iter().map(|shape| shape.kind()))
+                    ),
                 };
                 let message = format!("`match` selects no kind that `{}` can judge", block.setting.key);
                 entry.get(&block.setting).unwrap_or(entry).mistake(message, help);
@@ -148,7 +154,10 @@ impl Rule {
     /// Every id that its blocks have, whether or not their settings turn it on.
     pub(super) fn check_ids(&self) -> impl Iterator<Item = &str> {
         let of_blocks = self.blocks.iter().flat_map(|(block, _)| block.manuals).map(|manual| manual.id);
-        of_blocks.filter(|id| !id.starts_with("expression/")).chain(self.checks().map(|check| &*check.id)).chain([crate::model::MALFORMED.id])
+        of_blocks
+            .filter(|id| !id.starts_with("expression/"))
+            .chain(self.checks().map(|check| &*check.id))
+            .chain([crate::model::MALFORMED.id])
     }
 
     pub(crate) fn may_make(&self, repair: &Repair) -> bool {

@@ -10,15 +10,20 @@ const KEY: Setting = Setting::new("key", Form::Scalar, "A label's key.").require
 const OPERATOR: Setting =
     Setting::new("operator", Form::Choice(&["In", "NotIn", "Exists", "DoesNotExist"]), "As in Kubernetes.").required();
 const VALUES: Setting = Setting::new("values", Form::ONE_OR_MORE, "For `In` and `NotIn`.");
-const MATCH_LABELS: Setting = Setting::new("matchLabels", Form::MapOf(&Form::Scalar), "Labels that must have these values.");
-const MATCH_EXPRESSIONS: Setting =
-    Setting::new("matchExpressions", Form::ListOf(&Form::Block(&[KEY, OPERATOR, VALUES])), "Conditions that must all hold.");
+const MATCH_LABELS: Setting =
+    Setting::new("matchLabels", Form::MapOf(&Form::Scalar), "Labels that must have these values.");
+const MATCH_EXPRESSIONS: Setting = Setting::new(
+    "matchExpressions",
+    Form::ListOf(&Form::Block(&[KEY, OPERATOR, VALUES])),
+    "Conditions that must all hold.",
+);
 const LABELS: Form = Form::Block(&[MATCH_LABELS, MATCH_EXPRESSIONS]);
 
 pub(super) const KINDS: Setting =
     Setting::new("kinds", Form::ONE_OR_MORE, "The four primary kinds by short name, and any other as `Kind.group`.");
 const NAMESPACES: Setting = Setting::new("namespaces", Form::ONE_OR_MORE, "Name patterns for the object's namespace.");
-const NAMES: Setting = Setting::new("names", Form::ONE_OR_MORE, "Name patterns for its name, or else its `generateName`.");
+const NAMES: Setting =
+    Setting::new("names", Form::ONE_OR_MORE, "Name patterns for its name, or else its `generateName`.");
 const CLUSTERS: Setting = Setting::new("clusters", Form::ONE_OR_MORE, "Name patterns for the cluster.");
 const USERS: Setting = Setting::new("users", Form::ONE_OR_MORE, "Name patterns for the user who sends it.");
 const GROUPS: Setting = Setting::new("groups", Form::ONE_OR_MORE, "Name patterns for any of that user's groups.");
@@ -30,7 +35,8 @@ const NODE: Setting = Setting::new(
     LABELS,
     "A label selector on a NodePool's nodes: some node in a rule's `match`, every node in `exclude` and exceptions.",
 );
-pub(super) const FORM: Form = Form::Block(&[KINDS, NAMESPACES, NAMES, CLUSTERS, USERS, GROUPS, OBJECT, NAMESPACE, CLUSTER, NODE]);
+pub(super) const FORM: Form =
+    Form::Block(&[KINDS, NAMESPACES, NAMES, CLUSTERS, USERS, GROUPS, OBJECT, NAMESPACE, CLUSTER, NODE]);
 
 /// Conditions on the cluster are settled at load, so they are not here.
 #[derive(Default)]
@@ -48,7 +54,10 @@ pub(crate) struct Selector {
 impl Selector {
     pub(super) fn read(block: Field) -> Self {
         for list in block.children().filter(|list| list.node.is_list() && list.node.children().is_empty()) {
-            list.mistake(format!("an empty `{}` selects nothing", list.node.key()), "list what it is about, or remove it");
+            list.mistake(
+                format!("an empty `{}` selects nothing", list.node.key()),
+                "list what it is about, or remove it",
+            );
         }
         let patterns = |setting| block.get(setting).map(Field::list);
         let labels = |setting| block.get(setting).map(terms);
@@ -85,12 +94,20 @@ fn kinds(list: Field) -> Vec<Kind<'static>> {
     let parse = |(item, text): (Field, String)| {
         let kind = Kind::parse(&text).map(|kind| kind.to_static());
         // A known kind in a near miss of its group would never match anything.
-        let is_near = |known: &Kind| kind.as_ref().is_some_and(|kind| strsim::damerau_levenshtein(&known.to_full(), &kind.to_full()) <= 1);
-        if kind.as_ref().is_none_or(|kind| kind.shape() == Shape::Other && Kind::with_views().any(|known| is_near(&known))) {
+        let is_near = |known: &Kind| {
+            kind.as_ref().is_some_and(|kind| strsim::damerau_levenshtein(&known.to_full(), &kind.to_full()) <= 1)
+        };
+        if kind
+            .as_ref()
+            .is_none_or(|kind| kind.shape() == Shape::Other && Kind::with_views().any(|known| is_near(&known)))
+        {
             let known: Vec<_> = Kind::with_views().map(|known| known.to_string()).collect();
             let help = match known.iter().find(|known| known.split('.').next() == Some(&text)) {
                 Some(full) => format!("did you mean {}?", quoted(full)),
-                None => format!("write any kind as Kind.group, such as Secret.core; {}", suggestion(&text, known.iter().map(String::as_str))),
+                None => format!(
+                    "write any kind as Kind.group, such as Secret.core; {}",
+                    suggestion(&text, known.iter().map(String::as_str))
+                ),
             };
             item.mistake(format!("unknown kind {}", quoted(&text)), help);
         }
@@ -101,14 +118,22 @@ fn kinds(list: Field) -> Vec<Kind<'static>> {
 
 fn terms(selector: Field) -> Vec<Term> {
     let labels = selector.get(&MATCH_LABELS).into_iter().flat_map(Field::children);
-    let labels = labels.filter_map(|label| Some(Term { key: label.key()?, operator: Operator::In, values: vec![label.text()?] }));
+    let labels = labels
+        .filter_map(|label| Some(Term { key: label.key()?, operator: Operator::In, values: vec![label.text()?] }));
     let expressions = selector.get(&MATCH_EXPRESSIONS).into_iter().flat_map(Field::children).filter_map(|expression| {
         let operator = Operator::parse(&expression.get(&OPERATOR)?.literal())?;
         let values = expression.get(&VALUES).filter(|values| values.items().next().is_some());
         if values.is_some() != matches!(operator, Operator::In | Operator::NotIn) {
-            expression.mistake("the values do not fit the operator", "In and NotIn need values; Exists and DoesNotExist take none");
+            expression.mistake(
+                "the values do not fit the operator",
+                "In and NotIn need values; Exists and DoesNotExist take none",
+            );
         }
-        Some(Term { key: expression.get(&KEY)?.text()?, operator, values: values.map(Field::strings).unwrap_or_default() })
+        Some(Term {
+            key: expression.get(&KEY)?.text()?,
+            operator,
+            values: values.map(Field::strings).unwrap_or_default(),
+        })
     });
     labels.chain(expressions).collect()
 }
@@ -126,7 +151,10 @@ impl ClusterCondition {
     pub(super) fn read(block: Option<Field>, fleet: &[&str]) -> Self {
         let Some(block) = block else { return Self::default() };
         if let Some(condition) = block.get(&CLUSTERS).or(block.get(&CLUSTER)).filter(|_| fleet.is_empty()) {
-            condition.mistake("this selects clusters, and the policy declares none", "add `clusters`, or remove the condition");
+            condition.mistake(
+                "this selects clusters, and the policy declares none",
+                "add `clusters`, or remove the condition",
+            );
         }
         let pattern = |(item, text): (Field, String)| {
             let pattern = Glob::new(&text);

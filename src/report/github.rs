@@ -16,7 +16,14 @@ fn property(text: &str) -> String {
     data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
-fn command(out: &mut dyn Write, level: &str, title: &str, file: &str, position: Option<Position>, message: &str) -> io::Result<()> {
+fn command(
+    out: &mut dyn Write,
+    level: &str,
+    title: &str,
+    file: &str,
+    position: Option<Position>,
+    message: &str,
+) -> io::Result<()> {
     let file = if file.is_empty() { String::new() } else { format!("file={},", property(&relative_path(file))) };
     let position = position.map(|at| format!("line={},col={},", at.line, at.column)).unwrap_or_default();
     writeln!(out, "::{level} {file}{position}title={}::{}", property(title), data(message))
@@ -33,6 +40,12 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let title = format!("{} ({})", entry.finding.check, entry.finding.outcome.name());
         command(out, level, &title, &identity.file, entry.position, &entry.sentence(identity))?;
     }
-    let problems = report.notices.iter().map(|notice| ("notice", notice)).chain(report.errors.iter().map(|error| ("error", error)));
-    problems.into_iter().try_for_each(|(level, problem)| command(out, level, "fleetgate", &problem.file, problem.position, &problem.message))
+    let problems = report
+        .notices
+        .iter()
+        .map(|notice| ("notice", notice))
+        .chain(report.errors.iter().map(|error| ("error", error)));
+    problems.into_iter().try_for_each(|(level, problem)| {
+        command(out, level, "fleetgate", &problem.file, problem.position, &problem.message)
+    })
 }

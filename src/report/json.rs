@@ -83,7 +83,13 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(b"{\"version\": 1,\n \"findings\": [")?;
     let mut is_first = true;
     for batch in report.objects.chunks(BATCH) {
-        for bytes in batch.par_chunks(BATCH / 16).map(rows).collect::<io::Result<Vec<_>>>()?.iter().filter(|bytes| !bytes.is_empty()) {
+        for bytes in batch
+            .par_chunks(BATCH / 16)
+            .map(rows)
+            .collect::<io::Result<Vec<_>>>()?
+            .iter()
+            .filter(|bytes| !bytes.is_empty())
+        {
             out.write_all(&bytes[usize::from(std::mem::take(&mut is_first))..])?;
         }
     }

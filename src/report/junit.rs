@@ -13,11 +13,18 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for object in &report.objects {
         let identity = &object.identity;
         let line = |entry: &Entry| {
-            let place = entry.position.map(|at| format!("{}:{}:{}: ", printable(&identity.file), at.line, at.column)).unwrap_or_default();
+            let place = entry
+                .position
+                .map(|at| format!("{}:{}:{}: ", printable(&identity.file), at.line, at.column))
+                .unwrap_or_default();
             format!("{place}{}[{}] {}\n", entry.finding.outcome.name(), entry.finding.check, entry.sentence(identity))
         };
         let (failing, others): (Vec<_>, Vec<_>) = object.entries.iter().partition(|entry| report.fails(entry));
-        let mut status = if failing.is_empty() { TestCaseStatus::success() } else { TestCaseStatus::non_success(NonSuccessKind::Failure) };
+        let mut status = if failing.is_empty() {
+            TestCaseStatus::success()
+        } else {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        };
         if let Some(first) = failing.first() {
             status.set_type(&*first.finding.check).set_message(&*printable(&first.finding.message));
             status.set_description(failing.iter().copied().map(line).collect::<String>());

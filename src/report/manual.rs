@@ -23,7 +23,8 @@ fn rows(prefix: &str, settings: &[Setting], page: &mut String) {
         page.push_str(&format!("| `{prefix}{}` | {} |\n", setting.key, setting.doc));
         // Two keys of one form, such as `egress` and `ingress`, list its settings once.
         let keys = |setting: &Setting| settings_in(&setting.form).iter().map(|inner| inner.key).collect::<Vec<_>>();
-        let twins: Vec<_> = settings.iter().filter(|other| keys(other) == keys(setting)).map(|other| other.key).collect();
+        let twins: Vec<_> =
+            settings.iter().filter(|other| keys(other) == keys(setting)).map(|other| other.key).collect();
         if settings[at + 1..].iter().all(|later| keys(later) != keys(setting)) {
             let path = if twins.len() > 1 { format!("{{{}}}", twins.join(",")) } else { setting.key.to_owned() };
             rows(&format!("{prefix}{path}."), settings_in(&setting.form), page);
@@ -38,7 +39,10 @@ pub(crate) fn page() -> String {
         [The policy file](policy.md) has the forms of values.\n"
         .to_owned();
     for block in BLOCKS {
-        page.push_str(&format!("\n## `{}`\n\n{}\n\n| Setting | Meaning |\n| --- | --- |\n", block.setting.key, block.setting.doc));
+        page.push_str(&format!(
+            "\n## `{}`\n\n{}\n\n| Setting | Meaning |\n| --- | --- |\n",
+            block.setting.key, block.setting.doc
+        ));
         rows("", settings_in(&block.setting.form), &mut page);
         page.extend(block.manuals.iter().map(|manual| format!("\n{}", entry(manual))));
     }

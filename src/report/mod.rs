@@ -11,6 +11,8 @@ pub(crate) mod text;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+pub(crate) use json::problems as problems_as_json;
+
 use crate::document::Span;
 use crate::manifests::{Counts, Found, Problem, Visited};
 use crate::model::{Finding, Outcome, UNKNOWN_OBJECT};
@@ -42,7 +44,8 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub(crate) fn of(found: &Found) -> Self {
-        let shown = |text: &str| found.planned.as_ref().map_or(text, |planned| planned.sensitive.shown(text)).to_owned();
+        let shown =
+            |text: &str| found.planned.as_ref().map_or(text, |planned| planned.sensitive.shown(text)).to_owned();
         Self {
             api_version: found.object.api_version.to_owned(),
             kind: found.object.kind.name.to_string(),
@@ -87,7 +90,9 @@ impl Judged {
             };
             // A line of a Secret or of a plan may hold more than the field.
             let may_quote = format == Format::Text && found.planned.is_none() && !found.object.is_secret();
-            let excerpt = span.filter(|_| may_quote).map(|span| Box::new(text::Excerpt::new(&found.file.text, found.lines, span)));
+            let excerpt = span
+                .filter(|_| may_quote)
+                .map(|span| Box::new(text::Excerpt::new(&found.file.text, found.lines, span)));
             Entry { finding, cluster, position: span.map(|span| found.lines.position(span.start)), excerpt }
         };
         let mut entries: Vec<_> = findings.into_iter().map(entry).collect();
@@ -131,9 +136,9 @@ impl Report {
         if self.errors.is_empty() { self.entries().any(|(_, entry)| self.fails(entry)).into() } else { 2 }
     }
 
-    pub(crate) fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn write(&self, format: Format, uses_colour: bool, out: &mut dyn Write) -> io::Result<()> {
         match format {
-            Format::Text => text::write(self, out),
+            Format::Text => text::Printer::new(out, uses_colour).report(self),
             Format::Json => json::write(self, out),
             Format::Sarif => sarif::write(self, out),
             Format::Junit => junit::write(self, out),
@@ -164,7 +169,14 @@ impl Entry {
     fn sentence(&self, identity: &Identity) -> String {
         let finding = &self.finding;
         let cluster = self.cluster.as_ref().map(|cluster| format!(", cluster {cluster}")).unwrap_or_default();
-        let text = format!("{}: {}: {} (rule {}{cluster}). Help: {}", identity.described(), finding.field(), finding.message, finding.rule, finding.help);
+        let text = format!(
+            "{}: {}: {} (rule {}{cluster}). Help: {}",
+            identity.described(),
+            finding.field(),
+            finding.message,
+            finding.rule,
+            finding.help
+        );
         printable(&text).into_owned()
     }
 }

@@ -49,12 +49,14 @@ pub(crate) fn by_namespace(report: &Report) -> BTreeMap<Option<String>, (Value, 
         entries.sort_by_key(|(identity, entry)| (entry.finding.outcome, &identity.kind, &identity.name));
         let count = |name| entries.iter().filter(|(_, entry)| status(entry.finding.outcome) == name).count();
         let mut bytes = 0;
-        let results = entries.iter().take(MOST_RESULTS).map(|(identity, entry)| result(identity, entry)).take_while(|result| {
-            bytes += result.to_string().len();
-            bytes <= MOST_BYTES
-        });
+        let results =
+            entries.iter().take(MOST_RESULTS).map(|(identity, entry)| result(identity, entry)).take_while(|result| {
+                bytes += result.to_string().len();
+                bytes <= MOST_BYTES
+            });
         let results: Vec<_> = results.collect();
-        let summary = json!({"pass": 0, "fail": count("fail"), "warn": count("warn"), "error": count("error"), "skip": 0});
+        let summary =
+            json!({"pass": 0, "fail": count("fail"), "warn": count("warn"), "error": count("error"), "skip": 0});
         let omitted = entries.len() - results.len();
         (json!({"summary": summary, "results": results}), omitted)
     };

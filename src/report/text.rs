@@ -1,4 +1,4 @@
-//! `--format text`, in the manner of rustc. It is always styled; the stream drops the colour where none is wanted.
+//! `--format text`, in the manner of rustc.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -38,7 +38,13 @@ impl Excerpt {
     }
 }
 
-fn located<'a>(group: Group<'a>, file: &'a str, position: Option<Position>, excerpt: Option<&'a Excerpt>, label: &'a str) -> Group<'a> {
+fn located<'a>(
+    group: Group<'a>,
+    file: &'a str,
+    position: Option<Position>,
+    excerpt: Option<&'a Excerpt>,
+    label: &'a str,
+) -> Group<'a> {
     let origin = Origin::path(printable(file));
     let Some(position) = position else { return if file.is_empty() { group } else { group.element(origin) } };
     let origin = origin.line(position.line).char_column(position.column);
@@ -46,30 +52,6 @@ fn located<'a>(group: Group<'a>, file: &'a str, position: Option<Position>, exce
     let caret = AnnotationKind::Primary.span(excerpt.field.clone()).label((!label.is_empty()).then_some(label));
     let snippet = Snippet::source(&excerpt.line).line_start(position.line).annotation(caret);
     if excerpt.is_whole { group.element(snippet.path(printable(file))) } else { group.element(origin).element(snippet) }
-}
-
-fn render(group: Group, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}\n", Renderer::styled().render(&[group]))
-}
-
-pub(crate) fn write_problem(problem: &Problem, is_error: bool, out: &mut dyn Write) -> io::Result<()> {
-    let message = match problem.position {
-        None if !problem.file.is_empty() => format!("{}: {}", problem.file, problem.message),
-        _ => problem.message.clone(),
-    };
-    let title = if is_error { Level::ERROR } else { Level::NOTE }.primary_title(printable(&message));
-    render(located(Group::with_title(title), if problem.position.is_some() { &problem.file } else { "" }, problem.position, None, ""), out)
-}
-
-pub(crate) fn write_mistakes(error: &PolicyError, out: &mut dyn Write) -> io::Result<()> {
-    let lines = Lines::new(&error.text);
-    for found in &error.mistakes {
-        let excerpt = Excerpt::new(&error.text, &lines, found.mistake.span);
-        let group = Group::with_title(Level::ERROR.primary_title(printable(&found.mistake.message)));
-        let group = located(group, &error.file, Some(found.position), Some(&excerpt), "");
-        render(group.element(Level::HELP.message(printable(&found.mistake.help))), out)?;
-    }
-    Ok(())
 }
 
 /// A finding that several clusters share comes once, with their names.
@@ -87,49 +69,107 @@ fn grouped(object: &Judged) -> Vec<(&Entry, Vec<&str>)> {
     groups
 }
 
-fn write_entry(identity: &Identity, entry: &Entry, clusters: &[&str], out: &mut dyn Write) -> io::Result<()> {
-    let finding = &entry.finding;
-    let level = match finding.outcome {
-        Outcome::Deny | Outcome::Unknown => Level::ERROR,
-        Outcome::Warn => Level::WARNING,
-        Outcome::Audit | Outcome::Mutated | Outcome::Excepted => Level::NOTE,
-    };
-    let title = level.with_name(finding.outcome.name()).primary_title(printable(&finding.message)).id(&*finding.check);
-    let field = printable(&finding.field()).into_owned();
-    let mut context = identity.described();
-    for (label, value) in [("field", if entry.excerpt.is_some() { "" } else { &field }), ("rule", &finding.rule)] {
-        context.extend((!value.is_empty()).then(|| format!(", {label} {value}")));
-    }
-    context.extend((!clusters.is_empty()).then(|| format!(", in {}", clusters.join(", "))));
-    let (name, advice) = match finding.outcome {
-        Outcome::Mutated => ("repair", finding.help.clone()),
-        Outcome::Excepted => ("exception", finding.exceptions.join(", ")),
-        _ => ("help", finding.help.clone()),
-    };
-    let group = located(Group::with_title(title), &identity.file, entry.position, entry.excerpt.as_deref(), &field);
-    render(group.element(Level::NOTE.message(printable(&context))).element(Level::HELP.with_name(name).message(printable(&advice))), out)
+pub(crate) struct Printer<'w> {
+    out: &'w mut dyn Write,
+    renderer: Renderer,
 }
 
-pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut totals = HashMap::<Outcome, usize>::new();
-    for object in &report.objects {
-        for (entry, clusters) in grouped(object) {
-            *totals.entry(entry.finding.outcome).or_default() += 1;
-            if entry.finding.outcome != Outcome::Excepted || report.fails(entry) {
-                write_entry(&object.identity, entry, &clusters, out)?;
+impl<'w> Printer<'w> {
+    pub(crate) fn new(out: &'w mut dyn Write, uses_colour: bool) -> Self {
+        Self { out, renderer: if uses_colour { Renderer::styled() } else { Renderer::plain() } }
+    }
+
+    fn render(&mut self, group: Group) -> io::Result<()> {
+        writeln!(self.out, "{}\n", self.renderer.render(&[group]))
+    }
+
+    pub(crate) fn problems(&mut self, errors: &[Problem], notices: &[Problem]) -> io::Result<()> {
+        notices.iter().try_for_each(|notice| self.problem(notice, false))?;
+        errors.iter().try_for_each(|error| self.problem(error, true))
+    }
+
+    fn problem(&mut self, problem: &Problem, is_error: bool) -> io::Result<()> {
+        let message = match problem.position {
+            None if !problem.file.is_empty() => format!("{}: {}", problem.file, problem.message),
+            _ => problem.message.clone(),
+        };
+        let title = if is_error { Level::ERROR } else { Level::NOTE }.primary_title(printable(&message));
+        self.render(located(
+            Group::with_title(title),
+            if problem.position.is_some() { &problem.file } else { "" },
+            problem.position,
+            None,
+            "",
+        ))
+    }
+
+    pub(crate) fn mistakes(&mut self, error: &PolicyError) -> io::Result<()> {
+        let lines = Lines::new(&error.text);
+        for found in &error.mistakes {
+            let excerpt = Excerpt::new(&error.text, &lines, found.mistake.span);
+            let group = Group::with_title(Level::ERROR.primary_title(printable(&found.mistake.message)));
+            let group = located(group, &error.file, Some(found.position), Some(&excerpt), "");
+            self.render(group.element(Level::HELP.message(printable(&found.mistake.help))))?;
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, identity: &Identity, entry: &Entry, clusters: &[&str]) -> io::Result<()> {
+        let finding = &entry.finding;
+        let level = match finding.outcome {
+            Outcome::Deny | Outcome::Unknown => Level::ERROR,
+            Outcome::Warn => Level::WARNING,
+            Outcome::Audit | Outcome::Mutated | Outcome::Excepted => Level::NOTE,
+        };
+        let title =
+            level.with_name(finding.outcome.name()).primary_title(printable(&finding.message)).id(&*finding.check);
+        let field = printable(&finding.field()).into_owned();
+        let mut context = identity.described();
+        for (label, value) in [("field", if entry.excerpt.is_some() { "" } else { &field }), ("rule", &finding.rule)] {
+            context.extend((!value.is_empty()).then(|| format!(", {label} {value}")));
+        }
+        context.extend((!clusters.is_empty()).then(|| format!(", in {}", clusters.join(", "))));
+        let (name, advice) = match finding.outcome {
+            Outcome::Mutated => ("repair", finding.help.clone()),
+            Outcome::Excepted => ("exception", finding.exceptions.join(", ")),
+            _ => ("help", finding.help.clone()),
+        };
+        let group = located(Group::with_title(title), &identity.file, entry.position, entry.excerpt.as_deref(), &field);
+        self.render(
+            group
+                .element(Level::NOTE.message(printable(&context)))
+                .element(Level::HELP.with_name(name).message(printable(&advice))),
+        )
+    }
+
+    pub(crate) fn report(&mut self, report: &Report) -> io::Result<()> {
+        let mut totals = HashMap::<Outcome, usize>::new();
+        for object in &report.objects {
+            for (entry, clusters) in grouped(object) {
+                *totals.entry(entry.finding.outcome).or_default() += 1;
+                if entry.finding.outcome != Outcome::Excepted || report.fails(entry) {
+                    self.entry(&object.identity, entry, &clusters)?;
+                }
             }
         }
-    }
-    report.notices.iter().try_for_each(|notice| write_problem(notice, false, out))?;
-    report.errors.iter().try_for_each(|error| write_problem(error, true, out))?;
+        self.problems(&report.errors, &report.notices)?;
 
-    let counts = report.counts;
-    let mut found: Vec<_> = Outcome::ALL.iter().filter_map(|outcome| Some(format!("{} {}", totals.get(outcome)?, outcome.name()))).collect();
-    found.extend((!report.errors.is_empty()).then(|| counted(report.errors.len(), "error")));
-    let rest = [(counts.objects - counts.judged, "of other kinds"), (counts.skipped, "skipped"), (counts.not_rendered, "HelmRelease not rendered")];
-    let rest: Vec<_> = rest.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    let place = if counts.files > 0 { format!(" in {}", counted(counts.files, "file")) } else { String::new() };
-    let rest = if rest.is_empty() { String::new() } else { format!(" ({})", rest.join(", ")) };
-    let found = if found.is_empty() { "no findings".to_owned() } else { found.join(", ") };
-    writeln!(out, "{} checked{place}{rest}: {found}", counted(counts.judged, "object"))
+        let counts = report.counts;
+        let mut found: Vec<_> = Outcome::ALL
+            .iter()
+            .filter_map(|outcome| Some(format!("{} {}", totals.get(outcome)?, outcome.name())))
+            .collect();
+        found.extend((!report.errors.is_empty()).then(|| counted(report.errors.len(), "error")));
+        let rest = [
+            (counts.objects - counts.judged, "of other kinds"),
+            (counts.skipped, "skipped"),
+            (counts.not_rendered, "HelmRelease not rendered"),
+        ];
+        let rest: Vec<_> =
+            rest.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+        let place = if counts.files > 0 { format!(" in {}", counted(counts.files, "file")) } else { String::new() };
+        let rest = if rest.is_empty() { String::new() } else { format!(" ({})", rest.join(", ")) };
+        let found = if found.is_empty() { "no findings".to_owned() } else { found.join(", ") };
+        writeln!(self.out, "{} checked{place}{rest}: {found}", counted(counts.judged, "object"))
+    }
 }

@@ -56,7 +56,9 @@ impl<'p> Field<'p> {
     }
 
     pub(crate) fn templates(self) -> impl Iterator<Item = (Self, Template)> {
-        self.items().flat_map(|item| item.scope.expand(&item.literal(), item.node).into_iter().map(move |template| (item, template)))
+        self.items().flat_map(|item| {
+            item.scope.expand(&item.literal(), item.node).into_iter().map(move |template| (item, template))
+        })
     }
 
     pub(crate) fn compile<T: Item>(self, template: Template) -> Option<Templated<T>> {
@@ -76,7 +78,8 @@ impl<'p> Field<'p> {
     }
 
     pub(crate) fn one<T: Item>(self) -> Option<Templated<T>> {
-        let (templates, is_sound) = self.scope.without_new_mistakes(|| self.templates().map(|(_, template)| template).collect::<Vec<_>>());
+        let (templates, is_sound) =
+            self.scope.without_new_mistakes(|| self.templates().map(|(_, template)| template).collect::<Vec<_>>());
         if templates.is_empty() && is_sound {
             self.mistake("an empty list variable stands where one value is needed", "give the variable one value");
         }
@@ -93,7 +96,10 @@ impl<'p> Field<'p> {
     pub(crate) fn texts(self) -> impl Iterator<Item = (Self, String)> {
         self.templates().filter_map(|(item, template)| {
             if template.is_open() {
-                item.mistake("${namespace} and ${name} cannot be used in this setting", "write the value out, or use a var");
+                item.mistake(
+                    "${namespace} and ${name} cannot be used in this setting",
+                    "write the value out, or use a var",
+                );
             }
             (!template.is_open()).then(|| (item, template.to_string()))
         })
@@ -134,10 +140,13 @@ impl<'p> Field<'p> {
 
     /// The value with its variables replaced. A number or boolean keeps its type.
     pub(crate) fn value(self) -> Value {
-        let mut values: Vec<_> = self.templates().map(|(item, template)| match item.node.written() {
-            Some(_) => template.to_string().into(),
-            None => item.node.to_value(),
-        }).collect();
+        let mut values: Vec<_> = self
+            .templates()
+            .map(|(item, template)| match item.node.written() {
+                Some(_) => template.to_string().into(),
+                None => item.node.to_value(),
+            })
+            .collect();
         if self.node.is_list() || values.len() != 1 { values.into() } else { values.swap_remove(0) }
     }
 
@@ -155,11 +164,14 @@ impl<'p> Field<'p> {
         let (problem, help) = match Cidr::parse_or_address(word) {
             Cidr::Block(block) if block == block.trunc() => return block.into(),
             Cidr::Invalid if !is_numeric => return Addresses::clone(&self.scope.network(word, self.node)),
-            Cidr::Block(block) => {
-                ("has host bits set", format!("write {} for the block, or {} for the one address", block.trunc(), block.addr()))
-            }
+            Cidr::Block(block) => (
+                "has host bits set",
+                format!("write {} for the block, or {} for the one address", block.trunc(), block.addr()),
+            ),
             Cidr::Ambiguous(why) => (why, "write it in plain decimal IPv4 or in IPv6".to_owned()),
-            Cidr::Invalid => ("is not a CIDR or an address", "write it like 10.0.0.0/16, 192.0.2.1 or 2001:db8::/32".to_owned()),
+            Cidr::Invalid => {
+                ("is not a CIDR or an address", "write it like 10.0.0.0/16, 192.0.2.1 or 2001:db8::/32".to_owned())
+            }
         };
         self.mistake(format!("{} {problem}", quoted(word)), help);
         Addresses::default()

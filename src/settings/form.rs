@@ -59,7 +59,10 @@ impl Form {
             Self::Flag => "true or false".to_owned(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
             Self::Block(settings) => {
-                format!("a map with keys from {}", settings.iter().map(|setting| setting.key).collect::<Vec<_>>().join(", "))
+                format!(
+                    "a map with keys from {}",
+                    settings.iter().map(|setting| setting.key).collect::<Vec<_>>().join(", ")
+                )
             }
             Self::MapOf(_) => "a map".to_owned(),
             Self::ListOf(_) => "a list".to_owned(),
@@ -93,7 +96,9 @@ impl Form {
                     mistakes.add(node, message, suggestion(&written, choices.iter().copied()));
                 }
             }
-            (Self::ListOf(form) | Self::MapOf(form), _) => node.children().for_each(|child| form.visit(child, mistakes)),
+            (Self::ListOf(form) | Self::MapOf(form), _) => {
+                node.children().for_each(|child| form.visit(child, mistakes))
+            }
             (Self::Block(settings), _) => verify_block(settings, node, mistakes),
             (Self::Scalar | Self::Flag, _) => {}
         }
@@ -123,6 +128,10 @@ fn verify_block(settings: &'static [Setting], block: Node, mistakes: &Mistakes) 
         }
     }
     for setting in settings.iter().filter(|setting| setting.is_required && !block.get(setting.key).is_written()) {
-        mistakes.add(block, format!("{} is missing", quoted(setting.key)), format!("add `{}`. {}", setting.key, setting.doc));
+        mistakes.add(
+            block,
+            format!("{} is missing", quoted(setting.key)),
+            format!("add `{}`. {}", setting.key, setting.doc),
+        );
     }
 }

@@ -45,7 +45,8 @@ impl Mistakes {
 
     /// Takes what was recorded so far, in file order.
     pub(crate) fn check(&self) -> Result<(), Vec<Mistake>> {
-        let all: Vec<_> = self.helps.take().into_iter().map(|((span, message), help)| Mistake { span, message, help }).collect();
+        let all: Vec<_> =
+            self.helps.take().into_iter().map(|((span, message), help)| Mistake { span, message, help }).collect();
         if all.is_empty() { Ok(()) } else { Err(all) }
     }
 }

@@ -25,8 +25,10 @@ fn describe(form: &Form) -> Value {
         }
         Form::Block(settings) => {
             let described = settings.iter().map(|s| (s.key, with(json!({"description": s.doc}), &s.form)));
-            let mut schema = json!({"type": "object", "additionalProperties": false, "properties": described.collect::<Value>()});
-            let required: Vec<_> = settings.iter().filter(|setting| setting.is_required).map(|setting| setting.key).collect();
+            let mut schema =
+                json!({"type": "object", "additionalProperties": false, "properties": described.collect::<Value>()});
+            let required: Vec<_> =
+                settings.iter().filter(|setting| setting.is_required).map(|setting| setting.key).collect();
             if !required.is_empty() {
                 schema["required"] = json!(required);
             }

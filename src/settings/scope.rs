@@ -56,7 +56,9 @@ impl<'p> Fleet<'p> {
         'p: 'c,
     {
         let names = |own: &'c Definitions<'p>| {
-            [Sort::Var, Sort::Network].into_iter().flat_map(move |sort| own.of(sort).keys().map(move |name| (sort, *name)))
+            [Sort::Var, Sort::Network]
+                .into_iter()
+                .flat_map(move |sort| own.of(sort).keys().map(move |name| (sort, *name)))
         };
         let local = clusters.flat_map(names).collect();
         Self { definitions, local, resolved: Resolved::default(), compiled: RefCell::default(), mistakes }
@@ -74,7 +76,14 @@ pub(crate) struct Scope<'p> {
 
 impl<'p> Scope<'p> {
     pub(crate) fn new(fleet: &'p Fleet<'p>, cluster: Option<&'p str>, own: &'p Definitions<'p>) -> Self {
-        Self { fleet, cluster, own, resolved: Resolved::default(), resolving: RefCell::default(), used_local: Cell::new(false) }
+        Self {
+            fleet,
+            cluster,
+            own,
+            resolved: Resolved::default(),
+            resolving: RefCell::default(),
+            used_local: Cell::new(false),
+        }
     }
 
     pub(crate) fn field(&'p self, node: Node<'p>) -> Field<'p> {
@@ -125,7 +134,10 @@ impl<'p> Scope<'p> {
     }
 
     pub(crate) fn networks(&'p self) -> impl Iterator<Item = (&'p str, Arc<Addresses>)> {
-        let defined = self.names(Sort::Network).into_iter().filter_map(|name| self.definition(Sort::Network, name).map(|node| (name, node)));
+        let defined = self
+            .names(Sort::Network)
+            .into_iter()
+            .filter_map(|name| self.definition(Sort::Network, name).map(|node| (name, node)));
         defined.map(|(name, node)| (name, self.network(name, node)))
     }
 
@@ -150,7 +162,9 @@ impl<'p> Scope<'p> {
                 self.mistakes().add(at, "${cluster} has no value", "declare `clusters`, or use a var");
                 Rc::default()
             }
-            _ => self.look_up(Sort::Var, name, at, |field| field.templates().map(|(_, template)| template).collect()).unwrap_or_default(),
+            _ => self
+                .look_up(Sort::Var, name, at, |field| field.templates().map(|(_, template)| template).collect())
+                .unwrap_or_default(),
         }
     }
 
@@ -159,7 +173,13 @@ impl<'p> Scope<'p> {
         self.var(name, at);
     }
 
-    fn look_up<T: Any + Clone>(&'p self, sort: Sort, name: &str, at: Node, read: impl FnOnce(Field<'p>) -> T) -> Option<T> {
+    fn look_up<T: Any + Clone>(
+        &'p self,
+        sort: Sort,
+        name: &str,
+        at: Node,
+        read: impl FnOnce(Field<'p>) -> T,
+    ) -> Option<T> {
         let key = (sort, name.to_owned());
         let cached = |cache: &Resolved| cache.borrow().get(&key).and_then(|value| value.downcast_ref::<T>().cloned());
         if let Some(value) = cached(&self.fleet.resolved) {
@@ -176,7 +196,8 @@ impl<'p> Scope<'p> {
             return None;
         };
         if self.resolving.borrow().contains(&key) || self.resolving.borrow().len() >= DEEPEST_REFERENCE {
-            let message = format!("{} is defined through itself, or through more than {DEEPEST_REFERENCE} others", quoted(name));
+            let message =
+                format!("{} is defined through itself, or through more than {DEEPEST_REFERENCE} others", quoted(name));
             self.mistakes().add(at, message, "write its value out");
             return None;
         }
@@ -192,8 +213,13 @@ impl<'p> Scope<'p> {
         let (noun, section) = if sort == Sort::Var { ("variable", "vars") } else { ("network", "networks") };
         let built_in = ["cluster", "namespace", "name"].into_iter().filter(|_| sort == Sort::Var);
         let help = match self.cluster.filter(|_| is_defined_elsewhere) {
-            Some(cluster) => format!("define it for the cluster {} too, or in the top-level `{section}`", quoted(cluster)),
-            None => format!("define it under `{section}`; {}", suggestion(name, self.names(sort).into_iter().chain(built_in))),
+            Some(cluster) => {
+                format!("define it for the cluster {} too, or in the top-level `{section}`", quoted(cluster))
+            }
+            None => format!(
+                "define it under `{section}`; {}",
+                suggestion(name, self.names(sort).into_iter().chain(built_in))
+            ),
         };
         self.mistakes().add(at, format!("unknown {noun} {}", quoted(name)), help);
     }
@@ -202,7 +228,9 @@ impl<'p> Scope<'p> {
     pub(super) fn expand(&'p self, text: &str, at: Node) -> Vec<Template> {
         let mut all = vec![Template::default()];
         let push = |all: &mut Vec<Template>, text: &str| {
-            all.iter_mut().filter(|_| !text.is_empty()).for_each(|template| template.0.push(Piece::Text(text.to_owned())));
+            all.iter_mut()
+                .filter(|_| !text.is_empty())
+                .for_each(|template| template.0.push(Piece::Text(text.to_owned())));
         };
         let mut rest = text;
         while let Some((before, after)) = rest.split_once("${") {
@@ -219,7 +247,11 @@ impl<'p> Scope<'p> {
             let values = self.var(name, at);
             let size = |templates: &[Template]| templates.iter().map(Template::size).sum::<usize>();
             if size(&all) * values.len() + size(&values) * all.len() > LARGEST_EXPANSION {
-                self.mistakes().add(at, "this grows past 4 MiB once its variables are replaced", "use fewer or shorter variables");
+                self.mistakes().add(
+                    at,
+                    "this grows past 4 MiB once its variables are replaced",
+                    "use fewer or shorter variables",
+                );
                 return Vec::new();
             }
             let is_whole = text.len() == name.len() + "${}".len();
@@ -227,7 +259,9 @@ impl<'p> Scope<'p> {
                 Piece::Text(text) if !is_whole => Piece::Inserted(text.clone()),
                 other => other.clone(),
             };
-            let joined = |start: &Template, value: &Template| Template(start.0.iter().cloned().chain(value.0.iter().map(inserted)).collect());
+            let joined = |start: &Template, value: &Template| {
+                Template(start.0.iter().cloned().chain(value.0.iter().map(inserted)).collect())
+            };
             all = all.iter().flat_map(|start| values.iter().map(|value| joined(start, value))).collect();
             rest = after;
         }

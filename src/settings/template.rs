@@ -47,7 +47,10 @@ impl Template {
     }
 
     pub(super) fn size(&self) -> usize {
-        self.0.iter().map(|piece| if let Piece::Text(text) | Piece::Inserted(text) = piece { text.len() + 1 } else { 1 }).sum()
+        self.0
+            .iter()
+            .map(|piece| if let Piece::Text(text) | Piece::Inserted(text) = piece { text.len() + 1 } else { 1 })
+            .sum()
     }
 
     fn render<T: Item>(&self, naming: &dyn Naming) -> Read<String> {
@@ -156,7 +159,10 @@ impl Item for Pattern {
         // Compiled alone first: `a)|(b` would otherwise escape the anchors.
         let whole = Regex::new(text).and_then(|_| Regex::new(&format!(r"\A(?:{text})\z"))).map_err(|error| {
             let cause = error.to_string();
-            format!("write a regular expression: {}", cause.lines().last().unwrap_or_default().trim_start_matches("error: "))
+            format!(
+                "write a regular expression: {}",
+                cause.lines().last().unwrap_or_default().trim_start_matches("error: ")
+            )
         })?;
         Ok(Self { written: text.into(), whole })
     }
@@ -205,7 +211,8 @@ impl<T> Default for List<T> {
 impl<T: Item> FromIterator<Templated<T>> for List<T> {
     fn from_iter<I: IntoIterator<Item = Templated<T>>>(items: I) -> Self {
         let all: Vec<_> = items.into_iter().collect();
-        let fixed = all.iter().filter_map(|item| if let Templated::Fixed(value) = item { Some(value.clone()) } else { None });
+        let fixed =
+            all.iter().filter_map(|item| if let Templated::Fixed(value) = item { Some(value.clone()) } else { None });
         Self { fixed: fixed.collect(), all }
     }
 }

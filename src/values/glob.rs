@@ -33,7 +33,9 @@ impl Glob {
     pub(crate) fn matches(&self, name: &str) -> bool {
         let [first, middle @ .., last] = &self.parts[..] else { return self.literal() == Some(name) };
         let between = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-        between.and_then(|between| middle.iter().try_fold(between, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+        between
+            .and_then(|between| middle.iter().try_fold(between, |rest, part| Some(rest.split_once(part)?.1)))
+            .is_some()
     }
 }
 

@@ -55,7 +55,8 @@ impl<'a> Host<'a> {
     pub(crate) fn is_within(&self, patterns: &[HostPattern]) -> bool {
         let longest = if self.is_wildcard() { patterns.iter().map(|pattern| pattern.0.len()).max() } else { None };
         let mut spellings = self.spellings(longest.unwrap_or(0));
-        spellings.all(|labels| patterns.iter().any(|pattern| pattern.matches(&labels, |label, literal| label == literal)))
+        spellings
+            .all(|labels| patterns.iter().any(|pattern| pattern.matches(&labels, |label, literal| label == literal)))
     }
 
     /// Whether any name that this host covers matches the pattern.

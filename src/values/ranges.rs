@@ -79,7 +79,8 @@ impl<T: Point> Ranges<T> {
 
     pub(crate) fn intersection(&self, other: &Self) -> Self {
         let (small, large) = if self.0.len() <= other.0.len() { (self, other) } else { (other, self) };
-        let clipped = |range: (T, T)| large.overlapping(range).map(move |part| (part.0.max(range.0), part.1.min(range.1)));
+        let clipped =
+            |range: (T, T)| large.overlapping(range).map(move |part| (part.0.max(range.0), part.1.min(range.1)));
         Self(small.iter().flat_map(clipped).collect())
     }
 

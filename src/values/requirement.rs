@@ -68,10 +68,6 @@ impl Requirement {
         self.words.contains(word) != self.has_other_words
     }
 
-    pub(crate) fn has(&self, value: &str) -> bool {
-        as_number(value).map_or_else(|| self.has_word(value), |number| self.numbers.holds(number))
-    }
-
     pub(crate) fn intersection(&self, other: &Self) -> Self {
         let has_other_words = self.has_other_words && other.has_other_words;
         let is_listed = |word: &&String| (self.has_word(word) && other.has_word(word)) != has_other_words;

@@ -51,7 +51,11 @@ pub(crate) fn digest(text: &str) -> String {
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
 }
 
 /// `1 file`, `2 files`.
@@ -63,7 +67,8 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn suggestion<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<_> = known.into_iter().collect();
     let written = cut(written, LONGEST_QUOTE).to_lowercase();
-    let scored = known.iter().map(|name| (strsim::normalized_damerau_levenshtein(&written, &name.to_lowercase()), name));
+    let scored =
+        known.iter().map(|name| (strsim::normalized_damerau_levenshtein(&written, &name.to_lowercase()), name));
     match scored.filter(|(score, _)| *score >= 0.6).max_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((_, name)) => format!("did you mean {}?", quoted(name)),
         None if known.is_empty() => "none is defined".to_owned(),

@@ -24,12 +24,15 @@ pub(crate) trait Status: Send + Sync + 'static {
 pub(crate) fn start(address: SocketAddr, status: Arc<dyn Status>) -> Result<SocketAddr, ServeError> {
     let listener = std::net::TcpListener::bind(address).map_err(|error| ServeError::Listen(address, error))?;
     listener.set_nonblocking(true)?;
-    let (bound, runtime) = (listener.local_addr()?, tokio::runtime::Builder::new_current_thread().enable_all().build()?);
+    let (bound, runtime) =
+        (listener.local_addr()?, tokio::runtime::Builder::new_current_thread().enable_all().build()?);
     let listener = {
         let _inside = runtime.enter();
         tokio::net::TcpListener::from_std(listener)?
     };
-    std::thread::Builder::new().name("admin".to_owned()).spawn(move || runtime.block_on(serve(listener, routes(status))))?;
+    std::thread::Builder::new()
+        .name("admin".to_owned())
+        .spawn(move || runtime.block_on(serve(listener, routes(status))))?;
     Ok(bound)
 }
 

@@ -91,7 +91,9 @@ impl Progress {
 
     async fn until_stalled(&self) {
         let (mut last, mut stalled) = (u64::MAX, Duration::ZERO);
-        while stalled < if self.phase() == Self::RECEIVING { READ_TIME } else { IDLE_TIME } || last != self.0.load(Relaxed) {
+        while stalled < if self.phase() == Self::RECEIVING { READ_TIME } else { IDLE_TIME }
+            || last != self.0.load(Relaxed)
+        {
             tokio::time::sleep(TICK).await;
             let now = self.0.load(Relaxed);
             stalled = if now == std::mem::replace(&mut last, now) { stalled + TICK } else { Duration::ZERO };
@@ -132,7 +134,9 @@ async fn serve(stream: TcpStream, server: Arc<Server>, routes: Router, mut closi
     stream.set_nodelay(true).ok()?;
     let config = unpoisoned(server.tls.read()).clone()?;
     let handshake = timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await;
-    let is_known = |stream: &tokio_rustls::server::TlsStream<_>| tls::has_allowed_name(stream.get_ref().1, &server.options.client_names);
+    let is_known = |stream: &tokio_rustls::server::TlsStream<_>| {
+        tls::has_allowed_name(stream.get_ref().1, &server.options.client_names)
+    };
     let Some(stream) = handshake.ok().and_then(Result::ok).filter(is_known) else {
         server.metrics.shed("handshake");
         return None;
@@ -144,7 +148,8 @@ async fn serve(stream: TcpStream, server: Arc<Server>, routes: Router, mut closi
         async move { reply.await.inspect(|_| progress.enter(Progress::IDLE)) }
     });
     let io = TokioIo::new(Watched { stream, progress: progress.clone() });
-    let mut connection = pin!(hyper::server::conn::http1::Builder::new().max_buf_size(BUFFER_BYTES).serve_connection(io, service));
+    let mut connection =
+        pin!(hyper::server::conn::http1::Builder::new().max_buf_size(BUFFER_BYTES).serve_connection(io, service));
     // In a task of its own, so that the connection's wake-ups do not poll it.
     let watchdog = progress.clone();
     let mut alarm = tokio::task::JoinSet::new();

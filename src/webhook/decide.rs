@@ -56,7 +56,14 @@ pub(super) struct Decider<'a> {
 
 impl<'a> Decider<'a> {
     pub(super) fn of(server: &'a Server, loaded: &'a Loaded, answers: &'a Answers, may_ask: bool) -> Self {
-        Self { policy: &loaded.policy, kind_labels: &loaded.kind_labels, live: &server.facts, metrics: &server.metrics, answers, may_ask }
+        Self {
+            policy: &loaded.policy,
+            kind_labels: &loaded.kind_labels,
+            live: &server.facts,
+            metrics: &server.metrics,
+            answers,
+            may_ask,
+        }
     }
 
     pub(super) fn decide(&self, route: Route, body: &[u8]) -> Result<Step, Refusal> {
@@ -70,14 +77,16 @@ impl<'a> Decider<'a> {
         };
         // The label is the policy's text, never the request's.
         let label = self.kind_labels.iter().find(|(known, _)| *known == kind).map(|(_, label)| label.clone());
-        let Some(label) = label.filter(|_| admission.is_write() && (admission.sub_resource.is_empty() || is_scale)) else {
+        let Some(label) = label.filter(|_| admission.is_write() && (admission.sub_resource.is_empty() || is_scale))
+        else {
             self.metrics.review(route, "other".into(), "ignored");
             return Ok(Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true });
         };
 
         let inquiry = Inquiry::new(self.live, self.answers);
         let (root, stored) = (admission.object()?, admission.stored());
-        let groups: SmallVec<[&str; 8]> = admission.user_info.iter().flat_map(|user| user.groups.iter().flatten()).map(|group| &**group).collect();
+        let groups: SmallVec<[&str; 8]> =
+            admission.user_info.iter().flat_map(|user| user.groups.iter().flatten()).map(|group| &**group).collect();
         let request = Request {
             stored: stored.as_ref().map(|stored| stored as &dyn Stored),
             user: Some(User { name: admission.user(), groups: &groups }),
@@ -89,7 +98,9 @@ impl<'a> Decider<'a> {
             object.place = Place::Namespace(&admission.namespace);
         }
         let findings = match route {
-            Route::Mutate => engine::repair(&object, &request, NodeRepairs::AsAdmitted).map(|repaired| repaired.made).unwrap_or_default(),
+            Route::Mutate => engine::repair(&object, &request, NodeRepairs::AsAdmitted)
+                .map(|repaired| repaired.made)
+                .unwrap_or_default(),
             _ if is_scale => self.judge_scale(admission, root, request, &inquiry),
             _ => engine::judge(&object, &request),
         };
@@ -117,12 +128,21 @@ impl<'a> Decider<'a> {
     /// A Scale holds only a name and a count, so the pool is fetched if a selector reads more.
     fn judge_scale(&self, admission: &Admission, scale: Node, request: Request, inquiry: &Inquiry) -> Vec<Finding> {
         const UNREAD: &str = "(the stored pool, which could not be read)";
-        let fetched = self.policy.needs.contains(&FactKind::NodePools).then(|| inquiry.node_pool(&admission.name).ok().flatten()).flatten();
+        let fetched = self
+            .policy
+            .needs
+            .contains(&FactKind::NodePools)
+            .then(|| inquiry.node_pool(&admission.name).ok().flatten())
+            .flatten();
         let pool_with = |scale: Node| -> Value {
-            let unread = || json!({"metadata": {"name": &*admission.name, "labels": UNREAD}, "spec": {"template": UNREAD}});
+            let unread =
+                || json!({"metadata": {"name": &*admission.name, "labels": UNREAD}, "spec": {"template": UNREAD}});
             let mut pool = fetched.cloned().unwrap_or_else(unread);
             let replicas = scale.at(&["spec", "replicas"]);
-            json_patch::merge(&mut pool, &json!({"spec": {"replicas": if replicas.content().is_some() { replicas.to_value() } else { 0.into() }}}));
+            json_patch::merge(
+                &mut pool,
+                &json!({"spec": {"replicas": if replicas.content().is_some() { replicas.to_value() } else { 0.into() }}}),
+            );
             pool
         };
         let pools = [Some(scale), request.stored.map(Stored::root)].map(|scale| scale.map(pool_with));
@@ -179,7 +199,14 @@ fn log(admission: &Admission, object: &Object, findings: &[Finding]) {
 pub(crate) fn decide_offline(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<Value> {
     let live = LiveFacts::new(Default::default(), None, Default::default());
     let kind_labels = &super::reload::kind_labels(policy);
-    let decider = Decider { policy, kind_labels, live: &live, metrics: &Metrics::new(), answers: &Answers::default(), may_ask: false };
+    let decider = Decider {
+        policy,
+        kind_labels,
+        live: &live,
+        metrics: &Metrics::new(),
+        answers: &Answers::default(),
+        may_ask: false,
+    };
     match decider.decide(if is_mutation { Route::Mutate } else { Route::Validate }, body) {
         Ok(Step::Reply { body, .. }) => serde_json::from_slice(&body).ok(),
         _ => None,

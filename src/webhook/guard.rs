@@ -22,7 +22,8 @@ pub(super) fn decide(server: &Server, body: &[u8]) -> Result<Vec<u8>, Refusal> {
         Ok(warnings) => Reply::to(&review).warning(warnings),
         Err(cause) => {
             tracing::info!(user = review.request.user(), cause, "refused a policy that would not load");
-            Reply::to(&review).denying(format!("the policy would not load, and a restart would then fail: {}", cut(&cause, 16 << 10)))
+            Reply::to(&review)
+                .denying(format!("the policy would not load, and a restart would then fail: {}", cut(&cause, 16 << 10)))
         }
     };
     Ok(reply.into_bytes())
@@ -33,14 +34,20 @@ fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<
     let key = source.path.as_deref().and_then(|path| path.file_name()?.to_str()).unwrap_or("policy.yaml");
     let text = config_map.at(&["data", key]).written();
     // The chart states it, because one upgrade may change both the policy and `--cluster`.
-    let stated = |config_map: Node| config_map.at(&["metadata", "annotations", &format!("{DOMAIN}/cluster")]).written().map(str::to_owned);
-    if stored.is_some_and(|stored| stored.at(&["data", key]).written() == text && stated(stored) == stated(config_map)) {
+    let stated = |config_map: Node| {
+        config_map.at(&["metadata", "annotations", &format!("{DOMAIN}/cluster")]).written().map(str::to_owned)
+    };
+    if stored.is_some_and(|stored| stored.at(&["data", key]).written() == text && stated(stored) == stated(config_map))
+    {
         return Ok(Vec::new());
     }
     let text = text.ok_or_else(|| format!("the ConfigMap has no key {key}"))?;
     let no_sources = |_: &str| Err("a ConfigMap holds no source files".to_owned());
-    let policy = Policy::load(key, text.trim_start_matches('\u{feff}'), &no_sources).map_err(|error| error.to_string())?;
+    let policy =
+        Policy::load(key, text.trim_start_matches('\u{feff}'), &no_sources).map_err(|error| error.to_string())?;
     let cluster = stated(config_map).or(source.cluster.clone()).filter(|name| !name.is_empty());
     let policy = policy.cluster(cluster.as_deref()).map_err(|error| error.to_string())?;
-    Ok(unregistered(server, policy).map(|kind| format!("the policy names {kind}, which is not registered; add it to the chart's `kinds`")).collect())
+    Ok(unregistered(server, policy)
+        .map(|kind| format!("the policy names {kind}, which is not registered; add it to the chart's `kinds`"))
+        .collect())
 }

@@ -124,7 +124,10 @@ impl Received {
     }
 
     /// Runs off the threads that serve connections, when one of its lane's workers is free.
-    pub(super) async fn work<T: Send + 'static>(&self, work: impl FnOnce(&[u8]) -> T + Send + 'static) -> Result<T, Refusal> {
+    pub(super) async fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&[u8]) -> T + Send + 'static,
+    ) -> Result<T, Refusal> {
         let Some((_, workers)) = &self.lane else { return Ok(work(&self.bytes)) };
         // The task holds both permits, because it goes on even if the client leaves.
         let (worker, received) = (queue(workers, 1).await?, self.clone());

@@ -78,21 +78,42 @@ impl Metrics {
     pub(super) fn new() -> Self {
         let mut registry = Registry::with_prefix("fleetgate");
         let into = &mut registry;
-        let latency = Labelled::<1, Histogram>::new_with_constructor(|| Histogram::new(exponential_buckets(0.000_025, 2.5, 14)));
+        let latency =
+            Labelled::<1, Histogram>::new_with_constructor(|| Histogram::new(exponential_buckets(0.000_025, 2.5, 14)));
         into.register("review_duration_seconds", "Time from a request's head to its answer", latency.clone());
         let metrics = Self {
             latency,
             reviews: register(into, "reviews", "Reviews, by route, kind and result"),
             findings: register(into, "findings", "Findings, by rule, check and outcome"),
             shed: register(into, "refused", "Requests and connections that got no verdict, by reason"),
-            reload_failures: register(into, "reload_failures", "Changes of the policy or the certificate that did not load"),
+            reload_failures: register(
+                into,
+                "reload_failures",
+                "Changes of the policy or the certificate that did not load",
+            ),
             reload_is_failing: register(into, "reload_failing", "1 while the latest change has not loaded"),
             policy: register(into, "policy_info", "The policy in force, by its hash"),
-            unregistered_kinds: register(into, "unregistered_kinds", "Kinds that the policy names and the webhook is not sent"),
-            certificate_expiry: register(into, "certificate_expiry_timestamp_seconds", "When the serving certificate expires"),
-            exception_expiry: register(into, "exception_expiry_timestamp_seconds", "When each exception with an end stops applying"),
+            unregistered_kinds: register(
+                into,
+                "unregistered_kinds",
+                "Kinds that the policy names and the webhook is not sent",
+            ),
+            certificate_expiry: register(
+                into,
+                "certificate_expiry_timestamp_seconds",
+                "When the serving certificate expires",
+            ),
+            exception_expiry: register(
+                into,
+                "exception_expiry_timestamp_seconds",
+                "When each exception with an end stops applying",
+            ),
             exceptions_expiring: register(into, "exceptions_expiring", "Exceptions that end within 14 days"),
-            staleness: register(into, "fact_staleness_seconds", "Time since each watched kind was last known to be current"),
+            staleness: register(
+                into,
+                "fact_staleness_seconds",
+                "Time since each watched kind was last known to be current",
+            ),
             registry: Mutex::new(registry),
         };
         // A counter that starts at zero lets an alert see its first step.
@@ -103,7 +124,13 @@ impl Metrics {
     }
 
     pub(super) fn review(&self, route: Route, kind: Arc<str>, result: &'static str) {
-        self.reviews.get_or_create(&[("route", Label::Fixed(route.name())), ("kind", Label::Shared(kind)), ("result", Label::Fixed(result))]).inc();
+        self.reviews
+            .get_or_create(&[
+                ("route", Label::Fixed(route.name())),
+                ("kind", Label::Shared(kind)),
+                ("result", Label::Fixed(result)),
+            ])
+            .inc();
     }
 
     pub(super) fn finding(&self, finding: &Finding) {
@@ -144,10 +171,13 @@ impl Metrics {
         for exception in &loaded.policy.exceptions {
             let midnight = exception.expires.and_then(|last| jiff::tz::Offset::UTC.to_timestamp(last.into()).ok());
             let labels = [("exception", Label::Shared(exception.name.clone()))];
-            midnight.inspect(|start| drop(self.exception_expiry.get_or_create(&labels).set(start.as_second() + 86_400)));
+            if let Some(start) = midnight {
+                self.exception_expiry.get_or_create(&labels).set(start.as_second() + 86_400);
+            }
         }
         let days_left = loaded.policy.exceptions.iter().filter_map(|exception| exception.days_left(super::today()));
-        self.exceptions_expiring.set(days_left.filter(|days| (0..=Exception::NOTICE_DAYS).contains(days)).count() as i64);
+        self.exceptions_expiring
+            .set(days_left.filter(|days| (0..=Exception::NOTICE_DAYS).contains(days)).count() as i64);
         encode(&registry)
     }
 }

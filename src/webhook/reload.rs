@@ -45,7 +45,10 @@ pub(super) fn kind_labels(policy: &ClusterPolicy) -> Vec<(Kind<'static>, Arc<str
 
 impl PolicySource {
     pub(crate) fn text(&self) -> Result<String, LoadError> {
-        self.path.as_ref().map_or_else(|| Ok(STARTER.to_owned()), |path| read_text(path).map_err(|error| LoadError::Read(path.clone(), error)))
+        self.path.as_ref().map_or_else(
+            || Ok(STARTER.to_owned()),
+            |path| read_text(path).map_err(|error| LoadError::Read(path.clone(), error)),
+        )
     }
 
     /// `seen` is told of each source, with its texts.
@@ -84,7 +87,10 @@ fn hash(text: &str) -> String {
 
 /// Waits until `read` gives something other than `known`, twice in a row, so that a half-written file is passed over.
 /// Comparing contents sees a mounted volume's swap of symbolic links like any other change.
-pub(super) async fn next_change<T: PartialEq + Send + 'static>(known: &T, read: impl Fn() -> T + Clone + Send + 'static) -> T {
+pub(super) async fn next_change<T: PartialEq + Send + 'static>(
+    known: &T,
+    read: impl Fn() -> T + Clone + Send + 'static,
+) -> T {
     let mut previous = None;
     loop {
         tokio::time::sleep(POLL_INTERVAL).await;
@@ -95,8 +101,13 @@ pub(super) async fn next_change<T: PartialEq + Send + 'static>(known: &T, read: 
     }
 }
 
-pub(super) fn unregistered<'a>(server: &'a Server, policy: &'a ClusterPolicy) -> impl Iterator<Item = &'a Kind<'static>> {
-    policy.kinds().filter(|kind| server.options.registered_kinds.as_ref().is_some_and(|registered| !registered.contains(kind)))
+pub(super) fn unregistered<'a>(
+    server: &'a Server,
+    policy: &'a ClusterPolicy,
+) -> impl Iterator<Item = &'a Kind<'static>> {
+    policy
+        .kinds()
+        .filter(|kind| server.options.registered_kinds.as_ref().is_some_and(|registered| !registered.contains(kind)))
 }
 
 pub(super) async fn put_in_force(server: &Server, loaded: Arc<Loaded>) {
@@ -108,7 +119,10 @@ pub(super) async fn put_in_force(server: &Server, loaded: Arc<Loaded>) {
     server.facts.follow(loaded.policy.fact_kinds());
     let missing: Vec<_> = unregistered(server, &loaded.policy).map(Kind::to_string).collect();
     for kind in &missing {
-        tracing::error!(kind, "the policy names a kind that is not registered, so it is not enforced; add it to the chart's `kinds`");
+        tracing::error!(
+            kind,
+            "the policy names a kind that is not registered, so it is not enforced; add it to the chart's `kinds`"
+        );
     }
     server.metrics.unregistered_kinds(missing.len());
     *unpoisoned(server.policy.write()) = loaded.clone();

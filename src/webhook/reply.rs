@@ -72,8 +72,10 @@ impl<'a> Reply<'a> {
         if findings.is_empty() {
             return self;
         }
-        let patch: Vec<_> = findings.iter().filter_map(|finding| finding.patch.as_ref()).flat_map(|patch| &patch.0).collect();
-        self.response.patch = serde_json::to_vec(&patch).ok().filter(|_| !patch.is_empty()).map(|patch| BASE64_STANDARD.encode(patch));
+        let patch: Vec<_> =
+            findings.iter().filter_map(|finding| finding.patch.as_ref()).flat_map(|patch| &patch.0).collect();
+        self.response.patch =
+            serde_json::to_vec(&patch).ok().filter(|_| !patch.is_empty()).map(|patch| BASE64_STANDARD.encode(patch));
         self.response.patch_type = self.response.patch.as_ref().map(|_| "JSONPatch");
         for outcome in Outcome::ALL {
             let named = findings.iter().filter(|finding| finding.outcome == outcome).map(|finding| match outcome {
@@ -81,9 +83,14 @@ impl<'a> Reply<'a> {
                 _ => format!("{}: {}", finding.rule, finding.check),
             });
             let named: Vec<_> = named.collect::<BTreeSet<_>>().into_iter().collect();
-            self.response.audit_annotations.extend((!named.is_empty()).then(|| (outcome.name(), cut(&named.join(", "), LONGEST_ANNOTATION).into_owned())));
+            self.response.audit_annotations.extend(
+                (!named.is_empty()).then(|| (outcome.name(), cut(&named.join(", "), LONGEST_ANNOTATION).into_owned())),
+            );
         }
-        let replaces_nodes = |finding: &Finding| finding.outcome == Outcome::Mutated && finding.repair.as_ref().is_some_and(|repair| repair.impact == Impact::Nodes);
+        let replaces_nodes = |finding: &Finding| {
+            finding.outcome == Outcome::Mutated
+                && finding.repair.as_ref().is_some_and(|repair| repair.impact == Impact::Nodes)
+        };
         let warned = findings.iter().filter(|finding| finding.outcome == Outcome::Warn || replaces_nodes(finding));
         let reply = self.warning(lines(warned.collect(), WARNING_BUDGET));
         let denied = lines(findings.iter().filter(|finding| finding.outcome.blocks()).collect(), DENIAL_BUDGET);
@@ -105,7 +112,9 @@ impl<'a> Reply<'a> {
 fn line(finding: &Finding) -> String {
     let Finding { check, rule, message, help, .. } = finding;
     let text = match finding.outcome {
-        Outcome::Mutated => format!("[{check}] repaired: {help}. Write that into the pool's source: losing it would replace the nodes"),
+        Outcome::Mutated => {
+            format!("[{check}] repaired: {help}. Write that into the pool's source: losing it would replace the nodes")
+        }
         _ => format!("[{check}] {}: {message} (rule {rule}). To pass, {help}", cut(&finding.field(), 256)),
     };
     cut(&printable(&text), LONGEST_LINE).into_owned()
@@ -124,7 +133,11 @@ fn lines(mut findings: Vec<&Finding>, budget: usize) -> Vec<String> {
     let rest = &findings[lines.len()..];
     if !rest.is_empty() {
         let checks: Vec<_> = rest.iter().map(|finding| &*finding.check).collect::<BTreeSet<_>>().into_iter().collect();
-        lines.push(format!("{} of {}; `fleetgate check` lists them all", counted(rest.len(), "more finding"), checks.join(", ")));
+        lines.push(format!(
+            "{} of {}; `fleetgate check` lists them all",
+            counted(rest.len(), "more finding"),
+            checks.join(", ")
+        ));
     }
     lines
 }

@@ -83,11 +83,14 @@ impl<'a> Review<'a> {
             true => invalid(&format!("a field has the wrong type at line {} column {}", error.line(), error.column())),
             false => invalid(&error),
         })?;
-        let is_review = &*envelope.kind == "AdmissionReview" && matches!(&*envelope.api_version, "admission.k8s.io/v1" | "admission.k8s.io/v1beta1");
+        let is_review = &*envelope.kind == "AdmissionReview"
+            && matches!(&*envelope.api_version, "admission.k8s.io/v1" | "admission.k8s.io/v1beta1");
         match envelope.request {
             _ if !is_review => Err(invalid(&"it needs apiVersion admission.k8s.io/v1 and kind AdmissionReview")),
             None => Err(invalid(&"it has no request")),
-            Some(request) if request.uid.is_empty() || request.uid.len() > 1024 => Err(invalid(&"its request has no usable uid")),
+            Some(request) if request.uid.is_empty() || request.uid.len() > 1024 => {
+                Err(invalid(&"its request has no usable uid"))
+            }
             Some(request) if !matches!(&*request.operation, "CREATE" | "UPDATE" | "DELETE" | "CONNECT") => {
                 Err(invalid(&"its operation is not CREATE, UPDATE, DELETE or CONNECT"))
             }
@@ -103,15 +106,21 @@ impl<'a> Admission<'a> {
 
     pub(super) fn is_pool_scale(&self) -> bool {
         let resource = || serde_json::from_str::<TypeName>(self.resource?.get()).ok();
-        &*self.sub_resource == "scale" && resource().is_some_and(|resource| (&*resource.group, &*resource.kind) == ("karpenter.sh", "nodepools"))
+        &*self.sub_resource == "scale"
+            && resource().is_some_and(|resource| (&*resource.group, &*resource.kind) == ("karpenter.sh", "nodepools"))
     }
 
     pub(super) fn object(&self) -> Result<Node<'_>, Refusal> {
-        self.object.as_ref().map(|object| object.0.root()).ok_or_else(|| Refusal::Invalid("its request has no object".to_owned()))
+        self.object
+            .as_ref()
+            .map(|object| object.0.root())
+            .ok_or_else(|| Refusal::Invalid("its request has no object".to_owned()))
     }
 
     pub(super) fn stored(&self) -> Option<StoredJson<'a>> {
-        self.old_object.filter(|_| &*self.operation == "UPDATE").map(|raw| StoredJson { raw, document: OnceCell::new() })
+        self.old_object
+            .filter(|_| &*self.operation == "UPDATE")
+            .map(|raw| StoredJson { raw, document: OnceCell::new() })
     }
 
     pub(super) fn user(&self) -> &str {
@@ -127,6 +136,8 @@ pub(super) struct StoredJson<'a> {
 
 impl Stored for StoredJson<'_> {
     fn root(&self) -> Node<'_> {
-        self.document.get_or_init(|| Document::from_json(self.raw.get()).unwrap_or_else(|_| Document::unreadable())).root()
+        self.document
+            .get_or_init(|| Document::from_json(self.raw.get()).unwrap_or_else(|_| Document::unreadable()))
+            .root()
     }
 }

@@ -39,7 +39,9 @@ async fn answer(server: Arc<Server>, route: Route, request: Request) -> Response
             let cause = printable(&cut(&refusal.to_string(), 512)).into_owned();
             tracing::warn!(route = route.name(), status = status.as_u16(), cause, "refused a request");
             let mut response = (status, cause + "\n").into_response();
-            response.headers_mut().extend((status == StatusCode::SERVICE_UNAVAILABLE).then_some((header::RETRY_AFTER, HeaderValue::from(1))));
+            response.headers_mut().extend(
+                (status == StatusCode::SERVICE_UNAVAILABLE).then_some((header::RETRY_AFTER, HeaderValue::from(1))),
+            );
             response
         }
     };
@@ -52,7 +54,11 @@ async fn answer(server: Arc<Server>, route: Route, request: Request) -> Response
 
 /// Most of the `?timeout=` that the API server sends, which leaves time to say what could not be decided.
 fn time_for_lookups(uri: &Uri) -> Duration {
-    let seconds = uri.query().unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("timeout=")?.strip_suffix('s')?.parse().ok());
+    let seconds = uri
+        .query()
+        .unwrap_or_default()
+        .split('&')
+        .find_map(|pair| pair.strip_prefix("timeout=")?.strip_suffix('s')?.parse().ok());
     Duration::from_secs(seconds.unwrap_or(5u64).min(30)).mul_f64(0.7)
 }
 
@@ -85,7 +91,9 @@ async fn review(server: &Arc<Server>, route: Route, request: Request, started: I
             }
             // Boxed, so that the common request does not carry these large futures.
             Step::Fetch(questions) => Box::pin(answers.fetch(&server.facts, questions, deadline())).await,
-            Step::Reserve(questions, claimant) => Box::pin(answers.reserve(&server.facts, questions, claimant, deadline())).await,
+            Step::Reserve(questions, claimant) => {
+                Box::pin(answers.reserve(&server.facts, questions, claimant, deadline())).await
+            }
         }
     }
     Err(Refusal::Busy)

@@ -20,8 +20,18 @@ const RECONCILE_INTERVAL: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub(crate) enum Identity {
     Throwaway,
-    Files { certificate: PathBuf, key: PathBuf },
-    SelfManaged { secret: String, service: String, configuration: String, leaf_life: Duration, authority_life: Duration, trust_delay: Duration },
+    Files {
+        certificate: PathBuf,
+        key: PathBuf,
+    },
+    SelfManaged {
+        secret: String,
+        service: String,
+        configuration: String,
+        leaf_life: Duration,
+        authority_life: Duration,
+        trust_delay: Duration,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -55,19 +65,30 @@ fn certificates(pem: &str, what: &'static str) -> Result<Vec<CertificateDer<'sta
 fn install(server: &Server, material: &Material) -> Result<(), TlsError> {
     let (pair, client_ca) = material.as_ref().map_err(Clone::clone)?;
     let unusable = |error: &dyn ToString| TlsError::Unusable(error.to_string());
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, and needs no C toolchain beyond cc")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let builder = ServerConfig::builder_with_provider(provider.clone())
+        .with_safe_default_protocol_versions()
+        .map_err(|error| unusable(&error))?;
     let builder = match client_ca {
-        None => ServerConfig::builder().with_no_client_auth(),
+        None => builder.with_no_client_auth(),
         Some(pem) => {
             let mut roots = RootCertStore::empty();
             roots.add_parsable_certificates(certificates(pem, "client CA")?);
-            ServerConfig::builder().with_client_cert_verifier(WebPkiClientVerifier::builder(roots.into()).build().map_err(|error| unusable(&error))?)
+            builder.with_client_cert_verifier(
+                WebPkiClientVerifier::builder_with_provider(roots.into(), provider)
+                    .build()
+                    .map_err(|error| unusable(&error))?,
+            )
         }
     };
     let key = PrivateKeyDer::from_pem_slice(pair.key.as_bytes()).map_err(|_| TlsError::Pem("key"))?;
-    let mut config = builder.with_single_cert(certificates(&pair.certificate, "certificate")?, key).map_err(|error| match error {
-        rustls::Error::InconsistentKeys(_) => TlsError::Mismatch,
-        other => unusable(&other),
-    })?;
+    let mut config = builder.with_single_cert(certificates(&pair.certificate, "certificate")?, key).map_err(
+        |error| match error {
+            rustls::Error::InconsistentKeys(_) => TlsError::Mismatch,
+            other => unusable(&other),
+        },
+    )?;
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     *unpoisoned(server.tls.write()) = Some(Arc::new(config));
     let expires = expiry(pair.certificate.as_bytes()).unwrap_or_default();
@@ -88,7 +109,10 @@ fn reinstall(server: &Server, material: &Material) {
 pub(super) fn has_allowed_name(connection: &ServerConnection, names: &[String]) -> bool {
     let is_allowed = |certificate: &CertificateDer| {
         let Ok((_, certificate)) = x509_parser::parse_x509_certificate(certificate) else { return false };
-        certificate.subject().iter_common_name().any(|name| name.as_str().is_ok_and(|name| names.iter().any(|allowed| allowed == name)))
+        certificate
+            .subject()
+            .iter_common_name()
+            .any(|name| name.as_str().is_ok_and(|name| names.iter().any(|allowed| allowed == name)))
     };
     names.is_empty() || connection.peer_certificates().and_then(<[_]>::first).is_some_and(is_allowed)
 }
@@ -103,7 +127,12 @@ pub(super) async fn start(server: &Arc<Server>) -> Result<(), ServeError> {
         }
         Identity::Files { certificate, key } => {
             let (reader, server) = (server.clone(), server.clone());
-            let load = move || with_client_ca(&reader, read(&certificate).and_then(|certificate| Ok(Pair { certificate, key: read(&key)? })));
+            let load = move || {
+                with_client_ca(
+                    &reader,
+                    read(&certificate).and_then(|certificate| Ok(Pair { certificate, key: read(&key)? })),
+                )
+            };
             let mut material = load();
             install(&server, &material)?;
             tokio::spawn(async move {
@@ -116,8 +145,10 @@ pub(super) async fn start(server: &Arc<Server>) -> Result<(), ServeError> {
         Identity::SelfManaged { secret, service, configuration, leaf_life, authority_life, trust_delay } => {
             let api = server.facts.connect().await?;
             let namespace = server.facts.own_namespace(&api);
-            let [leaf_life, authority_life, trust_delay] = [leaf_life, authority_life, trust_delay].map(|time| time.as_secs().cast_signed());
-            let schedule = Schedule { names: vec![format!("{service}.{namespace}.svc")], leaf_life, authority_life, trust_delay };
+            let [leaf_life, authority_life, trust_delay] =
+                [leaf_life, authority_life, trust_delay].map(|time| time.as_secs().cast_signed());
+            let schedule =
+                Schedule { names: vec![format!("{service}.{namespace}.svc")], leaf_life, authority_life, trust_delay };
             tokio::spawn(manage(server.clone(), Manager::new(api, namespace, secret, configuration, schedule)));
         }
     }

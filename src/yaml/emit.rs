@@ -19,7 +19,8 @@ pub(crate) fn string(text: &str) -> String {
 
 /// Valid in JSON too.
 pub(crate) fn double_quoted(text: &str) -> String {
-    let is_unprintable = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let is_unprintable =
+        |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     let escaped = |c: char| if is_unprintable(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
     Value::from(text).to_string().chars().map(escaped).collect()
 }
@@ -28,9 +29,12 @@ pub(crate) fn double_quoted(text: &str) -> String {
 pub(crate) fn flow(value: &Value, quote: fn(&str) -> String) -> String {
     match value {
         Value::String(text) => quote(text),
-        Value::Array(items) => format!("[{}]", items.iter().map(|item| flow(item, quote)).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(|item| flow(item, quote)).collect::<Vec<_>>().join(", "))
+        }
         Value::Object(entries) => {
-            let entries: Vec<_> = entries.iter().map(|(key, value)| format!("{}: {}", quote(key), flow(value, quote))).collect();
+            let entries: Vec<_> =
+                entries.iter().map(|(key, value)| format!("{}: {}", quote(key), flow(value, quote))).collect();
             format!("{{{}}}", entries.join(", "))
         }
         other => other.to_string(),

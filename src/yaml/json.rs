@@ -20,7 +20,8 @@ fn value<'t>(text: &'t str, start: usize, depth: usize) -> Result<Syntax<'t>, Sy
         return Err(too_deep(start));
     }
     let invalid = |error: serde_json::Error| SyntaxError::new(start, format!("not valid JSON: {error}"));
-    let child = |raw: &'t RawValue| value(raw.get(), start + (raw.get().as_ptr().addr() - text.as_ptr().addr()), depth + 1);
+    let child =
+        |raw: &'t RawValue| value(raw.get(), start + (raw.get().as_ptr().addr() - text.as_ptr().addr()), depth + 1);
     let form = match text.as_bytes().first() {
         Some(b'{') => {
             let entries = serde_json::Deserializer::from_str(text).deserialize_map(RawEntries).map_err(invalid)?;

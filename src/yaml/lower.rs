@@ -115,7 +115,8 @@ fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s
 
 fn last_of_each_key<'s, 't>(mut all: Vec<Entry<'s, 't>>) -> Vec<Entry<'s, 't>> {
     // Nearly every map is short and has no repeats: hashing its keys would cost more than reading it.
-    if all.len() <= 16 && all.iter().enumerate().all(|(at, entry)| all[..at].iter().all(|other| other.key != entry.key)) {
+    if all.len() <= 16 && all.iter().enumerate().all(|(at, entry)| all[..at].iter().all(|other| other.key != entry.key))
+    {
         return all;
     }
     let mut seen = HashSet::new();

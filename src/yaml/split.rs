@@ -51,7 +51,9 @@ fn json_values(text: &str) -> Option<Vec<Result<Chunk<'_>, SyntaxError>>> {
         match value {
             Ok(value) => chunks.push(Ok(Chunk { text: value.get(), offset: end - value.get().len(), is_json: true })),
             Err(_) if chunks.len() < 2 => return None,
-            Err(error) => return Some([chunks, vec![Err(SyntaxError::new(end, format!("not valid JSON: {error}")))]].concat()),
+            Err(error) => {
+                return Some([chunks, vec![Err(SyntaxError::new(end, format!("not valid JSON: {error}")))]].concat());
+            }
         }
     }
     Some(chunks)

@@ -23,9 +23,19 @@ pub(crate) struct Syntax<'t> {
 #[derive(Debug)]
 pub(crate) enum Form<'t> {
     /// `is_typed`: the text may stand for a number, a boolean or null.
-    Scalar { text: Cow<'t, str>, style: Style, is_typed: bool },
-    List { items: Vec<Syntax<'t>>, is_flow: bool },
-    Map { entries: Vec<(Syntax<'t>, Syntax<'t>)>, is_flow: bool },
+    Scalar {
+        text: Cow<'t, str>,
+        style: Style,
+        is_typed: bool,
+    },
+    List {
+        items: Vec<Syntax<'t>>,
+        is_flow: bool,
+    },
+    Map {
+        entries: Vec<(Syntax<'t>, Syntax<'t>)>,
+        is_flow: bool,
+    },
     Anchor(Rc<Syntax<'t>>),
     Alias(Rc<Syntax<'t>>),
 }

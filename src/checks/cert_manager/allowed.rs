@@ -10,13 +10,18 @@ use crate::objects::{Kind, Object};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::listing;
 
-pub(super) const CLUSTER_ISSUERS: Setting = Setting::new("allowedClusterIssuers", Form::ONE_OR_MORE, "Names of ClusterIssuers.");
-pub(super) const ISSUERS: Setting = Setting::new("allowedIssuers", Form::ONE_OR_MORE, "Names of Issuers in the object's namespace.");
+pub(super) const CLUSTER_ISSUERS: Setting =
+    Setting::new("allowedClusterIssuers", Form::ONE_OR_MORE, "Names of ClusterIssuers.");
+pub(super) const ISSUERS: Setting =
+    Setting::new("allowedIssuers", Form::ONE_OR_MORE, "Names of Issuers in the object's namespace.");
 const GROUP: Setting = Setting::new("group", Form::Scalar, "The issuer's API group.").required();
 const KIND: Setting = Setting::new("kind", Form::Scalar, "The issuer's kind.").required();
 const NAME: Setting = Setting::new("name", Form::Scalar, "The issuer's name.").required();
-pub(super) const EXTERNAL_ISSUERS: Setting =
-    Setting::new("allowedExternalIssuers", Form::ListOf(&Form::Block(&[GROUP, KIND, NAME])), "Issuers of other API groups.");
+pub(super) const EXTERNAL_ISSUERS: Setting = Setting::new(
+    "allowedExternalIssuers",
+    Form::ListOf(&Form::Block(&[GROUP, KIND, NAME])),
+    "Issuers of other API groups.",
+);
 
 pub(super) const MANUAL: Manual = Manual {
     id: "issuer/not-allowed",
@@ -38,10 +43,18 @@ pub(super) struct Issuers(Option<Vec<Allowed>>);
 impl Issuers {
     pub(super) fn read(block: Field) -> Self {
         let own = |setting, kind: &str| {
-            block.get(setting).map(|names| Allowed { group: IssuerKey::GROUP.to_owned(), kind: kind.to_owned(), names: names.list() })
+            block.get(setting).map(|names| Allowed {
+                group: IssuerKey::GROUP.to_owned(),
+                kind: kind.to_owned(),
+                names: names.list(),
+            })
         };
         let external = |entry: Field| {
-            Some(Allowed { group: entry.get(&GROUP)?.text()?, kind: entry.get(&KIND)?.text()?, names: entry.get(&NAME)?.list() })
+            Some(Allowed {
+                group: entry.get(&GROUP)?.text()?,
+                kind: entry.get(&KIND)?.text()?,
+                names: entry.get(&NAME)?.list(),
+            })
         };
         let externals = block.get(&EXTERNAL_ISSUERS).into_iter().flat_map(Field::children).map(external);
         let all = [own(&CLUSTER_ISSUERS, "ClusterIssuer"), own(&ISSUERS, "Issuer")].into_iter().chain(externals);
@@ -66,7 +79,10 @@ impl Issuers {
     }
 
     pub(super) fn first(&self, object: &Object) -> Option<IssuerKey> {
-        self.0.iter().flatten().find_map(|list| Some(IssuerKey::new(&list.group, &list.kind, &list.names.first(object)?)))
+        self.0
+            .iter()
+            .flatten()
+            .find_map(|list| Some(IssuerKey::new(&list.group, &list.kind, &list.names.first(object)?)))
     }
 
     /// Keeps the one allowed issuer that the object names, or takes the first if it names none.
@@ -82,7 +98,9 @@ impl Issuers {
 
     pub(super) fn help(&self, object: &Object) -> String {
         let Some(lists) = &self.0 else { return format!("set the annotation {}", super::naming::CLUSTER_ISSUER) };
-        let each = lists.iter().flat_map(|list| list.names.each_shown(object).map(|name| IssuerKey::new(&list.group, &list.kind, &name)));
+        let each = lists
+            .iter()
+            .flat_map(|list| list.names.each_shown(object).map(|name| IssuerKey::new(&list.group, &list.kind, &name)));
         format!("name one of these issuers: {}", listing(each))
     }
 }
@@ -95,8 +113,15 @@ pub(super) fn check(issuers: Arc<Issuers>) -> Check {
         }
         out.each(&MANUAL, issuers_named(object)?, |out, issuer| {
             if !issuers.allow(object, &issuer)? {
-                let violation = Violation::new(&MANUAL, issuer.node, format!("the {} is not allowed", issuer.key()), issuers.help(object));
-                out.add(violation.about(issuer.name).keyed(issuer.key().to_string()).repaired_by(issuers.settle(object)));
+                let violation = Violation::new(
+                    &MANUAL,
+                    issuer.node,
+                    format!("the {} is not allowed", issuer.key()),
+                    issuers.help(object),
+                );
+                out.add(
+                    violation.about(issuer.name).keyed(issuer.key().to_string()).repaired_by(issuers.settle(object)),
+                );
             }
             Ok(())
         });

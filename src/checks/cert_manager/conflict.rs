@@ -36,12 +36,19 @@ pub(super) fn check(issuers: Arc<Issuers>) -> Check {
             if field.key() != CLUSTER_ISSUER {
                 continue;
             }
-            for (key, harmless) in [(ISSUER, None), (ISSUER_KIND, Some("ClusterIssuer")), (ISSUER_GROUP, Some(IssuerKey::GROUP))] {
+            for (key, harmless) in
+                [(ISSUER, None), (ISSUER_KIND, Some("ClusterIssuer")), (ISSUER_GROUP, Some(IssuerKey::GROUP))]
+            {
                 let other = object.annotations().get(key);
                 // With no list to go by, another kind or group may be what the author meant.
                 let can_settle = issuers.is_restricted() || harmless.is_none() || other.written() == harmless;
                 if other.is_written() {
-                    report(other, format!("it is set beside {CLUSTER_ISSUER}"), "remove one of the two".to_owned(), can_settle);
+                    report(
+                        other,
+                        format!("it is set beside {CLUSTER_ISSUER}"),
+                        "remove one of the two".to_owned(),
+                        can_settle,
+                    );
                 }
             }
         }
@@ -58,8 +65,12 @@ fn repeated_secrets(object: &Object, out: &mut Violations) -> Read<()> {
     for field in entries.map(|entry| entry.get("secretName")) {
         let name = field.written().map_or_else(|| field.text_or_empty(), Ok)?;
         if !seen.insert(name) {
-            let message = format!("two TLS entries have the secretName {}, so cert-manager issues nothing", quoted(name));
-            out.add(Violation::new(&MANUAL, field, message, "join the entries, or give each its own secretName").about(name));
+            let message =
+                format!("two TLS entries have the secretName {}, so cert-manager issues nothing", quoted(name));
+            out.add(
+                Violation::new(&MANUAL, field, message, "join the entries, or give each its own secretName")
+                    .about(name),
+            );
         }
     }
     Ok(())

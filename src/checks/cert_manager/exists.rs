@@ -6,7 +6,8 @@ use crate::checks::Check;
 use crate::model::{FactKind, Manual, Violation};
 use crate::settings::{Field, Form, Naming, Setting};
 
-pub(super) const SETTING: Setting = Setting::new("issuerMustExist", Form::Flag, "The named issuer must exist in the cluster.");
+pub(super) const SETTING: Setting =
+    Setting::new("issuerMustExist", Form::Flag, "The named issuer must exist in the cluster.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "issuer/not-found",
@@ -22,7 +23,12 @@ pub(super) fn read(block: Field, issuers: &Issuers) -> Option<Check> {
             let key = issuer.key();
             let namespace = if key.is_cluster_wide() { "" } else { subject.object.namespace()? };
             let violation = |verdict: &str| {
-                let violation = Violation::new(&MANUAL, issuer.node, format!("the {key} {verdict}"), "create it first, or name one that exists");
+                let violation = Violation::new(
+                    &MANUAL,
+                    issuer.node,
+                    format!("the {key} {verdict}"),
+                    "create it first, or name one that exists",
+                );
                 violation.about(issuer.name).keyed(key.to_string())
             };
             match subject.facts.issuer_exists(&key, namespace) {

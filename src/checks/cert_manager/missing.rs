@@ -10,7 +10,8 @@ use crate::model::{Manual, Violation};
 use crate::objects::{Object, Shape, ingress, is_true};
 use crate::settings::{Field, Form, Setting};
 
-pub(super) const SETTING: Setting = Setting::new("requireIssuer", Form::Flag, "An object with TLS must name an issuer.");
+pub(super) const SETTING: Setting =
+    Setting::new("requireIssuer", Form::Flag, "An object with TLS must name an issuer.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "issuer/missing",
@@ -30,7 +31,9 @@ pub(super) fn check(block: Field, issuers: Arc<Issuers>) -> Check {
         let acme = object.annotations().get("kubernetes.io/tls-acme");
         let (field, message) = match is_required.then(|| tls_in_use(object)).transpose()?.flatten() {
             Some(tls) => (tls, "uses TLS and names no issuer"),
-            None if object.shape == Shape::Ingress && is_true(acme)? => (acme, "asks for a certificate and names no issuer"),
+            None if object.shape == Shape::Ingress && is_true(acme)? => {
+                (acme, "asks for a certificate and names no issuer")
+            }
             None => return Ok(()),
         };
         let repair = issuers.first(object).map(|issuer| switch_to(object, &issuer));

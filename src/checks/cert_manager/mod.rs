@@ -17,7 +17,13 @@ use crate::settings::{Field, Form, Setting};
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "certManager",
-        Form::Block(&[allowed::CLUSTER_ISSUERS, allowed::ISSUERS, allowed::EXTERNAL_ISSUERS, missing::SETTING, exists::SETTING]),
+        Form::Block(&[
+            allowed::CLUSTER_ISSUERS,
+            allowed::ISSUERS,
+            allowed::EXTERNAL_ISSUERS,
+            missing::SETTING,
+            exists::SETTING,
+        ]),
         "Checks on the issuers of Ingresses, and of Certificates and Gateway API Gateways if `kinds` names them.",
     ),
     shapes: &[Shape::Ingress, Shape::Certificate, Shape::Gateway],
@@ -27,6 +33,7 @@ pub(super) const BLOCK: Block = Block {
 
 fn read(block: Field) -> Vec<Check> {
     let issuers = Arc::new(allowed::Issuers::read(block));
-    let always = [allowed::check(issuers.clone()), missing::check(block, issuers.clone()), conflict::check(issuers.clone())];
+    let always =
+        [allowed::check(issuers.clone()), missing::check(block, issuers.clone()), conflict::check(issuers.clone())];
     always.into_iter().chain(exists::read(block, &issuers)).collect()
 }

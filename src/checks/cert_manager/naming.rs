@@ -37,13 +37,19 @@ pub(super) fn name_fields<'a>(object: &Object<'a>) -> Read<impl Iterator<Item = 
 pub(crate) fn issuers_named<'a>(object: &Object<'a>) -> Read<SmallVec<[IssuerUse<'a>; 2]>> {
     let mut named = SmallVec::new();
     for node in name_fields(object)? {
-        let beside = |key, default| Read::Ok(node.parent().get(key).text()?.filter(|text| !text.is_empty()).unwrap_or(default));
+        let beside =
+            |key, default| Read::Ok(node.parent().get(key).text()?.filter(|text| !text.is_empty()).unwrap_or(default));
         let (group, kind) = match node.key() {
             CLUSTER_ISSUER => (IssuerKey::GROUP, "ClusterIssuer"),
             ISSUER => (beside(ISSUER_GROUP, IssuerKey::GROUP)?, beside(ISSUER_KIND, "Issuer")?),
             _ => (beside("group", IssuerKey::GROUP)?, beside("kind", "Issuer")?),
         };
-        named.extend(entry_text(node)?.filter(|name| !name.is_empty()).map(|name| IssuerUse { node, group, kind, name }));
+        named.extend(entry_text(node)?.filter(|name| !name.is_empty()).map(|name| IssuerUse {
+            node,
+            group,
+            kind,
+            name,
+        }));
     }
     Ok(named)
 }
@@ -54,11 +60,17 @@ pub(super) fn switch_to(object: &Object, issuer: &IssuerKey) -> Repair {
     let external = |text| Some(text).flatten().filter(|_| issuer.is_external());
     let (parent, wanted) = match (object.shape, issuer.is_external(), &*issuer.kind) {
         (Shape::Certificate, ..) => ("/spec/issuerRef", vec![("name", name), ("kind", kind), ("group", group)]),
-        (_, false, "ClusterIssuer") => {
-            ("/metadata/annotations", vec![(CLUSTER_ISSUER, name), (ISSUER, None), (ISSUER_KIND, None), (ISSUER_GROUP, None)])
-        }
+        (_, false, "ClusterIssuer") => (
+            "/metadata/annotations",
+            vec![(CLUSTER_ISSUER, name), (ISSUER, None), (ISSUER_KIND, None), (ISSUER_GROUP, None)],
+        ),
         _ => {
-            let wanted = vec![(CLUSTER_ISSUER, None), (ISSUER, name), (ISSUER_KIND, external(kind)), (ISSUER_GROUP, external(group))];
+            let wanted = vec![
+                (CLUSTER_ISSUER, None),
+                (ISSUER, name),
+                (ISSUER_KIND, external(kind)),
+                (ISSUER_GROUP, external(group)),
+            ];
             ("/metadata/annotations", wanted)
         }
     };

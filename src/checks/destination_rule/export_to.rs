@@ -8,8 +8,11 @@ use crate::settings::{Field, Form, List, Naming, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
 
-pub(super) const SETTING: Setting =
-    Setting::new("allowedExportTo", Form::ONE_OR_MORE, "What `exportTo` may list: `.`, namespaces, or `*` for anything.");
+pub(super) const SETTING: Setting = Setting::new(
+    "allowedExportTo",
+    Form::ONE_OR_MORE,
+    "What `exportTo` may list: `.`, namespaces, or `*` for anything.",
+);
 
 pub(super) const MANUAL: Manual = Manual {
     id: "destinationrule/export-not-allowed",
@@ -34,7 +37,8 @@ pub(super) fn read(block: Field) -> Option<Check> {
         let violation = |field: Node, target: &str, reason: &str| {
             let message = format!("exports to {}, which is not allowed{reason}", quoted(target));
             let reach = if target == "*" { Requirement::anything() } else { Requirement::one_of([target]) };
-            let violation = Violation::new(&MANUAL, field, message, format!("set exportTo within: {}", allowed.shown(object)));
+            let violation =
+                Violation::new(&MANUAL, field, message, format!("set exportTo within: {}", allowed.shown(object)));
             violation.about(target).keyed("").extending(Extent::Values(reach))
         };
         let list = object.spec.get("exportTo");
@@ -42,7 +46,8 @@ pub(super) fn read(block: Field) -> Option<Check> {
             let target = if object.spec.get("workloadSelector").map()?.is_some() { "." } else { "*" };
             if !allows(&allowed, object, target)? {
                 let targets = Some(allowed.resolve(object)?).filter(|targets| !targets.is_empty() && target == "*");
-                let repair = targets.map(|targets| Repair::adding(Impact::Live, Edit::Set("/spec/exportTo".into(), targets.into())));
+                let repair = targets
+                    .map(|targets| Repair::adding(Impact::Live, Edit::Set("/spec/exportTo".into(), targets.into())));
                 out.add(violation(list, target, " (it has no exportTo)").repaired_by(repair));
             }
         }

@@ -7,8 +7,10 @@ use crate::settings::{Field, Form, Setting};
 use crate::values::HostPattern;
 use crate::values::text::quoted;
 
-pub(super) const ALLOWED: Setting = Setting::new("allowedHosts", Form::ONE_OR_MORE, "Host patterns that `spec.host` must match.");
-pub(super) const FORBIDDEN: Setting = Setting::new("forbiddenHosts", Form::ONE_OR_MORE, "Host patterns that `spec.host` must not match.");
+pub(super) const ALLOWED: Setting =
+    Setting::new("allowedHosts", Form::ONE_OR_MORE, "Host patterns that `spec.host` must match.");
+pub(super) const FORBIDDEN: Setting =
+    Setting::new("forbiddenHosts", Form::ONE_OR_MORE, "Host patterns that `spec.host` must not match.");
 
 pub(super) const NOT_ALLOWED_MANUAL: Manual = Manual {
     id: "destinationrule/host-not-allowed",

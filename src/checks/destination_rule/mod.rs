@@ -12,8 +12,14 @@ use crate::model::{Manual, Violation, Violations};
 use crate::objects::{Object, Shape, destination_rule};
 use crate::settings::{Form, Setting};
 
-const SETTINGS: &[Setting] =
-    &[hosts::ALLOWED, hosts::FORBIDDEN, tls_mode::SETTING, tls_missing::SETTING, skip_verify::SETTING, export_to::SETTING];
+const SETTINGS: &[Setting] = &[
+    hosts::ALLOWED,
+    hosts::FORBIDDEN,
+    tls_mode::SETTING,
+    tls_missing::SETTING,
+    skip_verify::SETTING,
+    export_to::SETTING,
+];
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new("destinationRule", Form::Block(SETTINGS), "Checks on Istio DestinationRules."),
@@ -27,7 +33,14 @@ pub(super) const BLOCK: Block = Block {
         &export_to::MANUAL,
     ],
     read: |block| {
-        let readers = [hosts::read_allowed, hosts::read_forbidden, tls_mode::read, tls_missing::read, skip_verify::read, export_to::read];
+        let readers = [
+            hosts::read_allowed,
+            hosts::read_forbidden,
+            tls_mode::read,
+            tls_missing::read,
+            skip_verify::read,
+            export_to::read,
+        ];
         read_each(block, &readers)
     },
 };
@@ -42,7 +55,12 @@ fn placed(mut violation: Violation, object: &Object, place: &str) -> Violation {
 }
 
 /// Judges the `tls` blocks at all four levels.
-fn each_tls(manual: &Manual, object: &Object, out: &mut Violations, judge: impl Fn(Node) -> Read<Option<Violation>>) -> Read<()> {
+fn each_tls(
+    manual: &Manual,
+    object: &Object,
+    out: &mut Violations,
+    judge: impl Fn(Node) -> Read<Option<Violation>>,
+) -> Read<()> {
     let judge_level = |out: &mut Violations, level: destination_rule::Level| {
         let judge_one = |out: &mut Violations, settings: Node| {
             if let Some(violation) = destination_rule::tls(settings)?.map(&judge).transpose()?.flatten() {

@@ -5,7 +5,8 @@ use crate::checks::Check;
 use crate::model::{Manual, Violation};
 use crate::settings::{Field, Form, Setting};
 
-pub(super) const SETTING: Setting = Setting::new("forbidInsecureSkipVerify", Form::Flag, "No `tls` block may skip verification.");
+pub(super) const SETTING: Setting =
+    Setting::new("forbidInsecureSkipVerify", Form::Flag, "No `tls` block may skip verification.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "destinationrule/insecure-skip-verify",
@@ -20,7 +21,8 @@ pub(super) fn read(block: Field) -> Option<Check> {
             each_tls(&MANUAL, subject.object, out, |tls| {
                 let field = tls.get("insecureSkipVerify");
                 let help = "remove it, and trust a private CA through caCertificates or credentialName";
-                Ok((field.flag()? == Some(true)).then(|| Violation::new(&MANUAL, field, "the server's certificate is not verified", help)))
+                Ok((field.flag()? == Some(true))
+                    .then(|| Violation::new(&MANUAL, field, "the server's certificate is not verified", help)))
             })
         })
     })

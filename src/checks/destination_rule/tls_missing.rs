@@ -29,7 +29,8 @@ pub(super) const MANUAL: Manual = Manual {
 
 pub(super) fn read(block: Field) -> Option<Check> {
     let is_external_only = block.get(&SETTING)?.literal() == "external";
-    let may_supply = block.get(&tls_mode::SETTING).is_none_or(|modes| modes.strings().iter().any(|mode| mode == "ISTIO_MUTUAL"));
+    let may_supply =
+        block.get(&tls_mode::SETTING).is_none_or(|modes| modes.strings().iter().any(|mode| mode == "ISTIO_MUTUAL"));
     Some(Check::new(&MANUAL, move |subject, out| {
         let object = subject.object;
         let is_in_cluster = destination_rule::is_in_cluster(object);
@@ -91,7 +92,12 @@ fn unprotected(object: &Object, out: &mut Violations) -> Read<Vec<Violation>> {
         }
         for (entry, number) in &own.bare {
             let message = format!("port {number} of {} has no tls: a port's entry inherits none", level.described());
-            report(*entry, message, "repeat the tls block in this entry", Extent::Ports(Protocol::Tcp.range(*number, *number)));
+            report(
+                *entry,
+                message,
+                "repeat the tls block in this entry",
+                Extent::Ports(Protocol::Tcp.range(*number, *number)),
+            );
         }
         let inherited = top_entries.bare.iter().find(|(_, number)| !has_tls && !own.numbers.contains(number));
         if let Some((_, number)) = inherited {

@@ -7,8 +7,11 @@ use crate::objects::destination_rule::{self, TLS_MODES};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{listing, quoted, suggestion};
 
-pub(super) const SETTING: Setting =
-    Setting::new("allowedTLSModes", Form::ONE_OR_MORE, "Of `DISABLE`, `SIMPLE`, `MUTUAL` and `ISTIO_MUTUAL`, those that may be set.");
+pub(super) const SETTING: Setting = Setting::new(
+    "allowedTLSModes",
+    Form::ONE_OR_MORE,
+    "Of `DISABLE`, `SIMPLE`, `MUTUAL` and `ISTIO_MUTUAL`, those that may be set.",
+);
 
 pub(super) const MANUAL: Manual = Manual {
     id: "destinationrule/tls-mode-not-allowed",
@@ -29,7 +32,8 @@ pub(super) fn read(block: Field) -> Option<Check> {
             Ok((!allowed.iter().any(|listed| listed == mode)).then(|| {
                 let reason = if field.content().is_none() { " (a tls block with no mode is DISABLE)" } else { "" };
                 let message = format!("the TLS mode {mode} is not allowed{reason}");
-                Violation::new(&MANUAL, field, message, format!("set the mode to one of: {}", listing(&allowed))).about(mode)
+                Violation::new(&MANUAL, field, message, format!("set the mode to one of: {}", listing(&allowed)))
+                    .about(mode)
             }))
         })
     }))

@@ -17,7 +17,9 @@ fn from_json(value: serde_json::Value) -> Value {
     match value {
         Json::Null => Value::Null,
         Json::Bool(flag) => Value::Bool(flag),
-        Json::Number(number) => number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or_default()), Value::Int),
+        Json::Number(number) => {
+            number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or_default()), Value::Int)
+        }
         Json::String(text) => text.into(),
         Json::Array(items) => items.into_iter().map(from_json).collect::<Vec<_>>().into(),
         // The API server drops null fields, so `has()` must not find them in a file.
@@ -29,13 +31,14 @@ fn from_json(value: serde_json::Value) -> Value {
 }
 
 fn shared(environment: &Environment) -> Context<'static, 'static> {
-    let describe = |cluster: &Cluster| {
-        json!({"name": cluster.name.as_deref().unwrap_or_default(), "labels": cluster.labels, "vars": cluster.vars})
-    };
+    let describe = |cluster: &Cluster| json!({"name": cluster.name.as_deref().unwrap_or_default(), "labels": cluster.labels, "vars": cluster.vars});
     let mut context = functions::context(environment.cluster.clone());
     context.add_variable_from_value("vars", from_json(environment.cluster.vars.clone().into()));
     context.add_variable_from_value("cluster", from_json(describe(&environment.cluster)));
-    context.add_variable_from_value("clusters", from_json(environment.clusters.iter().map(|cluster| describe(cluster)).collect()));
+    context.add_variable_from_value(
+        "clusters",
+        from_json(environment.clusters.iter().map(|cluster| describe(cluster)).collect()),
+    );
     context
 }
 
@@ -43,7 +46,10 @@ pub(super) fn evaluate(program: &Program, subject: &Subject) -> Result<Value, Ex
     let mut scope = subject.environment.expressions.get_or_init(|| shared(subject.environment)).new_inner_scope();
     scope.add_variable_from_value("object", from_json(subject.object.defaulted()));
     if program.reads_old_object {
-        scope.add_variable_from_value("oldObject", subject.stored_object().map_or(Value::Null, |stored| from_json(stored.defaulted())));
+        scope.add_variable_from_value(
+            "oldObject",
+            subject.stored_object().map_or(Value::Null, |stored| from_json(stored.defaulted())),
+        );
     }
     cost::metered(|| scope.resolve(&program.tree))
 }

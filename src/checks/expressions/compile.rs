@@ -13,8 +13,24 @@ const DEEPEST_NESTING: u16 = 32;
 /// The parser needs about 100 KiB of stack for each level.
 const PARSER_STACK: usize = 64 << 20;
 /// Names that may stand alone, or before a dot, and are no variables.
-const BUILT_IN: &[&str] =
-    &["optional", "math", "base64", "strings", "lists", "ip", "int", "uint", "double", "bool", "string", "bytes", "list", "map", "null_type", "type"];
+const BUILT_IN: &[&str] = &[
+    "optional",
+    "math",
+    "base64",
+    "strings",
+    "lists",
+    "ip",
+    "int",
+    "uint",
+    "double",
+    "bool",
+    "string",
+    "bytes",
+    "list",
+    "map",
+    "null_type",
+    "type",
+];
 
 /// What is wrong, and what to do.
 type Problem = (String, String);
@@ -37,18 +53,31 @@ impl Program {
         }
         let failed = || ("the expression could not be parsed".to_owned(), "simplify it".to_owned());
         std::thread::scope(|scope| {
-            let parser = std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, || Self::parse(source));
+            let parser =
+                std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, || Self::parse(source));
             parser.map_err(|_| failed())?.join().map_err(|_| failed())?
         })
     }
 
     fn parse(source: &str) -> Result<Self, Problem> {
-        let mut tree = functions::ENVIRONMENT.parser().max_recursion_depth(DEEPEST_NESTING).parse(source).map_err(|errors| {
-            let first = errors.errors.first().map(|error| format!("{} (at {}:{} of it)", error.msg, error.pos.0, error.pos.1));
-            let help = format!("write CEL that nests at most {DEEPEST_NESTING} levels; variables are `vars.NAME` here");
-            (format!("the expression is not valid: {}", crate::values::text::cut(&first.unwrap_or_default(), 300)), help)
-        })?;
-        let mut walk = Walk { program: Self::default(), locals: Vec::new(), probe: functions::context(Arc::default()), steps: 0 };
+        let mut tree =
+            functions::ENVIRONMENT.parser().max_recursion_depth(DEEPEST_NESTING).parse(source).map_err(|errors| {
+                let first = errors
+                    .errors
+                    .first()
+                    .map(|error| format!("{} (at {}:{} of it)", error.msg, error.pos.0, error.pos.1));
+                let help =
+                    format!("write CEL that nests at most {DEEPEST_NESTING} levels; variables are `vars.NAME` here");
+                (
+                    format!(
+                        "the expression is not valid: {}",
+                        crate::values::text::cut(&first.unwrap_or_default(), 300)
+                    ),
+                    help,
+                )
+            })?;
+        let mut walk =
+            Walk { program: Self::default(), locals: Vec::new(), probe: functions::context(Arc::default()), steps: 0 };
         walk.visit(&mut tree)?;
         Ok(Self { tree, one_line: source.split_whitespace().collect::<Vec<_>>().join(" "), ..walk.program })
     }
@@ -99,7 +128,9 @@ impl Walk {
                 self.visit(&mut looped.accu_init)?;
                 let (outer, before) = (self.locals.len(), self.steps);
                 self.locals.extend([looped.iter_var.clone(), looped.accu_var.clone()]);
-                [&mut looped.loop_cond, &mut looped.loop_step, &mut looped.result].into_iter().try_for_each(|part| self.visit(part))?;
+                [&mut looped.loop_cond, &mut looped.loop_step, &mut looped.result]
+                    .into_iter()
+                    .try_for_each(|part| self.visit(part))?;
                 self.locals.truncate(outer);
                 cost::wrap(&mut looped.iter_range, (self.steps - before) * cost::STEP);
                 Ok(())
@@ -110,13 +141,20 @@ impl Walk {
     }
 
     fn note_path(&mut self, path: &[String], is_optional: bool) -> Result<(), Problem> {
-        let Some((name, keys)) = path.split_first().filter(|(name, _)| !self.locals.contains(name)) else { return Ok(()) };
+        let Some((name, keys)) = path.split_first().filter(|(name, _)| !self.locals.contains(name)) else {
+            return Ok(());
+        };
         match &**name {
             "object" => self.program.paths.push(keys.to_vec()),
             "oldObject" => self.program.reads_old_object = true,
             "vars" if !is_optional => self.program.vars.extend(keys.first().cloned()),
             known if bindings::NAMES.contains(&known) || BUILT_IN.contains(&known) => {}
-            unknown => return Err((format!("the expression names the unknown {}", quoted(unknown)), suggestion(unknown, bindings::NAMES))),
+            unknown => {
+                return Err((
+                    format!("the expression names the unknown {}", quoted(unknown)),
+                    suggestion(unknown, bindings::NAMES),
+                ));
+            }
         }
         Ok(())
     }
@@ -137,8 +175,10 @@ impl Walk {
             "matches" => self.steps += 100,
             _ => {}
         }
-        let is_accumulator = |operand: &IdedExpr| matches!(&operand.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
-        let is_linear = is_function && !matches!(&*name, "size" | "orValue" | "or") || matches!(&*name, "@in" | "_+_" | "_==_" | "_!=_");
+        let is_accumulator =
+            |operand: &IdedExpr| matches!(&operand.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
+        let is_linear = is_function && !matches!(&*name, "size" | "orValue" | "or")
+            || matches!(&*name, "@in" | "_+_" | "_==_" | "_!=_");
         let target = call.target.as_deref_mut().filter(|target| !self.is_namespace(target));
         for operand in target.into_iter().chain(&mut call.args) {
             self.visit(operand)?;
@@ -152,8 +192,12 @@ impl Walk {
     /// The library finds a misspelt function only when it runs, so run it on nulls.
     fn require_function(&self, call: &CallExpr) -> Result<(), Problem> {
         let null = || IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Null) };
-        let target = call.target.as_ref().map(|target| if self.is_namespace(target) { target.clone() } else { Box::new(null()) });
-        let trial = CallExpr { func_name: call.func_name.clone(), target, args: call.args.iter().map(|_| null()).collect() };
+        let target = call
+            .target
+            .as_ref()
+            .map(|target| if self.is_namespace(target) { target.clone() } else { Box::new(null()) });
+        let trial =
+            CallExpr { func_name: call.func_name.clone(), target, args: call.args.iter().map(|_| null()).collect() };
         match self.probe.resolve(&IdedExpr { id: 0, expr: Expr::Call(trial) }) {
             Err(ExecutionError::UndeclaredReference(_)) => Err((
                 format!("the expression calls the unknown function {}", quoted(&call.func_name)),

@@ -42,8 +42,12 @@ pub(super) fn wrap(expression: &mut IdedExpr, price: i64) {
 }
 
 pub(super) fn charge<'c, 'v>(call: &mut FunctionContext<'c, 'v>) -> Result<CowVal<'c, 'v>, ExecutionError> {
-    let (Some(price), Some(value)) = (call.args.pop(), call.args.pop()) else { return Err(ExecutionError::MissingArgumentOrTarget) };
-    let Ok(cel::Value::Int(price)) = cel::Value::try_from(price.as_ref()) else { return Err(ExecutionError::MissingArgumentOrTarget) };
+    let (Some(price), Some(value)) = (call.args.pop(), call.args.pop()) else {
+        return Err(ExecutionError::MissingArgumentOrTarget);
+    };
+    let Ok(cel::Value::Int(price)) = cel::Value::try_from(price.as_ref()) else {
+        return Err(ExecutionError::MissingArgumentOrTarget);
+    };
     let size = value.as_sizer().map_or(0, |sized| *sized.size().inner());
     SPENT.set(SPENT.get().saturating_add(size.saturating_mul(price).unsigned_abs()));
     exceeded().map_or(Ok(value), Err)

@@ -14,7 +14,9 @@ use crate::values::{Cidr, Quantity};
 
 pub(super) static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut environment = Env::stdlib().with_optional_support(true);
-    for extension in [cel::extensions::strings, cel::extensions::lists, cel::extensions::math, cel::extensions::encoders] {
+    for extension in
+        [cel::extensions::strings, cel::extensions::lists, cel::extensions::math, cel::extensions::encoders]
+    {
         // Only a clash of names can fail, and the tests call a function of each.
         let _ = environment.add_extension(extension);
     }
@@ -90,7 +92,9 @@ type Binary = fn(&Value, &Value) -> Option<Value>;
 
 const UNARY: &[(&str, Unary)] = &[
     ("isIP", |value| Some(ip(value).is_some().into())),
-    ("ip", |value| Some(wrap(Typed::Ip(ip(value).or_else(|| typed(value).and(cidr(value)).map(|block| block.addr()))?)))),
+    ("ip", |value| {
+        Some(wrap(Typed::Ip(ip(value).or_else(|| typed(value).and(cidr(value)).map(|block| block.addr()))?)))
+    }),
     ("ip.isCanonical", |value| Some((ip(value)?.to_string() == text(value)?).into())),
     ("family", |value| Some(Value::Int(if ip(value)?.is_ipv4() { 4 } else { 6 }))),
     ("isUnspecified", |value| Some(ip(value)?.is_unspecified().into())),
@@ -104,7 +108,8 @@ const UNARY: &[(&str, Unary)] = &[
     }),
     ("isGlobalUnicast", |value| {
         let address = ip(value)?;
-        let is_special = address.is_unspecified() || address.is_loopback() || address.is_multicast() || is_link_local(address);
+        let is_special =
+            address.is_unspecified() || address.is_loopback() || address.is_multicast() || is_link_local(address);
         Some((!is_special && address != std::net::Ipv4Addr::BROADCAST).into())
     }),
     ("isCIDR", |value| Some(cidr(value).is_some().into())),
@@ -129,15 +134,23 @@ const BINARY: &[(&str, Binary)] = &[
     ("compareTo", |a, b| Some(Value::Int(quantity(a)?.cmp(&quantity(b)?) as i64))),
 ];
 
-type Raw = Box<dyn for<'c, 'v> Fn(&mut FunctionContext<'c, 'v>) -> Result<CowVal<'c, 'v>, ExecutionError> + Send + Sync>;
+type Raw =
+    Box<dyn for<'c, 'v> Fn(&mut FunctionContext<'c, 'v>) -> Result<CowVal<'c, 'v>, ExecutionError> + Send + Sync>;
 
-fn add(context: &mut Context, name: &'static str, function: impl Fn(&[Value]) -> Option<Value> + Send + Sync + 'static) {
+fn add(
+    context: &mut Context,
+    name: &'static str,
+    function: impl Fn(&[Value]) -> Option<Value> + Send + Sync + 'static,
+) {
     let raw: Raw = Box::new(move |call| {
         let arguments = call.this.iter().chain(&call.args).map(|argument| Value::try_from(argument.as_ref()));
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
         let unfit = || {
             let given = crate::values::text::listing(arguments.iter().filter_map(text));
-            ExecutionError::function_error(name, format!("an argument is not valid for it; its text arguments are {given}"))
+            ExecutionError::function_error(
+                name,
+                format!("an argument is not valid for it; its text arguments are {given}"),
+            )
         };
         Ok(CowVal::Owned(function(&arguments).ok_or_else(unfit)?.try_into()?))
     });
@@ -152,7 +165,11 @@ pub(super) fn context(cluster: Arc<Cluster>) -> Context<'static, 'static> {
         add(&mut context, name, |arguments| if let [only] = arguments { function(only) } else { None });
     }
     for (name, function) in BINARY {
-        add(&mut context, name, |arguments| if let [first, second] = arguments { function(first, second) } else { None });
+        add(
+            &mut context,
+            name,
+            |arguments| if let [first, second] = arguments { function(first, second) } else { None },
+        );
     }
     add(&mut context, "inNetwork", move |arguments| {
         let [block, network] = arguments else { return None };

@@ -30,7 +30,11 @@ pub(super) const MANUAL: Manual = Manual {
 };
 
 pub(super) const BLOCK: Block = Block {
-    setting: Setting::new("expressions", Form::ListOf(&Form::Block(&[NAME, EXPRESSION, MESSAGE])), "CEL checks, on any kind."),
+    setting: Setting::new(
+        "expressions",
+        Form::ListOf(&Form::Block(&[NAME, EXPRESSION, MESSAGE])),
+        "CEL checks, on any kind.",
+    ),
     shapes: &[],
     manuals: &[&MANUAL],
     read: |list| {
@@ -74,22 +78,29 @@ fn read(entry: Field) -> Option<Check> {
 impl Expression {
     fn judge(&self, subject: &Subject) -> Option<Violation> {
         let object = subject.object;
-        let fields: Vec<Node> = self.program.paths.iter().map(|path| path.iter().fold(object.root, |node, key| node.get(key))).collect();
+        let fields: Vec<Node> =
+            self.program.paths.iter().map(|path| path.iter().fold(object.root, |node, key| node.get(key))).collect();
         let outcome = self.find_unknown(object, &fields).map(|()| bindings::evaluate(&self.program, subject));
         let message = || match &self.message {
             Some(message) => printable(&message.shown(object)).into_owned(),
             None => "the expression is not true".to_owned(),
         };
         let help = || format!("make this true: {}", printable(&cut(&self.program.one_line, 400)));
-        let at = fields.iter().copied().find(|field| field.is_written()).or(fields.first().copied()).unwrap_or(object.root);
+        let at =
+            fields.iter().copied().find(|field| field.is_written()).or(fields.first().copied()).unwrap_or(object.root);
         let violation = match outcome {
             Ok(Ok(Value::Bool(true))) => return None,
             Ok(Ok(Value::Bool(false))) => Violation::new(&MANUAL, at, message(), help()),
             Ok(Ok(_)) => Violation::new(&MANUAL, at, format!("{} (its result is no boolean)", message()), help()),
-            Ok(Err(error)) => Violation::new(&MANUAL, at, format!("{} (it failed: {})", message(), cause(&error, object)), help()),
+            Ok(Err(error)) => {
+                Violation::new(&MANUAL, at, format!("{} (it failed: {})", message(), cause(&error, object)), help())
+            }
             Err(gap) => {
                 let message = format!("cannot be decided: {}", gap.message);
-                Violation { is_doubt: true, ..Violation::new(&MANUAL, object.root.follow(&gap.pointer), message, gap.remedy) }
+                Violation {
+                    is_doubt: true,
+                    ..Violation::new(&MANUAL, object.root.follow(&gap.pointer), message, gap.remedy)
+                }
             }
         };
         let key: String = fields.iter().map(|field| hex(&field.fingerprint())).collect();
@@ -104,7 +115,9 @@ impl Expression {
         let is_unreadable = |node: &Node| node.is_unknown() || matches!(node.content(), Some(Content::Oversized));
         let mut inside = fields.iter().flat_map(|field| std::iter::once(*field).chain(field.descendants()));
         match inside.find(is_unreadable).map(|node| node.mismatch("a value")) {
-            Some(gap) if object.is_secret() => Err(Gap::unknown("it depends on a placeholder", gap.remedy).at(gap.pointer)),
+            Some(gap) if object.is_secret() => {
+                Err(Gap::unknown("it depends on a placeholder", gap.remedy).at(gap.pointer))
+            }
             gap => gap.map_or(Ok(()), Err),
         }
     }

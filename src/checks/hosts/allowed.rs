@@ -7,7 +7,8 @@ use crate::settings::{Field, Form, Setting};
 use crate::values::HostPattern;
 use crate::values::text::quoted;
 
-pub(super) const SETTING: Setting = Setting::new("allowed", Form::ONE_OR_MORE, "Host patterns that every host must match.");
+pub(super) const SETTING: Setting =
+    Setting::new("allowed", Form::ONE_OR_MORE, "Host patterns that every host must match.");
 pub(super) const CATCH_ALL: Setting =
     Setting::new("allowCatchAll", Form::Flag, "Lets an object take every host, which `allowed` otherwise forbids.");
 
@@ -38,10 +39,13 @@ pub(super) fn read(block: Field) -> Option<Check> {
             let mention = mention?;
             match mention.host {
                 None if allows_catch_all => {}
-                None => out.add(Violation::new(&CATCH_ALL_MANUAL, mention.node, "takes traffic for every host", help())),
+                None => {
+                    out.add(Violation::new(&CATCH_ALL_MANUAL, mention.node, "takes traffic for every host", help()))
+                }
                 Some(host) if allowed.suffices(object, |patterns| host.is_within(patterns))? => {}
                 Some(host) => {
-                    let verdict = if host.is_wildcard() { "covers names that are not allowed" } else { "is not allowed" };
+                    let verdict =
+                        if host.is_wildcard() { "covers names that are not allowed" } else { "is not allowed" };
                     let message = format!("the host {} {verdict}", quoted(host.name()));
                     out.add(Violation::new(&MANUAL, mention.node, message, help()).about_host(&host));
                 }

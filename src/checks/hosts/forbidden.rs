@@ -7,7 +7,8 @@ use crate::settings::{Field, Form, Setting};
 use crate::values::HostPattern;
 use crate::values::text::quoted;
 
-pub(super) const SETTING: Setting = Setting::new("forbidden", Form::ONE_OR_MORE, "Host patterns that no host may match.");
+pub(super) const SETTING: Setting =
+    Setting::new("forbidden", Form::ONE_OR_MORE, "Host patterns that no host may match.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "host/forbidden",

@@ -22,7 +22,11 @@ pub(super) const MANUAL: Manual = Manual {
 };
 
 pub(super) fn read(block: Field) -> Option<Check> {
-    block.is_on(&SETTING).then(|| Check { needs: Some(FactKind::Hosts), fact_kinds: vec![Shape::Ingress.kind()], ..Check::new(&MANUAL, judge) })
+    block.is_on(&SETTING).then(|| Check {
+        needs: Some(FactKind::Hosts),
+        fact_kinds: vec![Shape::Ingress.kind()],
+        ..Check::new(&MANUAL, judge)
+    })
 }
 
 fn judge(subject: &Subject, out: &mut Violations) -> Read<()> {
@@ -41,16 +45,23 @@ fn judge(subject: &Subject, out: &mut Violations) -> Read<()> {
             if !seen.insert(claim.clone()) {
                 continue;
             }
-            let what = || if host.is_empty() { "the catch-all".to_owned() } else { format!("the host {}", quoted(host)) };
+            let what =
+                || if host.is_empty() { "the catch-all".to_owned() } else { format!("the host {}", quoted(host)) };
             let violation = |message: String| {
-                let violation = Violation::new(&MANUAL, mention.node, message, "use another host, or ask that namespace to give it up");
+                let violation = Violation::new(
+                    &MANUAL,
+                    mention.node,
+                    message,
+                    "use another host, or ask that namespace to give it up",
+                );
                 mention.host.iter().fold(violation, Violation::about_host).keyed(format!("{class} {host}"))
             };
             let namespace = object.namespace();
             match subject.facts.host_owner(&claim, namespace.as_deref().unwrap_or_default(), !held.contains(&claim)) {
                 Ok(None) => {}
                 Ok(Some(owner)) => {
-                    let taken = violation(format!("{} overlaps one of the Ingress {}/{}", what(), owner.namespace, owner.name));
+                    let taken =
+                        violation(format!("{} overlaps one of the Ingress {}/{}", what(), owner.namespace, owner.name));
                     out.add(namespace.err().iter().fold(taken, |taken, gap| taken.doubted(gap)));
                 }
                 Err(gap) => out.add(violation(format!("{} may be taken", what())).doubted(&gap)),

@@ -9,8 +9,11 @@ use crate::settings::{Field, Form, List, Setting, words_of};
 use crate::values::text::{listing, quoted};
 use crate::values::{Addresses, Cidr, Depth, Host, HostPattern};
 
-pub(super) const SETTING: Setting =
-    Setting::new("allowedDNSTargets", Form::ONE_OR_MORE, "Addresses and host patterns that external-dns's `target` may name.");
+pub(super) const SETTING: Setting = Setting::new(
+    "allowedDNSTargets",
+    Form::ONE_OR_MORE,
+    "Addresses and host patterns that external-dns's `target` may name.",
+);
 
 pub(super) const MANUAL: Manual = Manual {
     id: "ingress/dns-target-not-allowed",
@@ -41,7 +44,9 @@ fn read_targets(list: Field) -> (Addresses, List<HostPattern>) {
 
 fn is_address(item: Field, word: &str) -> bool {
     let is_dotted_name = word.contains('.') && word.contains(|c: char| c.is_ascii_alphabetic() || c == '*');
-    item.scope.has_network(word) || Cidr::parse_or_address(word) != Cidr::Invalid || !(is_dotted_name || word.contains('*'))
+    item.scope.has_network(word)
+        || Cidr::parse_or_address(word) != Cidr::Invalid
+        || !(is_dotted_name || word.contains('*'))
 }
 
 pub(super) fn read(block: Field) -> Option<Check> {
@@ -57,7 +62,8 @@ pub(super) fn read(block: Field) -> Option<Check> {
                     None => patterns.suffices(object, |patterns| host.is_within(patterns))?,
                 };
                 if !is_allowed {
-                    let allowed = listing(addresses.blocks().map(|block| block.to_string()).chain(patterns.each_shown(object)));
+                    let allowed =
+                        listing(addresses.blocks().map(|block| block.to_string()).chain(patterns.each_shown(object)));
                     let message = format!("the DNS target {} is not allowed", quoted(host.name()));
                     let violation = Violation::new(&MANUAL, field, message, format!("point it at one of: {allowed}"));
                     let named = Named { address, host: address.is_none().then(|| host.to_static()), text: None };

@@ -5,8 +5,6 @@ mod dns_target;
 mod source;
 mod tls;
 
-pub(crate) use source::sources_admitted;
-
 use super::{Block, read_each};
 use crate::objects::Shape;
 use crate::settings::{Form, Setting};

@@ -28,9 +28,9 @@ const NGINX_OLD_LIST: &str = "nginx.ingress.kubernetes.io/whitelist-source-range
 const ALB_LIST: &str = "alb.ingress.kubernetes.io/inbound-cidrs";
 
 /// The clients that one of an Ingress's classes lets in.
-pub(crate) struct Admitted<'a> {
+struct Admitted<'a> {
     node: Node<'a>,
-    pub(crate) addresses: Addresses,
+    addresses: Addresses,
     /// Why that is everyone, if no list says so.
     reason: String,
     remedy: String,
@@ -58,18 +58,27 @@ pub(super) fn read(block: Field) -> Option<Check> {
     }))
 }
 
-pub(crate) fn sources_admitted<'a>(object: &Object<'a>, environment: &Environment) -> Read<Vec<Admitted<'a>>> {
+fn sources_admitted<'a>(object: &Object<'a>, environment: &Environment) -> Read<Vec<Admitted<'a>>> {
     let annotations = object.annotations();
     let is_set = |node: &Node| node.written().is_some_and(|text| !text.trim().is_empty());
     let of_class = |class: &str| {
         if environment.alb_classes.iter().any(|alb| alb == class) {
-            let voiders = ["alb.ingress.kubernetes.io/security-groups", "alb.ingress.kubernetes.io/security-group-prefix-lists"];
-            listed(annotations.get(ALB_LIST), ALB_LIST, voiders.map(|key| annotations.get(key)).into_iter().find(is_set), Cidr::parse)
+            let voiders =
+                ["alb.ingress.kubernetes.io/security-groups", "alb.ingress.kubernetes.io/security-group-prefix-lists"];
+            listed(
+                annotations.get(ALB_LIST),
+                ALB_LIST,
+                voiders.map(|key| annotations.get(key)).into_iter().find(is_set),
+                Cidr::parse,
+            )
         } else if class.is_empty() || environment.nginx_classes.iter().any(|nginx| nginx == class) {
             let passthrough = annotations.get("nginx.ingress.kubernetes.io/ssl-passthrough");
             let satisfy = annotations.get("nginx.ingress.kubernetes.io/satisfy");
-            let voider = is_true(passthrough)?.then_some(passthrough).or((satisfy.text_or_empty()?.trim() == "any").then_some(satisfy));
-            let list = Some(annotations.get(NGINX_LIST)).filter(|list| list.content().is_some() && list.written().is_none_or(|_| is_set(list)));
+            let voider = is_true(passthrough)?
+                .then_some(passthrough)
+                .or((satisfy.text_or_empty()?.trim() == "any").then_some(satisfy));
+            let list = Some(annotations.get(NGINX_LIST))
+                .filter(|list| list.content().is_some() && list.written().is_none_or(|_| is_set(list)));
             listed(list.unwrap_or(annotations.get(NGINX_OLD_LIST)), NGINX_LIST, voider, Cidr::parse_or_address)
         } else {
             let field = ingress::class_fields(object).into_iter().find(|field| field.written() == Some(class));
@@ -92,12 +101,20 @@ fn listed<'a>(list: Node<'a>, key: &str, voider: Option<Node<'a>>, parse: fn(&st
     for item in comma_list(list)? {
         match item.map(|item| (item, parse(item))) {
             Ok((_, Cidr::Block(block))) => blocks.push(block),
-            Ok((item, _)) => gaps.push(*list.malformed(format!("{} is not a plain CIDR", quoted(item)), "list CIDRs, with commas between")),
+            Ok((item, _)) => gaps.push(
+                *list.malformed(format!("{} is not a plain CIDR", quoted(item)), "list CIDRs, with commas between"),
+            ),
             Err(gap) => gaps.push(*gap),
         }
     }
     if blocks.is_empty() && gaps.is_empty() {
         return Ok(everyone(list, "it has no source list", format!("set {key} to")));
     }
-    Ok(Admitted { node: list, addresses: blocks.into_iter().collect(), reason: String::new(), remedy: "list only".to_owned(), gaps })
+    Ok(Admitted {
+        node: list,
+        addresses: blocks.into_iter().collect(),
+        reason: String::new(),
+        remedy: "list only".to_owned(),
+        gaps,
+    })
 }

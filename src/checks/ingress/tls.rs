@@ -83,7 +83,12 @@ fn judge(subject: &Subject, out: &mut Violations) -> Read<()> {
             covered.unreadable.clone().map_or(Ok(()), Err)?;
         }
         let name = quoted(field.written().unwrap_or_default());
-        let violation = Violation::new(&MANUAL, field, format!("{name} is served without TLS"), format!("list {name} in spec.tls[].hosts"));
+        let violation = Violation::new(
+            &MANUAL,
+            field,
+            format!("{name} is served without TLS"),
+            format!("list {name} in spec.tls[].hosts"),
+        );
         report(out, violation.about_host(&host))
     });
     Ok(())
@@ -110,8 +115,8 @@ fn alb_serves_only_https(subject: &Subject) -> Read<bool> {
     }
     // With a certificate and no list, the controller listens on HTTPS alone.
     let Some(listed) = ports.text()? else { return Ok(is_set(certificate)) };
-    let listeners: Vec<BTreeMap<String, u16>> =
-        serde_json::from_str(listed).map_err(|_| ports.malformed("is no list of listeners", r#"write JSON such as [{"HTTPS": 443}]"#))?;
+    let listeners: Vec<BTreeMap<String, u16>> = serde_json::from_str(listed)
+        .map_err(|_| ports.malformed("is no list of listeners", r#"write JSON such as [{"HTTPS": 443}]"#))?;
     let mut protocols = listeners.iter().flat_map(BTreeMap::keys).peekable();
     Ok(protocols.peek().is_some() && protocols.all(|protocol| protocol == "HTTPS"))
 }

@@ -7,7 +7,8 @@ use crate::settings::{Field, Form, Setting};
 use crate::values::Glob;
 use crate::values::text::{hex, quoted};
 
-pub(super) const SETTING: Setting = Setting::new("forbidden", Form::ONE_OR_MORE, "Name patterns for keys that must not be set.");
+pub(super) const SETTING: Setting =
+    Setting::new("forbidden", Form::ONE_OR_MORE, "Name patterns for keys that must not be set.");
 
 pub(super) const ANNOTATION: Manual = Manual {
     id: "annotation/forbidden",
@@ -29,7 +30,12 @@ pub(super) fn read(block: Field, section: Section) -> Option<Check> {
         out.each(manual, subject.object.metadata.get(section.key()).entries()?, |out, entry| {
             let key = entry.key();
             if forbidden.any(subject.object, |pattern| pattern.matches(key))? {
-                let violation = Violation::new(manual, entry, format!("the {} {} is forbidden", section.noun(), quoted(key)), "remove it");
+                let violation = Violation::new(
+                    manual,
+                    entry,
+                    format!("the {} {} is forbidden", section.noun(), quoted(key)),
+                    "remove it",
+                );
                 let repair = Repair::overwriting(section.impact(key), vec![Edit::Remove(section.pointer(key))]);
                 out.add(violation.about(key).keyed(format!("{key} {}", hex(&entry.fingerprint()))).repaired_by(repair));
             }

@@ -9,7 +9,8 @@ use crate::objects::{Object, entry_text};
 use crate::settings::{Field, Setting};
 use crate::values::text::{hex, quoted};
 
-pub(super) const SETTING: Setting = Setting::new("required", FORM, "Keys that must be set, each with a required value.");
+pub(super) const SETTING: Setting =
+    Setting::new("required", FORM, "Keys that must be set, each with a required value.");
 
 pub(super) const ANNOTATION_MISSING: Manual = Manual {
     id: "annotation/missing",
@@ -54,7 +55,9 @@ pub(super) fn read(block: Field, section: Section) -> Option<Check> {
                 let value = entry_text(field)?;
                 let message = match value {
                     Some(value) if required.allows(object, value)? => return Ok(()),
-                    Some(_) if object.is_secret() && section == Section::Annotations => format!("the {noun} {} has another value", quoted(key)),
+                    Some(_) if object.is_secret() && section == Section::Annotations => {
+                        format!("the {noun} {} has another value", quoted(key))
+                    }
                     Some(value) => format!("the {noun} {} is {}", quoted(key), quoted(value)),
                     None => format!("the {noun} {} is missing", quoted(key)),
                 };
@@ -73,5 +76,7 @@ pub(super) fn read(block: Field, section: Section) -> Option<Check> {
 
 fn repair(object: &Object, required: &Required, section: Section, overwrites: bool) -> Read<Option<Repair>> {
     let set = |value: String| Edit::Set(section.pointer(&required.key), value.into());
-    Ok(required.supplied(object)?.map(|value| Repair { overwrites, ..Repair::adding(section.impact(&required.key), set(value)) }))
+    Ok(required
+        .supplied(object)?
+        .map(|value| Repair { overwrites, ..Repair::adding(section.impact(&required.key), set(value)) }))
 }

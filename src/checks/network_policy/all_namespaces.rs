@@ -7,7 +7,8 @@ use crate::objects::network_policy;
 use crate::settings::{Field, Form, Setting};
 use crate::values::{Flow, PodSet, Ports};
 
-pub(super) const SETTING: Setting = Setting::new("forbidAllNamespaces", Form::Flag, "No peer may select every namespace.");
+pub(super) const SETTING: Setting =
+    Setting::new("forbidAllNamespaces", Form::Flag, "No peer may select every namespace.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "networkpolicy/all-namespaces",
@@ -31,14 +32,18 @@ pub(super) fn read(block: Field, side: Side) -> Option<Check> {
                 };
                 let peers = rule.peers()?;
                 if peers.is_empty() {
-                    let violation = Violation::new(&MANUAL, rule.peer_list, "a rule with no peers opens every namespace", HELP);
+                    let violation =
+                        Violation::new(&MANUAL, rule.peer_list, "a rule with no peers opens every namespace", HELP);
                     out.add(violation.extending(traffic(PodSet::new())));
                 }
                 out.each(&MANUAL, peers, |out, peer| {
                     if network_policy::selects_all_namespaces(peer)? {
                         let pods = network_policy::pods(peer).unwrap_or_else(|_| network_policy::opaque(peer));
                         let message = "selects every namespace, or nearly every one";
-                        out.add(Violation::new(&MANUAL, peer.get("namespaceSelector"), message, HELP).extending(traffic(pods)));
+                        out.add(
+                            Violation::new(&MANUAL, peer.get("namespaceSelector"), message, HELP)
+                                .extending(traffic(pods)),
+                        );
                     }
                     Ok(())
                 });

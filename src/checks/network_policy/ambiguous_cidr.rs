@@ -29,7 +29,10 @@ pub(super) fn read(block: Field, side: Side) -> Option<Check> {
                 let flow = Flow { pods: Some([network_policy::opaque(peer)].into()), ports, ..Flow::default() };
                 let text = field.written().unwrap_or_default();
                 let help = "write it in plain decimal IPv4, such as 10.0.0.0/16, or in IPv6";
-                out.add(Violation::new(&MANUAL, field, format!("{} {why}", quoted(text)), help).extending(side.traffic(vec![flow])));
+                out.add(
+                    Violation::new(&MANUAL, field, format!("{} {why}", quoted(text)), help)
+                        .extending(side.traffic(vec![flow])),
+                );
             }
         }
         Ok(())

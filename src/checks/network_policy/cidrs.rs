@@ -16,11 +16,18 @@ use crate::values::{Addresses, Flow, Ports};
 
 const CIDRS: Setting = Setting::new("cidrs", Form::ONE_OR_MORE, "Addresses.").required();
 const PORTS: Setting = Setting::new("ports", Form::ONE_OR_MORE, "The only ports that this entry is about.");
-const ENTRIES: Form = Form::Either(&[Form::ListOf(&Form::Either(&[Form::Scalar, Form::Block(&[CIDRS, PORTS])])), Form::Scalar]);
-pub(super) const ALLOWED: Setting =
-    Setting::new("allowedCIDRs", ENTRIES, "The only addresses that may be opened. `{cidrs, ports}` allows them on those ports.");
-pub(super) const FORBIDDEN: Setting =
-    Setting::new("forbiddenCIDRs", ENTRIES, "Addresses that must not be opened. `{cidrs, ports}` forbids them on those ports.");
+const ENTRIES: Form =
+    Form::Either(&[Form::ListOf(&Form::Either(&[Form::Scalar, Form::Block(&[CIDRS, PORTS])])), Form::Scalar]);
+pub(super) const ALLOWED: Setting = Setting::new(
+    "allowedCIDRs",
+    ENTRIES,
+    "The only addresses that may be opened. `{cidrs, ports}` allows them on those ports.",
+);
+pub(super) const FORBIDDEN: Setting = Setting::new(
+    "forbiddenCIDRs",
+    ENTRIES,
+    "Addresses that must not be opened. `{cidrs, ports}` forbids them on those ports.",
+);
 
 pub(super) const NOT_ALLOWED_MANUAL: Manual = Manual {
     id: "networkpolicy/cidr-not-allowed",
@@ -54,8 +61,11 @@ impl Entries {
             by_ports.entry(ports.unwrap_or_else(Ports::all)).or_default().extend(addresses.iter());
         }
         let on_any_port: Addresses = by_ports.remove(&Ports::all()).into_iter().flatten().collect();
-        let on_some_ports: Vec<_> = by_ports.into_iter().map(|(ports, ranges)| Flow::to(ranges.into_iter().collect(), ports)).collect();
-        let shown = listing(on_any_port.blocks().map(|block| block.to_string()).chain(on_some_ports.iter().map(Flow::to_string)));
+        let on_some_ports: Vec<_> =
+            by_ports.into_iter().map(|(ports, ranges)| Flow::to(ranges.into_iter().collect(), ports)).collect();
+        let shown = listing(
+            on_any_port.blocks().map(|block| block.to_string()).chain(on_some_ports.iter().map(Flow::to_string)),
+        );
         Self { on_any_port, on_some_ports, shown }
     }
 
@@ -112,7 +122,17 @@ fn each_opening(
             _ => Ok(()),
         });
         if has_no_peers || is_whole {
-            judge(Opening { node: rule.peer_list, addresses: rule.reach().addresses, block: None, has_no_peers, rule, ports }, out)?;
+            judge(
+                Opening {
+                    node: rule.peer_list,
+                    addresses: rule.reach().addresses,
+                    block: None,
+                    has_no_peers,
+                    rule,
+                    ports,
+                },
+                out,
+            )?;
         }
         Ok(())
     });
@@ -127,7 +147,8 @@ pub(super) fn read_allowed(block: Field, side: Side) -> Option<Check> {
             if outside.is_empty() {
                 return Ok(());
             }
-            let is_settled = allowed.on_some_ports.iter().fold(outside.clone(), |left, entry| left.without(&entry.addresses));
+            let is_settled =
+                allowed.on_some_ports.iter().fold(outside.clone(), |left, entry| left.without(&entry.addresses));
             let ports = opening.ports(&side).clone().unwrap_or_else(|_| Ports::all());
             let subtract = |flows, entry: &Flow| Flow::subtract(flows, Some(&entry.addresses), &entry.ports);
             let flows = allowed.on_some_ports.iter().fold(vec![Flow::to(outside, ports)], subtract);
@@ -135,7 +156,8 @@ pub(super) fn read_allowed(block: Field, side: Side) -> Option<Check> {
                 return Ok(());
             }
             let message = format!(", which is not allowed{}", opening.reason());
-            let violation = Violation::new(&NOT_ALLOWED_MANUAL, opening.node, message, format!("open only: {}", allowed.shown));
+            let violation =
+                Violation::new(&NOT_ALLOWED_MANUAL, opening.node, message, format!("open only: {}", allowed.shown));
             opening.report(violation.opening(side.traffic(flows)), is_settled.is_empty(), &side, out)
         })
     }))
@@ -152,10 +174,15 @@ pub(super) fn read_forbidden(block: Field, side: Side) -> Option<Check> {
             }
             let ports = opening.ports(&side).clone().unwrap_or_else(|_| Ports::all());
             let paired = forbidden.on_some_ports.iter().map(|entry| {
-                Flow::to(opening.addresses.intersection(&entry.addresses).without(&inside), ports.intersection(&entry.ports))
+                Flow::to(
+                    opening.addresses.intersection(&entry.addresses).without(&inside),
+                    ports.intersection(&entry.ports),
+                )
             });
-            let flows: Vec<_> =
-                std::iter::once(Flow::to(inside.clone(), ports.clone())).chain(paired).filter(|flow| !flow.is_empty()).collect();
+            let flows: Vec<_> = std::iter::once(Flow::to(inside.clone(), ports.clone()))
+                .chain(paired)
+                .filter(|flow| !flow.is_empty())
+                .collect();
             if flows.is_empty() {
                 return Ok(());
             }

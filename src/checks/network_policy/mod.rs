@@ -19,8 +19,14 @@ const PORT_NAMES: Setting = Setting::new(
     Form::ONE_OR_MORE,
     "Port names that pass the port checks. Any other name may be any port of its protocol.",
 );
-const SIDE: Form =
-    Form::Block(&[cidrs::ALLOWED, cidrs::FORBIDDEN, ports::ALLOWED, ports::FORBIDDEN, PORT_NAMES, all_namespaces::SETTING]);
+const SIDE: Form = Form::Block(&[
+    cidrs::ALLOWED,
+    cidrs::FORBIDDEN,
+    ports::ALLOWED,
+    ports::FORBIDDEN,
+    PORT_NAMES,
+    all_namespaces::SETTING,
+]);
 const EGRESS: Setting = Setting::new("egress", SIDE, "Limits on where pods may connect to.");
 const INGRESS: Setting = Setting::new("ingress", SIDE, "Limits on who may connect to pods.");
 
@@ -42,13 +48,21 @@ fn read(block: Field) -> Vec<Check> {
     let mut checks = Vec::new();
     for (setting, direction) in [(EGRESS, Direction::Egress), (INGRESS, Direction::Ingress)] {
         let Some(field) = block.get(&setting) else { continue };
-        let side = Side { direction, named_ports: field.get(&PORT_NAMES).map(Field::strings).unwrap_or_default().into() };
-        let readers =
-            [cidrs::read_allowed, cidrs::read_forbidden, ambiguous_cidr::read, ports::read_allowed, ports::read_forbidden, all_namespaces::read];
+        let side =
+            Side { direction, named_ports: field.get(&PORT_NAMES).map(Field::strings).unwrap_or_default().into() };
+        let readers = [
+            cidrs::read_allowed,
+            cidrs::read_forbidden,
+            ambiguous_cidr::read,
+            ports::read_allowed,
+            ports::read_forbidden,
+            all_namespaces::read,
+        ];
         let before = checks.len();
         checks.extend(readers.iter().filter_map(|read| read(field, side.clone())));
         if checks.len() == before {
-            field.mistake(format!("`{}` checks nothing", setting.key), "give it a list of CIDRs or ports, or remove it");
+            field
+                .mistake(format!("`{}` checks nothing", setting.key), "give it a list of CIDRs or ports, or remove it");
         }
     }
     checks

@@ -9,8 +9,10 @@ use crate::settings::{Field, Form, Setting};
 use crate::values::text::quoted;
 use crate::values::{Flow, Ports};
 
-pub(super) const ALLOWED: Setting = Setting::new("allowedPorts", Form::ONE_OR_MORE, "The only ports that may be opened, to any peer.");
-pub(super) const FORBIDDEN: Setting = Setting::new("forbiddenPorts", Form::ONE_OR_MORE, "Ports that must not be opened, to any peer.");
+pub(super) const ALLOWED: Setting =
+    Setting::new("allowedPorts", Form::ONE_OR_MORE, "The only ports that may be opened, to any peer.");
+pub(super) const FORBIDDEN: Setting =
+    Setting::new("forbiddenPorts", Form::ONE_OR_MORE, "Ports that must not be opened, to any peer.");
 
 pub(super) const NOT_ALLOWED_MANUAL: Manual = Manual {
     id: "networkpolicy/port-not-allowed",
@@ -28,7 +30,13 @@ pub(super) const FORBIDDEN_MANUAL: Manual = Manual {
 
 pub(super) fn read_allowed(block: Field, side: Side) -> Option<Check> {
     let allowed = block.get(&ALLOWED)?.ports();
-    Some(check(&NOT_ALLOWED_MANUAL, side, Ports::all().without(&allowed), "not allowed", format!("list only these ports: {allowed}")))
+    Some(check(
+        &NOT_ALLOWED_MANUAL,
+        side,
+        Ports::all().without(&allowed),
+        "not allowed",
+        format!("list only these ports: {allowed}"),
+    ))
 }
 
 pub(super) fn read_forbidden(block: Field, side: Side) -> Option<Check> {
@@ -58,7 +66,11 @@ fn check(manual: &'static Manual, side: Side, closed: Ports, verdict: &'static s
             } else {
                 out.each(manual, entries, |out, entry| {
                     let port = entry.get("port");
-                    let reason = || port.written().map(|name| format!(" (the name {} may be any port)", quoted(name))).unwrap_or_default();
+                    let reason = || {
+                        port.written()
+                            .map(|name| format!(" (the name {} may be any port)", quoted(name)))
+                            .unwrap_or_default()
+                    };
                     judge(out, port, network_policy::port_entry(entry, &side.named_ports)?, &reason);
                     Ok(())
                 });

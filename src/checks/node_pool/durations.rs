@@ -12,7 +12,8 @@ const MIN: Setting = Setting::new("min", Form::Scalar, "The shortest, inclusive.
 const MAX: Setting = Setting::new("max", Form::Scalar, "The longest, inclusive.");
 pub(super) const CONSOLIDATE_AFTER: Setting =
     Setting::new("consolidateAfter", Form::Block(&[MIN, MAX]), "Bounds on how long a node may idle.");
-pub(super) const EXPIRE_AFTER: Setting = Setting::new("expireAfter", Form::Block(&[MIN, MAX]), "Bounds on how long a node may live.");
+pub(super) const EXPIRE_AFTER: Setting =
+    Setting::new("expireAfter", Form::Block(&[MIN, MAX]), "Bounds on how long a node may live.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "nodepool/duration-out-of-range",
@@ -31,7 +32,8 @@ pub(super) fn read_consolidation(block: Field) -> Option<Check> {
 
 pub(super) fn read_expiry(block: Field) -> Option<Check> {
     read(block, EXPIRE_AFTER, |object| {
-        let parent = if node_pool::is_v1beta1(object) { object.spec.get("disruption") } else { node_pool::node_spec(object) };
+        let parent =
+            if node_pool::is_v1beta1(object) { object.spec.get("disruption") } else { node_pool::node_spec(object) };
         (parent.get("expireAfter"), node_pool::default_expiry(object))
     })
 }
@@ -58,9 +60,18 @@ fn read(block: Field, setting: Setting, locate: Locate) -> Option<Check> {
             (_, Some(max)) if duration > max.0 => ("long", "most", max),
             _ => return Ok(()),
         };
-        let message = format!("{name} {} {}, which is too {verdict}", if written.is_some() { "is" } else { "defaults to" }, quoted(text));
+        let message = format!(
+            "{name} {} {}, which is too {verdict}",
+            if written.is_some() { "is" } else { "defaults to" },
+            quoted(text)
+        );
         let violation = Violation::new(&MANUAL, field, message, format!("set {name} to at {side} {bound_text}"));
-        out.add(violation.about(name).keyed(format!("{name} {verdict}")).extending(Extent::Excess(duration.0.abs_diff(bound.0).into())));
+        out.add(
+            violation
+                .about(name)
+                .keyed(format!("{name} {verdict}"))
+                .extending(Extent::Excess(duration.0.abs_diff(bound.0).into())),
+        );
         Ok(())
     }))
 }

@@ -39,7 +39,9 @@ fn judge(object: &Object, label: &Required) -> Read<Option<Violation>> {
         }
         Some(constraint) => {
             let are_allowed = match constraint.values.listed() {
-                Some(values) => values.iter().try_fold(true, |all, value| Read::Ok(all && label.allows(object, value)?))?,
+                Some(values) => {
+                    values.iter().try_fold(true, |all, value| Read::Ok(all && label.allows(object, value)?))?
+                }
                 None => label.takes_any_value(),
             };
             if are_allowed && !constraint.values.may_be_absent {
@@ -47,10 +49,15 @@ fn judge(object: &Object, label: &Required) -> Read<Option<Violation>> {
             }
             match entry_text(written)? {
                 Some(value) if !label.allows(object, value)? => {
-                    let repair = label.supplied(object)?.map(|value| Repair::overwriting(Impact::Nodes, vec![set(value)]));
+                    let repair =
+                        label.supplied(object)?.map(|value| Repair::overwriting(Impact::Nodes, vec![set(value)]));
                     (written, format!("the node label {key} is {}", quoted(value)), repair)
                 }
-                _ => (constraint.node, format!("the requirements leave the node label {key} with {}", constraint.values), None),
+                _ => (
+                    constraint.node,
+                    format!("the requirements leave the node label {key} with {}", constraint.values),
+                    None,
+                ),
             }
         }
     };

@@ -12,7 +12,8 @@ use crate::values::text::quoted;
 
 pub(super) const MAX_LIMITS: Setting =
     Setting::new("maxLimits", Form::MapOf(&Form::Scalar), "For each resource, the highest that `spec.limits` may be.");
-pub(super) const MAX_REPLICAS: Setting = Setting::new("maxReplicas", Form::Scalar, "The most `replicas` of a static pool.");
+pub(super) const MAX_REPLICAS: Setting =
+    Setting::new("maxReplicas", Form::Scalar, "The most `replicas` of a static pool.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "nodepool/limit-exceeded",
@@ -33,7 +34,8 @@ struct Limit {
 pub(super) fn read(block: Field) -> Option<Check> {
     block.get(&MAX_LIMITS).or(block.get(&MAX_REPLICAS))?;
     let limit = |field: Field| {
-        let maximum = field.parsed("a quantity", FORMS, |text| Quantity::parse(text).filter(|quantity| quantity.0 >= 0))?;
+        let maximum =
+            field.parsed("a quantity", FORMS, |text| Quantity::parse(text).filter(|quantity| quantity.0 >= 0))?;
         Some(Limit { resource: field.key()?, maximum, written: field.text()? })
     };
     let limits: Vec<_> = block.get(&MAX_LIMITS).into_iter().flat_map(Field::children).filter_map(limit).collect();
@@ -46,7 +48,9 @@ pub(super) fn read(block: Field) -> Option<Check> {
         }
         let field = object.spec.get("replicas");
         let (message, help) = match (max_replicas, field.integer()?.unwrap_or(0)) {
-            (Some(max), replicas) if replicas > max => (format!("{replicas} replicas are too many"), format!("use at most {max}")),
+            (Some(max), replicas) if replicas > max => {
+                (format!("{replicas} replicas are too many"), format!("use at most {max}"))
+            }
             (None, _) if !limits.is_empty() => (
                 "a static pool is bound by no resource limit".to_owned(),
                 "remove replicas, or have the rule set maxReplicas".to_owned(),
@@ -82,11 +86,13 @@ impl Limit {
             Some((limit, written)) => (format!("the {resource} limit {} is too high", quoted(&written)), limit.0, None),
             None => {
                 let value = self.written.parse::<i64>().map_or_else(|_| self.written.as_str().into(), Value::from);
-                let repair = Repair::adding(Impact::Harmless, Edit::Set(pointer::join("/spec/limits", resource), value));
+                let repair =
+                    Repair::adding(Impact::Harmless, Edit::Set(pointer::join("/spec/limits", resource), value));
                 (format!("{resource} has no limit"), i128::MAX, Some(repair))
             }
         };
-        let violation = Violation::new(&MANUAL, field, message, format!("set the {resource} limit to at most {}", self.written));
+        let violation =
+            Violation::new(&MANUAL, field, message, format!("set the {resource} limit to at most {}", self.written));
         Ok(Some(violation.about(resource).extending(Extent::Excess(excess)).repaired_by(repair)))
     }
 }

@@ -25,7 +25,14 @@ const SETTINGS: &[Setting] = &[
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new("nodePool", Form::Block(SETTINGS), "Checks on Karpenter NodePools."),
     shapes: &[Shape::NodePool],
-    manuals: &[&taints::MANUAL, &labels::MANUAL, &requirements::MANUAL, &limits::MANUAL, &durations::MANUAL, &node_class::MANUAL],
+    manuals: &[
+        &taints::MANUAL,
+        &labels::MANUAL,
+        &requirements::MANUAL,
+        &limits::MANUAL,
+        &durations::MANUAL,
+        &node_class::MANUAL,
+    ],
     read: |block| {
         let readers = [
             taints::read,

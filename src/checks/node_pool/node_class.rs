@@ -7,7 +7,8 @@ use crate::settings::{Field, Form, Setting};
 use crate::values::Glob;
 use crate::values::text::quoted;
 
-pub(super) const SETTING: Setting = Setting::new("allowedNodeClasses", Form::ONE_OR_MORE, "Name patterns for `nodeClassRef.name`.");
+pub(super) const SETTING: Setting =
+    Setting::new("allowedNodeClasses", Form::ONE_OR_MORE, "Name patterns for `nodeClassRef.name`.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "nodepool/node-class-not-allowed",
@@ -24,7 +25,9 @@ pub(super) fn read(block: Field) -> Option<Check> {
         let name = field.text_or_empty()?;
         if !allowed.any(object, |pattern| pattern.matches(name))? {
             let message = format!("the node class {} is not allowed", quoted(name));
-            out.add(Violation::new(&MANUAL, field, message, format!("use one of: {}", allowed.shown(object))).about(name));
+            out.add(
+                Violation::new(&MANUAL, field, message, format!("use one of: {}", allowed.shown(object))).about(name),
+            );
         }
         Ok(())
     }))

@@ -62,7 +62,10 @@ impl Limit {
             let [min, max] = [MIN, MAX].map(|bound| field.get(&bound).and_then(Field::count));
             let allowed = Requirement::between(min.unwrap_or(0), max.unwrap_or(i64::MAX));
             if field.node.children().is_empty() || allowed.is_empty() {
-                field.mistake("this range is empty or has no bound", "give `min`, `max` or both, with min no higher than max");
+                field.mistake(
+                    "this range is empty or has no bound",
+                    "give `min`, `max` or both, with min no higher than max",
+                );
             }
             return Some(Self { key, wanted: Wanted::Range, allowed: Some(allowed) });
         }
@@ -70,7 +73,10 @@ impl Limit {
             return Some(Self { key, wanted: Wanted::Absent, allowed: Some(Requirement::absent()) });
         }
         if field.node.written().is_some_and(|text| !text.contains("${")) {
-            field.mistake(format!("{} is not `absent`, a list or a range", quoted(&field.literal())), "put a single value in a list");
+            field.mistake(
+                format!("{} is not `absent`, a list or a range", quoted(&field.literal())),
+                "put a single value in a list",
+            );
         }
         let values = field.list::<String>();
         Some(Self { key, allowed: values.as_fixed().map(one_of), wanted: Wanted::Values(values) })
@@ -78,27 +84,40 @@ impl Limit {
 
     fn judge(&self, object: &Object) -> Read<Option<Violation>> {
         let values = || if let Wanted::Values(values) = &self.wanted { values.resolve(object) } else { Ok(Vec::new()) };
-        let allowed = self.allowed.as_ref().map_or_else(|| Read::Ok(Cow::Owned(one_of(&values()?))), |fixed| Ok(Cow::Borrowed(fixed)))?;
+        let allowed = self
+            .allowed
+            .as_ref()
+            .map_or_else(|| Read::Ok(Cow::Owned(one_of(&values()?))), |fixed| Ok(Cow::Borrowed(fixed)))?;
         let constraint = node_pool::constraint(object, &self.key)?;
         if constraint.as_ref().is_some_and(|constraint| allowed.contains(&constraint.values)) {
             return Ok(None);
         }
         let key = quoted(&self.key);
         let (help, entry) = match (&self.wanted, values()?) {
-            (Wanted::Absent, _) => (format!("require {key} with DoesNotExist"), Some(json!({"key": self.key, "operator": "DoesNotExist"}))),
+            (Wanted::Absent, _) => {
+                (format!("require {key} with DoesNotExist"), Some(json!({"key": self.key, "operator": "DoesNotExist"})))
+            }
             (Wanted::Range, _) => (format!("require {key} with In, Gt or Lt, within: {allowed}"), None),
             (Wanted::Values(_), values) => {
                 let entry = (!values.is_empty()).then(|| json!({"key": self.key, "operator": "In", "values": values}));
                 (format!("require {key} with In, and only: {allowed}"), entry)
             }
         };
-        let beyond = constraint.as_ref().map_or_else(Requirement::anything, |constraint| constraint.values.clone()).without(&allowed);
+        let beyond = constraint
+            .as_ref()
+            .map_or_else(Requirement::anything, |constraint| constraint.values.clone())
+            .without(&allowed);
         let violation = match constraint {
-            Some(constraint) => Violation::new(&MANUAL, constraint.node, format!("a node could have {key} with {beyond}"), help),
+            Some(constraint) => {
+                Violation::new(&MANUAL, constraint.node, format!("a node could have {key} with {beyond}"), help)
+            }
             None => {
-                let add = |entry| Repair::adding(Impact::Nodes, Edit::Append("/spec/template/spec/requirements".into(), entry));
+                let add = |entry| {
+                    Repair::adding(Impact::Nodes, Edit::Append("/spec/template/spec/requirements".into(), entry))
+                };
                 let message = format!("{key} is unconstrained, so a node could have any value");
-                Violation::new(&MANUAL, node_pool::node_spec(object).get("requirements"), message, help).repaired_by(entry.map(add))
+                Violation::new(&MANUAL, node_pool::node_spec(object).get("requirements"), message, help)
+                    .repaired_by(entry.map(add))
             }
         };
         Ok(Some(violation.about(&self.key).extending(Extent::Values(beyond))))

@@ -12,9 +12,13 @@ use crate::values::text::quoted;
 const KEY: Setting = Setting::new("key", Form::Scalar, "The taint's key.").required();
 const VALUE: Setting = Setting::new("value", Form::Scalar, "The taint's value. Without it, any value passes.");
 const EFFECT: Setting =
-    Setting::new("effect", Form::Choice(&["NoSchedule", "PreferNoSchedule", "NoExecute"]), "The taint's effect.").required();
-pub(super) const SETTING: Setting =
-    Setting::new("requiredTaints", Form::ListOf(&Form::Block(&[KEY, VALUE, EFFECT])), "Taints that every node must have.");
+    Setting::new("effect", Form::Choice(&["NoSchedule", "PreferNoSchedule", "NoExecute"]), "The taint's effect.")
+        .required();
+pub(super) const SETTING: Setting = Setting::new(
+    "requiredTaints",
+    Form::ListOf(&Form::Block(&[KEY, VALUE, EFFECT])),
+    "Taints that every node must have.",
+);
 
 pub(super) const MANUAL: Manual = Manual {
     id: "nodepool/taint-missing",
@@ -75,7 +79,8 @@ impl Taint {
         let value = value.as_deref().map_or("", String::as_str);
         let wanted = quoted(&format!("{}{}{value}:{}", self.key, if value.is_empty() { "" } else { "=" }, self.effect));
         let (violation, repair) = if let Some(taint) = found {
-            let message = format!("the taint {} has the value {}", quoted(&self.key), quoted(actual.unwrap_or_default()));
+            let message =
+                format!("the taint {} has the value {}", quoted(&self.key), quoted(actual.unwrap_or_default()));
             let path = format!("{}/value", taint.pointer());
             // The CRD refuses an empty value.
             let edit = if value.is_empty() { Edit::Remove(path) } else { Edit::Set(path, value.into()) };
@@ -90,7 +95,12 @@ impl Taint {
                 value => json!({"key": self.key, "value": value, "effect": self.effect}),
             };
             let list = node_pool::node_spec(object).get("taints");
-            let violation = Violation::new(&MANUAL, list, format!("the taint {wanted} is missing"), "add it to spec.template.spec.taints");
+            let violation = Violation::new(
+                &MANUAL,
+                list,
+                format!("the taint {wanted} is missing"),
+                "add it to spec.template.spec.taints",
+            );
             (violation, Some(Repair::adding(Impact::Nodes, Edit::Append("/spec/template/spec/taints".into(), taint))))
         };
         let stored = subject.stored_object().and_then(|stored| self.find(&stored, "taints").ok().flatten());

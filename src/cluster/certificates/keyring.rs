@@ -2,7 +2,9 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use rcgen::{BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose};
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -59,7 +61,11 @@ impl Pair {
     }
 
     fn parameters(names: &[String], subject: String, now: i64, until: i64) -> Result<CertificateParams, rcgen::Error> {
-        let time = |seconds| x509_parser::time::ASN1Time::from_timestamp(seconds).map(|time| time.to_datetime()).map_err(|_| rcgen::Error::Time);
+        let time = |seconds| {
+            x509_parser::time::ASN1Time::from_timestamp(seconds)
+                .map(|time| time.to_datetime())
+                .map_err(|_| rcgen::Error::Time)
+        };
         let mut parameters = CertificateParams::new(names)?;
         parameters.distinguished_name.push(DnType::CommonName, subject);
         (parameters.not_before, parameters.not_after) = (time(now - CLOCK_SKEW)?, time(until)?);
@@ -75,10 +81,16 @@ impl Pair {
     }
 
     fn issue(&self, schedule: &Schedule, now: i64) -> Result<Self, rcgen::Error> {
-        let mut parameters = Self::parameters(&schedule.names, "fleetgate".to_owned(), now, self.expiry().min(now + schedule.leaf_life))?;
+        let mut parameters = Self::parameters(
+            &schedule.names,
+            "fleetgate".to_owned(),
+            now,
+            self.expiry().min(now + schedule.leaf_life),
+        )?;
         parameters.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         parameters.use_authority_key_identifier_extension = true;
-        let (key, issuer) = (KeyPair::generate()?, Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)?);
+        let (key, issuer) =
+            (KeyPair::generate()?, Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)?);
         Ok(Self { certificate: parameters.signed_by(&key, &issuer)?.pem(), key: key.serialize_pem() })
     }
 }
@@ -90,40 +102,67 @@ impl Keyring {
 
     /// The usual three keys are there for people and their tools.
     pub(super) fn to_data(&self) -> Value {
-        let entries = [("keyring.json", &json!(self).to_string()), ("tls.crt", &self.leaf.certificate), ("tls.key", &self.leaf.key), ("ca.crt", &self.bundle())];
+        let entries = [
+            ("keyring.json", &json!(self).to_string()),
+            ("tls.crt", &self.leaf.certificate),
+            ("tls.key", &self.leaf.key),
+            ("ca.crt", &self.bundle()),
+        ];
         entries.into_iter().map(|(key, text)| (key, BASE64_STANDARD.encode(text))).collect()
     }
 
     pub(super) fn bundle(&self) -> String {
-        let current = [Some(&self.authority), self.next_authority.as_ref()].into_iter().flatten().map(|pair| &*pair.certificate);
+        let current =
+            [Some(&self.authority), self.next_authority.as_ref()].into_iter().flatten().map(|pair| &*pair.certificate);
         // Sorted, so that a CA's change of role rewrites no configuration.
-        let all: std::collections::BTreeSet<_> = current.chain(self.retired.iter().map(|(certificate, _)| &**certificate)).collect();
+        let all: std::collections::BTreeSet<_> =
+            current.chain(self.retired.iter().map(|(certificate, _)| &**certificate)).collect();
         all.into_iter().collect()
     }
 
     /// The keyring as it should be now. `is_published`: both configurations carry its bundle.
-    pub(super) fn advance(keyring: Option<Self>, schedule: &Schedule, now: i64, is_published: bool, renewal: Option<Renewal>) -> Result<Self, rcgen::Error> {
+    pub(super) fn advance(
+        keyring: Option<Self>,
+        schedule: &Schedule,
+        now: i64,
+        is_published: bool,
+        renewal: Option<Renewal>,
+    ) -> Result<Self, rcgen::Error> {
         // An expired CA vouches for nothing, so there is nothing to keep working.
         let Some(mut keyring) = keyring.filter(|keyring| keyring.authority.expiry() > now) else {
             let authority = Pair::authority(schedule, now)?;
             let (leaf, names) = (authority.issue(schedule, now)?, schedule.names.clone());
-            return Ok(Self { authority, leaf, names, next_authority: None, next_trusted_since: None, retired: Vec::new() });
+            return Ok(Self {
+                authority,
+                leaf,
+                names,
+                next_authority: None,
+                next_trusted_since: None,
+                retired: Vec::new(),
+            });
         };
         keyring.retired.retain(|(_, until)| *until >= now);
-        let mut needs_leaf = renewal == Some(Renewal::Leaf) || !schedule.names.iter().all(|name| keyring.names.contains(name));
+        let mut needs_leaf =
+            renewal == Some(Renewal::Leaf) || !schedule.names.iter().all(|name| keyring.names.contains(name));
         match (keyring.next_authority.clone(), keyring.next_trusted_since) {
-            (None, _) if renewal == Some(Renewal::Authority) || keyring.authority.is_due(schedule.authority_life, now) => {
+            (None, _)
+                if renewal == Some(Renewal::Authority) || keyring.authority.is_due(schedule.authority_life, now) =>
+            {
                 keyring.next_authority = Some(Pair::authority(schedule, now)?);
             }
             (Some(next), Some(since)) if is_published && now - since > schedule.trust_delay => {
-                keyring.retired.push((std::mem::replace(&mut keyring.authority, next).certificate, keyring.leaf.expiry()));
+                keyring
+                    .retired
+                    .push((std::mem::replace(&mut keyring.authority, next).certificate, keyring.leaf.expiry()));
                 (keyring.next_authority, keyring.next_trusted_since, needs_leaf) = (None, None, true);
             }
             (Some(_), since) => keyring.next_trusted_since = is_published.then(|| since.unwrap_or(now)),
             (None, _) => {}
         }
         // A leaf cannot outlive its CA, so one that ends with it gains nothing from renewal.
-        if needs_leaf || (keyring.leaf.is_due(schedule.leaf_life, now) && keyring.leaf.expiry() < keyring.authority.expiry()) {
+        if needs_leaf
+            || (keyring.leaf.is_due(schedule.leaf_life, now) && keyring.leaf.expiry() < keyring.authority.expiry())
+        {
             (keyring.leaf, keyring.names) = (keyring.authority.issue(schedule, now)?, schedule.names.clone());
         }
         Ok(keyring)
@@ -138,7 +177,12 @@ mod tests {
     const START: i64 = 1_800_000_000;
 
     fn step(keyring: Option<&Keyring>, day: i64, is_published: bool) -> Keyring {
-        let schedule = Schedule { names: vec!["a.b.svc".into()], leaf_life: 90 * DAY, authority_life: 900 * DAY, trust_delay: DAY };
+        let schedule = Schedule {
+            names: vec!["a.b.svc".into()],
+            leaf_life: 90 * DAY,
+            authority_life: 900 * DAY,
+            trust_delay: DAY,
+        };
         Keyring::advance(keyring.cloned(), &schedule, START + day * DAY, is_published, None).unwrap()
     }
 
@@ -157,7 +201,9 @@ mod tests {
         let unpublished = step(Some(&announced), 605, false);
         let published = step(Some(&unpublished), 606, true);
         let wiped = step(Some(&published), 608, false);
-        assert!([&announced, &unpublished, &published, &wiped].iter().all(|keyring| keyring.authority == first.authority));
+        assert!(
+            [&announced, &unpublished, &published, &wiped].iter().all(|keyring| keyring.authority == first.authority)
+        );
         assert_eq!(wiped.next_trusted_since, None);
 
         let switched = step(Some(&published), 608, true);

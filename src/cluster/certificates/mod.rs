@@ -59,7 +59,8 @@ impl Manager {
         for plural in ["validatingwebhookconfigurations", "mutatingwebhookconfigurations"] {
             let path = Resource::new("admissionregistration.k8s.io/v1", plural, false).object("", &self.configuration);
             // After a change of mode the bundle is someone else's.
-            let is_ours = |found: &Value| found["metadata"]["annotations"][format!("{DOMAIN}/ca-bundle")] == "self-managed";
+            let is_ours =
+                |found: &Value| found["metadata"]["annotations"][format!("{DOMAIN}/ca-bundle")] == "self-managed";
             configurations.extend(self.api.get(&path).await?.filter(is_ours).map(|found| (path, found)));
         }
         let secrets = Resource::new("v1", "secrets", true);
@@ -73,12 +74,18 @@ impl Manager {
         let request = stored.as_ref().and_then(|secret| secret["metadata"]["annotations"][&renew_key].as_str());
         let renewal = request.map(|request| if request == "ca" { Renewal::Authority } else { Renewal::Leaf });
 
-        let is_published = read.as_ref().is_some_and(|keyring| configurations.iter().all(|(_, found)| patch(found, keyring).is_none()));
+        let is_published = read
+            .as_ref()
+            .is_some_and(|keyring| configurations.iter().all(|(_, found)| patch(found, keyring).is_none()));
         let now = jiff::Timestamp::now().as_second();
         let keyring = Keyring::advance(read.clone().or(self.last.clone()), &self.schedule, now, is_published, renewal)?;
         if read.as_ref() != Some(&keyring) || renewal.is_some() {
             let fresh = json!({"metadata": {"name": self.secret, "labels": {MANAGED_BY.0: MANAGED_BY.1}}, "type": "kubernetes.io/tls"});
-            let (method, path) = if stored.is_some() { (Method::PUT, path) } else { (Method::POST, secrets.collection(Some(&self.namespace))) };
+            let (method, path) = if stored.is_some() {
+                (Method::PUT, path)
+            } else {
+                (Method::POST, secrets.collection(Some(&self.namespace)))
+            };
             let mut secret = stored.unwrap_or(fresh);
             json_patch::merge(&mut secret, &json!({"metadata": {"annotations": {renew_key: null}}}));
             secret["data"] = keyring.to_data();
@@ -101,7 +108,9 @@ fn patch(configuration: &Value, keyring: &Keyring) -> Option<Value> {
     let bundle = BASE64_STANDARD.encode(keyring.bundle());
     let webhooks = configuration["webhooks"].as_array()?.iter().enumerate();
     let lacking = webhooks.filter(|(_, webhook)| webhook["clientConfig"]["caBundle"] != bundle);
-    let mut steps: Vec<_> = lacking.map(|(at, _)| json!({"op": "add", "path": format!("/webhooks/{at}/clientConfig/caBundle"), "value": bundle})).collect();
+    let mut steps: Vec<_> = lacking
+        .map(|(at, _)| json!({"op": "add", "path": format!("/webhooks/{at}/clientConfig/caBundle"), "value": bundle}))
+        .collect();
     steps.first()?;
     steps.push(json!({"op": "replace", "path": "/metadata/resourceVersion", "value": configuration["metadata"]["resourceVersion"]}));
     Some(steps.into())

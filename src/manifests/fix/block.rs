@@ -31,10 +31,12 @@ impl Editor<'_> {
                 let from_key = |column: Option<usize>| column?.checked_sub(self.column(key.span.start));
                 match &value.form {
                     Form::Map { entries, is_flow: false } => {
-                        map_indent = map_indent.or(from_key(entries.first().map(|(first, _)| self.column(first.span.start))));
+                        map_indent =
+                            map_indent.or(from_key(entries.first().map(|(first, _)| self.column(first.span.start))));
                     }
                     Form::List { items, is_flow: false } => {
-                        list_indent = list_indent.or_else(|| from_key(items.first().and_then(|first| self.dash_column(first))));
+                        list_indent =
+                            list_indent.or_else(|| from_key(items.first().and_then(|first| self.dash_column(first))));
                     }
                     _ => {}
                 }
@@ -65,12 +67,20 @@ impl Editor<'_> {
         Some(())
     }
 
-    pub(super) fn edit_block_map(&mut self, entries: &[(Syntax, Syntax)], is_removed: &[bool], added: Vec<(&str, &Value)>, owner: Owner) -> Option<()> {
+    pub(super) fn edit_block_map(
+        &mut self,
+        entries: &[(Syntax, Syntax)],
+        is_removed: &[bool],
+        added: Vec<(&str, &Value)>,
+        owner: Owner,
+    ) -> Option<()> {
         for (at, entry) in entries.iter().enumerate().filter(|(at, _)| is_removed[*at]) {
             let (start, end) = (entry.0.span.start, self.end_of_entry(entry)?);
             match entries.get(at + 1).map(|(next, _)| next.span.start) {
                 // The first key of a list's item shares its line with the dash.
-                Some(next) if self.indent_before(start).is_none() && self.text[end..next].trim().is_empty() => self.replace(start..next, ""),
+                Some(next) if self.indent_before(start).is_none() && self.text[end..next].trim().is_empty() => {
+                    self.replace(start..next, "")
+                }
                 _ => self.remove_lines(start..end),
             }
         }
@@ -85,7 +95,10 @@ impl Editor<'_> {
         let (start, column) = (last.0.span.start, self.column(entries.first()?.0.span.start));
         let lines: Vec<_> = added.into_iter().flat_map(|(key, value)| self.layout.entry(key, value)).collect();
         if self.strategy == Strategy::BeforeLast {
-            self.replace(start..start, lines.iter().map(|line| format!("{line}{}{:column$}", self.line_end, "")).collect::<String>());
+            self.replace(
+                start..start,
+                lines.iter().map(|line| format!("{line}{}{:column$}", self.line_end, "")).collect::<String>(),
+            );
         } else {
             self.add_lines_after(self.end_of_entry(last)?, column, lines);
         }

@@ -22,7 +22,9 @@ impl Editor<'_> {
     fn written(&self, (key, value): Addition, indent: Option<&str>) -> String {
         let key = key.map(|key| format!("{}: ", self.quote()(key))).unwrap_or_default();
         match indent.filter(|_| self.is_json) {
-            Some(indent) => format!("{key}{}", format!("{value:#}").replace('\n', &format!("{}{indent}", self.line_end))),
+            Some(indent) => {
+                format!("{key}{}", format!("{value:#}").replace('\n', &format!("{}{indent}", self.line_end)))
+            }
             None => format!("{key}{}", emit::flow(value, self.quote())),
         }
     }
@@ -32,7 +34,12 @@ impl Editor<'_> {
     }
 
     /// `last` is the first and the last node of the final entry or item.
-    pub(super) fn append_to_flow(&mut self, whole: &Syntax, last: Option<(&Syntax, &Syntax)>, added: Vec<Addition>) -> Option<()> {
+    pub(super) fn append_to_flow(
+        &mut self,
+        whole: &Syntax,
+        last: Option<(&Syntax, &Syntax)>,
+        added: Vec<Addition>,
+    ) -> Option<()> {
         let Some((first_node, last_node)) = last else {
             let inside = whole.span.start + 1;
             self.replace(inside..inside, self.on_one_line(added));
@@ -44,7 +51,9 @@ impl Editor<'_> {
             self.replace(end..end, format!("{gap}, {}", self.on_one_line(added)));
             return Some(());
         };
-        let lines = added.into_iter().map(|addition| format!("{}{indent}{}", self.line_end, self.written(addition, Some(indent))));
+        let lines = added
+            .into_iter()
+            .map(|addition| format!("{}{indent}{}", self.line_end, self.written(addition, Some(indent))));
         let lines = lines.collect::<Vec<_>>().join(",");
         let line_end = self.end_of_line(end);
         let rest = self.text[end..line_end].trim_start();
@@ -60,7 +69,13 @@ impl Editor<'_> {
         Some(())
     }
 
-    pub(super) fn edit_flow_map(&mut self, map: &Syntax, entries: &[(Syntax, Syntax)], is_removed: &[bool], added: Vec<(&str, &Value)>) -> Option<()> {
+    pub(super) fn edit_flow_map(
+        &mut self,
+        map: &Syntax,
+        entries: &[(Syntax, Syntax)],
+        is_removed: &[bool],
+        added: Vec<(&str, &Value)>,
+    ) -> Option<()> {
         let last_kept = is_removed.iter().rposition(|removed| !removed);
         let mut added: Vec<_> = added.into_iter().map(|(key, value)| (Some(key), value)).collect();
         for (at, entry) in entries.iter().enumerate().filter(|(at, _)| is_removed[*at]) {
@@ -87,6 +102,10 @@ impl Editor<'_> {
                 (None, None) => self.remove_lines(start..end),
             }
         }
-        if added.is_empty() { Some(()) } else { self.append_to_flow(map, entries.last().map(|(key, value)| (key, value)), added) }
+        if added.is_empty() {
+            Some(())
+        } else {
+            self.append_to_flow(map, entries.last().map(|(key, value)| (key, value)), added)
+        }
     }
 }

@@ -53,7 +53,11 @@ pub(crate) fn rewrite(file_text: &str, chunk: Chunk, edits: &[(&str, &Edit)]) ->
     for (object, edit) in edits {
         let object = new.pointer_mut(object).ok_or(FixError::Layout)?;
         let key = crate::document::pointer::steps(edit.pointer()).next_back().unwrap_or_default();
-        if object.pointer(edit.pointer()).and_then(Value::as_str).is_some_and(|text| super::placeholders::is_in(&key, text)) {
+        if object
+            .pointer(edit.pointer())
+            .and_then(Value::as_str)
+            .is_some_and(|text| super::placeholders::is_in(&key, text))
+        {
             return Err(FixError::Placeholder);
         }
         edit.apply(object).ok_or(FixError::Layout)?;
@@ -61,7 +65,9 @@ pub(crate) fn rewrite(file_text: &str, chunk: Chunk, edits: &[(&str, &Edit)]) ->
     let mut is_shared = false;
     for strategy in Strategy::ALL {
         let mut editor = Editor::new(file_text, chunk, &syntax, strategy);
-        let text = editor.reconcile(&syntax, None, &old, &new).and_then(|()| spliced(chunk.text, chunk.offset, std::mem::take(&mut editor.splices)));
+        let text = editor
+            .reconcile(&syntax, None, &old, &new)
+            .and_then(|()| spliced(chunk.text, chunk.offset, std::mem::take(&mut editor.splices)));
         is_shared |= editor.met_anchor;
         if let Some(text) = text.filter(|text| read(Chunk { text, ..chunk }).is_some_and(|back| back == new)) {
             return Ok(Splice { range: chunk.offset..chunk.offset + chunk.text.len(), text });

@@ -42,10 +42,12 @@ pub(super) struct Editor<'t> {
 
 impl<'t> Editor<'t> {
     pub(super) fn new(text: &'t str, chunk: Chunk, root: &Syntax, strategy: Strategy) -> Self {
-        let first_line = if chunk.text.contains('\n') { chunk.text } else { text }.split('\n').next().unwrap_or_default();
+        let first_line =
+            if chunk.text.contains('\n') { chunk.text } else { text }.split('\n').next().unwrap_or_default();
         let line_end = if first_line.ends_with('\r') { "\r\n" } else { "\n" };
         let layout = Layout { map_indent: 2, list_indent: 2, is_compact: false };
-        let editor = Self { text, line_end, is_json: chunk.is_json, layout, strategy, splices: Vec::new(), met_anchor: false };
+        let editor =
+            Self { text, line_end, is_json: chunk.is_json, layout, strategy, splices: Vec::new(), met_anchor: false };
         Self { layout: editor.layout_of(root), ..editor }
     }
 
@@ -58,7 +60,13 @@ impl<'t> Editor<'t> {
     }
 
     /// `None` if it sees no way.
-    pub(super) fn reconcile<'s>(&mut self, syntax: &'s Syntax<'s>, owner: Owner<'s>, old: &Value, new: &Value) -> Option<()> {
+    pub(super) fn reconcile<'s>(
+        &mut self,
+        syntax: &'s Syntax<'s>,
+        owner: Owner<'s>,
+        old: &Value,
+        new: &Value,
+    ) -> Option<()> {
         if old == new {
             return Some(());
         }
@@ -68,17 +76,28 @@ impl<'t> Editor<'t> {
             (Form::Alias(_), ..) if self.strategy == Strategy::Plain => Some(()),
             (Form::Alias(_), Value::Object(old), Value::Object(new)) => {
                 let range = syntax.span.start..syntax.span.end;
-                let changed: Value = new.clone().into_iter().filter(|(key, value)| old.get(key) != Some(value)).collect();
+                let changed: Value =
+                    new.clone().into_iter().filter(|(key, value)| old.get(key) != Some(value)).collect();
                 let rest = emit::flow(&changed, emit::string);
                 self.replace(range.clone(), format!("{{<<: {} , {}", self.text.get(range)?, rest.strip_prefix('{')?));
                 Some(())
             }
-            (Form::Map { entries, is_flow }, Value::Object(old), Value::Object(new)) => self.map(syntax, entries, *is_flow, owner, old, new),
+            (Form::Map { entries, is_flow }, Value::Object(old), Value::Object(new)) => {
+                self.map(syntax, entries, *is_flow, owner, old, new)
+            }
             (Form::List { items, is_flow }, Value::Array(old), Value::Array(new)) => {
-                items.iter().zip(old).zip(new).try_for_each(|((item, old), new)| self.reconcile(item, None, old, new))?;
+                items
+                    .iter()
+                    .zip(old)
+                    .zip(new)
+                    .try_for_each(|((item, old), new)| self.reconcile(item, None, old, new))?;
                 match (new.get(old.len()..)?, is_flow) {
                     ([], _) => Some(()),
-                    (added, true) => self.append_to_flow(syntax, items.last().map(|last| (last, last)), added.iter().map(|item| (None, item)).collect()),
+                    (added, true) => self.append_to_flow(
+                        syntax,
+                        items.last().map(|last| (last, last)),
+                        added.iter().map(|item| (None, item)).collect(),
+                    ),
                     (added, false) => self.append_to_block_list(items, added),
                 }
             }
@@ -119,7 +138,9 @@ impl<'t> Editor<'t> {
         let style = if let Form::Scalar { style, .. } = syntax.form { style } else { Style::Plain };
         let written = match (new.as_str(), style) {
             (Some(text), Style::DoubleQuoted) => emit::double_quoted(text),
-            (Some(text), Style::SingleQuoted) if !text.contains(crate::values::text::is_disruptive) => format!("'{}'", text.replace('\'', "''")),
+            (Some(text), Style::SingleQuoted) if !text.contains(crate::values::text::is_disruptive) => {
+                format!("'{}'", text.replace('\'', "''"))
+            }
             _ => emit::flow(new, self.quote()),
         };
         let is_empty = self.is_empty(syntax);
@@ -160,7 +181,11 @@ impl<'t> Editor<'t> {
     }
 
     pub(super) fn end_of_entry(&self, (key, value): &(Syntax, Syntax)) -> Option<usize> {
-        if self.is_empty(value.target()) && !matches!(value.form, Form::Alias(_)) { self.after_colon(key) } else { self.end_of(value) }
+        if self.is_empty(value.target()) && !matches!(value.form, Form::Alias(_)) {
+            self.after_colon(key)
+        } else {
+            self.end_of(value)
+        }
     }
 
     pub(super) fn start_of_line(&self, at: usize) -> usize {
@@ -183,7 +208,9 @@ impl<'t> Editor<'t> {
     pub(super) fn remove_lines(&mut self, range: Range<usize>) {
         let rest = &self.text[range.end..self.end_of_line(range.end)];
         let end = range.end + rest.len() - rest.trim_start().len();
-        let before = self.text[..self.start_of_line(range.start)].strip_suffix('\n').map(|line| line.strip_suffix('\r').unwrap_or(line));
+        let before = self.text[..self.start_of_line(range.start)]
+            .strip_suffix('\n')
+            .map(|line| line.strip_suffix('\r').unwrap_or(line));
         match before.filter(|_| rest.trim().is_empty() && self.indent_before(range.start).is_some()) {
             Some(before) => self.replace(before.len()..end, ""),
             None => self.replace(range.start..end, ""),

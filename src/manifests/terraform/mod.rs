@@ -25,11 +25,18 @@ pub(super) fn visit<T: Send>(reader: &FileReader<T>, plan: Node) -> Visited<T> {
         return reader.error(plan.span().start, "this is a Terraform state; give `terraform show -json` a saved plan");
     }
     if plan.get("errored").flag().is_ok_and(|errored| errored == Some(true)) {
-        return reader.error(plan.get("errored").span().start, "this plan failed, so it is not whole; correct it and plan again");
+        return reader.error(
+            plan.get("errored").span().start,
+            "this plan failed, so it is not whole; correct it and plan again",
+        );
     }
     // The list is flat, whatever module a resource is in.
     let deferred = plan.get("deferred_changes").children().map(|deferred| deferred.get("resource_change"));
-    plan.get("resource_changes").children().chain(deferred).map(|resource| visit_resource(reader, resource)).fold(Visited::default(), Visited::then)
+    plan.get("resource_changes")
+        .children()
+        .chain(deferred)
+        .map(|resource| visit_resource(reader, resource))
+        .fold(Visited::default(), Visited::then)
 }
 
 fn visit_resource<T: Send>(reader: &FileReader<T>, resource: Node) -> Visited<T> {
@@ -66,9 +73,16 @@ fn visit_resource<T: Send>(reader: &FileReader<T>, resource: Node) -> Visited<T>
 fn mark_unknown(value: &mut Value, unknown: Node) {
     match unknown.content() {
         Some(Content::Bool(true)) => *value = UNKNOWN.into(),
-        Some(Content::Map) if value.is_object() => unknown.children().for_each(|child| mark_unknown(&mut value[child.key()], child)),
+        Some(Content::Map) if value.is_object() => {
+            unknown.children().for_each(|child| mark_unknown(&mut value[child.key()], child))
+        }
         Some(Content::List) => {
-            value.as_array_mut().into_iter().flatten().zip(unknown.children()).for_each(|(item, child)| mark_unknown(item, child));
+            value
+                .as_array_mut()
+                .into_iter()
+                .flatten()
+                .zip(unknown.children())
+                .for_each(|(item, child)| mark_unknown(item, child));
         }
         _ => {}
     }
@@ -82,7 +96,9 @@ fn manifest(resource_type: &str, attributes: &Value) -> Option<Result<Value, &'s
             let body = yaml::read_one(attributes["yaml_body"].as_str().unwrap_or_default(), Dialect::Kubectl);
             body.map_err(|_| "its yaml_body is not one valid YAML document").map(|body| {
                 let mut object = body.root().to_value();
-                if attributes["override_namespace"].as_str().is_some_and(|name| !name.is_empty()) && object["metadata"].is_object() {
+                if attributes["override_namespace"].as_str().is_some_and(|name| !name.is_empty())
+                    && object["metadata"].is_object()
+                {
                     object["metadata"]["namespace"] = attributes["override_namespace"].clone();
                 }
                 object

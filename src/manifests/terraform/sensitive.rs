@@ -18,7 +18,8 @@ pub(crate) struct Sensitive {
 fn collect(value: Node, marks: Node, texts: &mut HashSet<String>) {
     match marks.content() {
         Some(Content::Bool(true)) => {
-            let leaves = value.descendants().filter(|node| node.content().is_some() && !node.is_map() && !node.is_list());
+            let leaves =
+                value.descendants().filter(|node| node.content().is_some() && !node.is_map() && !node.is_list());
             texts.extend(leaves.map(|leaf| scalar_text(leaf).into_owned()).filter(|text| !text.is_empty()));
         }
         Some(Content::Map) => marks.children().for_each(|mark| collect(value.get(mark.key()), mark, texts)),
@@ -49,7 +50,10 @@ impl Sensitive {
     pub(crate) fn redact(&self, finding: &mut Finding, summary: &str) {
         let is_related = |secret: &String| {
             let share = |part| pointer::is_within(secret, part) && pointer::is_within(&finding.pointer, part);
-            share(secret) || share(&finding.pointer) || share("/spec") || matches!(&**secret, "/metadata/name" | "/metadata/namespace")
+            share(secret)
+                || share(&finding.pointer)
+                || share("/spec")
+                || matches!(&**secret, "/metadata/name" | "/metadata/namespace")
         };
         let said = format!("{} {}", finding.message, finding.help).to_lowercase();
         if self.pointers.iter().any(is_related) || self.texts.iter().any(|text| said.contains(&text.to_lowercase())) {

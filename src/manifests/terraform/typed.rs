@@ -4,7 +4,16 @@ use serde_json::{Map, Value, json};
 
 /// Blocks that appear at most once. A plan shows each as a list.
 const SINGLE_BLOCKS: &[&str] = &[
-    "metadata", "spec", "pod_selector", "namespace_selector", "ip_block", "default_backend", "backend", "service", "resource", "http",
+    "metadata",
+    "spec",
+    "pod_selector",
+    "namespace_selector",
+    "ip_block",
+    "default_backend",
+    "backend",
+    "service",
+    "resource",
+    "http",
 ];
 /// Maps whose keys are the user's.
 const USER_MAPS: &[&str] = &["labels", "annotations", "match_labels"];
@@ -56,6 +65,7 @@ fn block(value: &Value) -> Value {
 
 fn camel_case(key: &str) -> String {
     let mut words = key.split('_');
-    let capitalized = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    let capitalized =
+        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
     words.next().map(str::to_owned).into_iter().chain(words.map(capitalized)).collect()
 }

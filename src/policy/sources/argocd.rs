@@ -11,8 +11,11 @@ use crate::settings::{Form, Setting, scalar_text};
 use crate::values::text::quoted;
 use crate::yaml::{self, Dialect, Lines};
 
-pub(super) const SETTING: Setting =
-    Setting::new("argocd", Form::Scalar, "A file or folder of Argo CD cluster Secrets. Each becomes a cluster, with its labels.");
+pub(super) const SETTING: Setting = Setting::new(
+    "argocd",
+    Form::Scalar,
+    "A file or folder of Argo CD cluster Secrets. Each becomes a cluster, with its labels.",
+);
 
 const TYPE_LABEL: &str = "argocd.argoproj.io/secret-type";
 /// It repeats the whole Secret, credentials too.
@@ -20,8 +23,16 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub(super) fn read(supplement: &mut Supplement, source: Node, texts: &[String]) {
     let (mistakes, file) = (supplement.mistakes, source.get(SETTING.key));
-    for misplaced in [terraform::CLUSTER, terraform::NETWORKS].map(|setting| source.get(setting.key)).into_iter().filter(|key| key.is_written()) {
-        mistakes.add(misplaced, format!("`{}` is for a Terraform source", misplaced.key()), "take an annotation as a var, and use it in `networks`");
+    for misplaced in [terraform::CLUSTER, terraform::NETWORKS]
+        .map(|setting| source.get(setting.key))
+        .into_iter()
+        .filter(|key| key.is_written())
+    {
+        mistakes.add(
+            misplaced,
+            format!("`{}` is for a Terraform source", misplaced.key()),
+            "take an annotation as a var, and use it in `networks`",
+        );
     }
     let mut names = HashSet::new();
     for text in texts {
@@ -30,14 +41,24 @@ pub(super) fn read(supplement: &mut Supplement, source: Node, texts: &[String]) 
                 Ok(document) => document.unwrap_or_default(),
                 Err(error) => {
                     let line = Lines::new(text).position(error.offset).line;
-                    return mistakes.add(file, format!("{} cannot be read at its line {line}: {error}", quoted(&scalar_text(file))), "correct that file");
+                    return mistakes.add(
+                        file,
+                        format!("{} cannot be read at its line {line}: {error}", quoted(&scalar_text(file))),
+                        "correct that file",
+                    );
                 }
             };
             let objects = document.root().get("items").children().chain([document.root()]);
-            for secret in objects.filter(|object| object.at(&["metadata", "labels", TYPE_LABEL]).written() == Some("cluster")) {
+            for secret in
+                objects.filter(|object| object.at(&["metadata", "labels", TYPE_LABEL]).written() == Some("cluster"))
+            {
                 let name = cluster_name(secret);
                 if name.is_empty() || !names.insert(name.clone()) {
-                    mistakes.add(file, format!("the cluster name {} is empty or repeated", quoted(&name)), "give each Secret's cluster its own name");
+                    mistakes.add(
+                        file,
+                        format!("the cluster name {} is empty or repeated", quoted(&name)),
+                        "give each Secret's cluster its own name",
+                    );
                     continue;
                 }
                 add_cluster(supplement, source, secret, &name);
@@ -45,7 +66,9 @@ pub(super) fn read(supplement: &mut Supplement, source: Node, texts: &[String]) 
         }
     }
     if names.is_empty() {
-        let help = format!("save them with `kubectl get secrets -n argocd -l {TYPE_LABEL}=cluster -o yaml`, less their `config`");
+        let help = format!(
+            "save them with `kubectl get secrets -n argocd -l {TYPE_LABEL}=cluster -o yaml`, less their `config`"
+        );
         mistakes.add(file, format!("{} holds no cluster Secret", quoted(&scalar_text(file))), help);
     }
 }
@@ -55,7 +78,12 @@ fn cluster_name(secret: Node) -> String {
     let encoded = secret.at(&["data", "name"]).written();
     let decoded = encoded.and_then(|name| String::from_utf8(BASE64_STANDARD.decode(name).ok()?).ok());
     let plain = |path: &[&str]| secret.at(path).written().map(str::to_owned);
-    plain(&["stringData", "name"]).or(decoded).or_else(|| plain(&["metadata", "name"])).unwrap_or_default().trim().to_owned()
+    plain(&["stringData", "name"])
+        .or(decoded)
+        .or_else(|| plain(&["metadata", "name"]))
+        .unwrap_or_default()
+        .trim()
+        .to_owned()
 }
 
 fn add_cluster(supplement: &mut Supplement, source: Node, secret: Node, name: &str) {
@@ -71,13 +99,19 @@ fn add_cluster(supplement: &mut Supplement, source: Node, secret: Node, name: &s
             continue;
         };
         let annotation = secret.at(&["metadata", "annotations", key]);
-        let has_fallback = [&["vars", var.key()][..], &["clusters", name, "vars", var.key()]].iter().any(|path| supplement.policy.at(path).is_written());
+        let has_fallback = [&["vars", var.key()][..], &["clusters", name, "vars", var.key()]]
+            .iter()
+            .any(|path| supplement.policy.at(path).is_written());
         match annotation.text() {
             Ok(Some(value)) => supplement.define(Some(name), VARS.key, var.key(), value.into(), var),
             Ok(None) if has_fallback => {}
             _ => {
                 let message = format!("the cluster {} has no string in the annotation {}", quoted(name), quoted(key));
-                supplement.mistakes.add(var, message, "annotate its Secret, in quotes, or give the var a top-level default");
+                supplement.mistakes.add(
+                    var,
+                    message,
+                    "annotate its Secret, in quotes, or give the var a top-level default",
+                );
             }
         }
     }

@@ -41,14 +41,19 @@ impl Supplement<'_> {
 
     /// A name has one origin: two would hide one of them.
     fn define(&mut self, cluster: Option<&str>, section: &str, name: &str, value: Value, at: Node) {
-        let written = cluster.map_or(self.policy, |cluster| self.policy.at(&["clusters", cluster])).at(&[section, name]);
+        let written =
+            cluster.map_or(self.policy, |cluster| self.policy.at(&["clusters", cluster])).at(&[section, name]);
         let parent = match cluster {
             Some(cluster) => self.declare(cluster),
             None => &mut self.value,
         };
         if !std::mem::replace(&mut parent[section][name], literal(value)).is_null() || written.is_written() {
             let place = cluster.map(|cluster| format!(" of the cluster {}", quoted(cluster))).unwrap_or_default();
-            self.mistakes.add(at, format!("{} is defined twice in the {section}{place}", quoted(name)), "keep one of the two");
+            self.mistakes.add(
+                at,
+                format!("{} is defined twice in the {section}{place}", quoted(name)),
+                "keep one of the two",
+            );
         }
     }
 }
@@ -69,19 +74,25 @@ pub(super) fn read(policy: Node, read_source: ReadSource, mistakes: &Mistakes) -
     let before = mistakes.count();
     let mut supplement = Supplement { policy, value: json!({}), mistakes };
     // Argo CD first, because a Terraform source may be for one of its clusters.
-    let (inventories, others): (Vec<_>, Vec<_>) = sources.children().partition(|source| source.get(argocd::SETTING.key).is_written());
+    let (inventories, others): (Vec<_>, Vec<_>) =
+        sources.children().partition(|source| source.get(argocd::SETTING.key).is_written());
     for source in inventories.into_iter().chain(others) {
-        let (path, read): (_, fn(&mut Supplement, Node, &[String])) = match [terraform::SETTING, argocd::SETTING].map(|key| source.get(key.key)) {
-            [path, other] if path.is_written() && !other.is_written() => (path, terraform::read),
-            [other, path] if path.is_written() && !other.is_written() => (path, argocd::read),
-            _ => {
-                mistakes.add(source, "a source needs one file", "give it either `terraform` or `argocd`");
-                continue;
-            }
-        };
+        let (path, read): (_, fn(&mut Supplement, Node, &[String])) =
+            match [terraform::SETTING, argocd::SETTING].map(|key| source.get(key.key)) {
+                [path, other] if path.is_written() && !other.is_written() => (path, terraform::read),
+                [other, path] if path.is_written() && !other.is_written() => (path, argocd::read),
+                _ => {
+                    mistakes.add(source, "a source needs one file", "give it either `terraform` or `argocd`");
+                    continue;
+                }
+            };
         match read_source(&crate::settings::scalar_text(path)) {
             Ok(texts) => read(&mut supplement, source, &texts),
-            Err(cause) => mistakes.add(path, cause, "paths start at the policy's folder; a cluster takes the output of `fleetgate render`"),
+            Err(cause) => mistakes.add(
+                path,
+                cause,
+                "paths start at the policy's folder; a cluster takes the output of `fleetgate render`",
+            ),
         }
     }
     (mistakes.count() == before).then_some(supplement.value)

@@ -8,14 +8,19 @@ use crate::settings::{Form, Setting, scalar_text, words_of};
 use crate::values::Cidr;
 use crate::values::text::{quoted, suggestion};
 
-pub(super) const SETTING: Setting = Setting::new("terraform", Form::Scalar, "A file saved from `terraform output -json`.");
-pub(super) const CLUSTER: Setting = Setting::new("cluster", Form::Scalar, "The one cluster that these outputs are for.");
+pub(super) const SETTING: Setting =
+    Setting::new("terraform", Form::Scalar, "A file saved from `terraform output -json`.");
+pub(super) const CLUSTER: Setting =
+    Setting::new("cluster", Form::Scalar, "The one cluster that these outputs are for.");
 const OUTPUT: Setting = Setting::new("output", Form::Scalar, "The output's name.").required();
 const KEYS: Setting = Setting::new("keys", Form::ONE_OR_MORE, "The keys to take from a map. A dot is part of a key.");
 const ONE: Form = Form::Either(&[Form::Scalar, Form::Block(&[OUTPUT, KEYS])]);
 pub(super) const REFERENCE: Form = Form::Either(&[Form::Scalar, Form::Block(&[OUTPUT, KEYS]), Form::ListOf(&ONE)]);
-pub(super) const NETWORKS: Setting =
-    Setting::new("networks", Form::MapOf(&REFERENCE), "For each network, its output: a name, `{output, keys}`, or a list of these.");
+pub(super) const NETWORKS: Setting = Setting::new(
+    "networks",
+    Form::MapOf(&REFERENCE),
+    "For each network, its output: a name, `{output, keys}`, or a list of these.",
+);
 
 /// What is wrong, and what to do.
 type Problem = (String, String);
@@ -25,14 +30,17 @@ pub(super) fn read(supplement: &mut Supplement, source: Node, texts: &[String]) 
     let file = source.get(SETTING.key);
     let outputs = if let [text] = texts { serde_json::from_str::<Value>(text).ok() } else { None };
     let is_output = |output: &Value| output.get("value").is_some();
-    let Some(outputs) = outputs.filter(|outputs| outputs.as_object().is_some_and(|outputs| outputs.values().all(is_output))) else {
+    let Some(outputs) =
+        outputs.filter(|outputs| outputs.as_object().is_some_and(|outputs| outputs.values().all(is_output)))
+    else {
         let message = format!("{} does not hold Terraform outputs", quoted(&scalar_text(file)));
         return mistakes.add(file, message, "save it with `terraform output -json > FILE`, naming no output");
     };
     let cluster_field = source.get(CLUSTER.key);
     let cluster = cluster_field.is_written().then(|| scalar_text(cluster_field));
     let written = supplement.policy.get("clusters").children().map(|cluster| cluster.key());
-    let sourced = supplement.value.get("clusters").and_then(Value::as_object).into_iter().flat_map(|clusters| clusters.keys());
+    let sourced =
+        supplement.value.get("clusters").and_then(Value::as_object).into_iter().flat_map(|clusters| clusters.keys());
     let known: Vec<_> = written.chain(sourced.map(String::as_str)).collect();
     if let Some(name) = cluster.as_deref().filter(|name| !known.contains(name)) {
         let help = format!("declare it under `clusters`; {}", suggestion(name, known));
@@ -60,14 +68,18 @@ fn select<'o>(outputs: &'o Value, reference: Node) -> Result<Vec<&'o Value>, Pro
     let name = scalar_text(if reference.is_map() { reference.get(OUTPUT.key) } else { reference });
     let output = member(outputs, &name, "the file has no output")?;
     if output["sensitive"] == true {
-        return Err((format!("the output {} is sensitive", quoted(&name)), "a policy is no secret: wrap it in nonsensitive()".to_owned()));
+        return Err((
+            format!("the output {} is sensitive", quoted(&name)),
+            "a policy is no secret: wrap it in nonsensitive()".to_owned(),
+        ));
     }
     let keys = reference.get(KEYS.key);
     if !keys.is_written() {
         return Ok(vec![&output["value"]]);
     }
     let keys = keys.children().chain((!keys.is_list()).then_some(keys));
-    keys.map(|key| member(&output["value"], &scalar_text(key), &format!("the output {} has no key", quoted(&name)))).collect()
+    keys.map(|key| member(&output["value"], &scalar_text(key), &format!("the output {} has no key", quoted(&name))))
+        .collect()
 }
 
 fn leaves<'v>(value: &'v Value, found: &mut Vec<&'v Value>) {
@@ -85,15 +97,25 @@ fn network(values: &[&Value]) -> Result<Value, Problem> {
         let (mut found, before) = (Vec::new(), addresses.len());
         leaves(value, &mut found);
         for leaf in found {
-            for word in words_of(leaf.as_str().ok_or_else(|| (format!("holds {leaf}, which is no address"), help.to_owned()))?) {
+            for word in
+                words_of(leaf.as_str().ok_or_else(|| (format!("holds {leaf}, which is no address"), help.to_owned()))?)
+            {
                 match Cidr::parse_or_address(word) {
                     Cidr::Block(block) if block == block.trunc() => addresses.push(word),
-                    _ => return Err((format!("holds {}, which is no plain CIDR or address", quoted(word)), help.to_owned())),
+                    _ => {
+                        return Err((
+                            format!("holds {}, which is no plain CIDR or address", quoted(word)),
+                            help.to_owned(),
+                        ));
+                    }
                 }
             }
         }
         if addresses.len() == before {
-            return Err(("holds no address".to_owned(), "apply the configuration, and save its outputs again".to_owned()));
+            return Err((
+                "holds no address".to_owned(),
+                "apply the configuration, and save its outputs again".to_owned(),
+            ));
         }
     }
     if addresses.is_empty() { Err(("is not named".to_owned(), help.to_owned())) } else { Ok(addresses.into()) }
@@ -101,7 +123,11 @@ fn network(values: &[&Value]) -> Result<Value, Problem> {
 
 fn var(values: &[&Value]) -> Result<Value, Problem> {
     let is_scalar = |value: &Value| !value.is_array() && !value.is_object() && !value.is_null();
-    let items: Vec<_> = values.iter().flat_map(|value| value.as_array().map_or(std::slice::from_ref(*value), Vec::as_slice)).cloned().collect();
+    let items: Vec<_> = values
+        .iter()
+        .flat_map(|value| value.as_array().map_or(std::slice::from_ref(*value), Vec::as_slice))
+        .cloned()
+        .collect();
     match values {
         [only] if is_scalar(only) => Ok((*only).clone()),
         _ if items.iter().all(is_scalar) => Ok(items.into()),

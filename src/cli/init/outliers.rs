@@ -1,0 +1,111 @@
+//! The objects that a draft would deny, each as a narrow exception.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::propose::{literal, prune};
+use crate::cli::Failure;
+use crate::cli::judging::Session;
+use crate::engine;
+use crate::model::{Extent, MALFORMED, Violation};
+use crate::objects::Place;
+use crate::policy::Policy;
+use crate::values::{Addresses, HostPattern, Ports};
+use crate::yaml::emit::Layout;
+
+pub(super) struct Outlier {
+    /// `None` for a cluster-scoped object.
+    namespace: Option<String>,
+    name: String,
+    /// Each with its rule.
+    pub(super) violations: Vec<(Arc<str>, Violation)>,
+}
+
+/// What cannot be read or decided gets no exception: that would hide it.
+pub(super) fn find(draft: &str, session: &Session) -> Result<Vec<Outlier>, Failure> {
+    let policy = Policy::load("the proposed policy", draft, &|_| Ok(Vec::new()))?;
+    let cluster = policy.cluster(None)?;
+    let visited = session.visit(|found| {
+        let object = &found.object;
+        let mut violations = session.ask(found, cluster, |request| engine::violations(object, request));
+        violations.retain(|(_, violation)| !violation.is_doubt && violation.check != MALFORMED.id);
+        let namespace = match object.place {
+            Place::Namespace(namespace) => Some(literal(namespace)),
+            Place::Unstated => Some("*".to_owned()),
+            Place::Cluster => None,
+        };
+        let generated = if object.metadata.get("name").is_written() { "" } else { "*" };
+        Outlier { namespace, name: literal(object.shown_name()) + generated, violations }
+    });
+    Ok(visited.results)
+}
+
+/// `None` if some violation has no value to name.
+fn values(violations: &[&Violation]) -> Option<Value> {
+    let (mut addresses, mut ports, mut hosts, mut strings) =
+        (Addresses::default(), Ports::default(), BTreeSet::new(), BTreeSet::new());
+    for violation in violations {
+        match (&violation.extent, &violation.named.host, &violation.named.text) {
+            (Extent::Traffic { flows, .. }, ..) if flows.iter().all(|flow| flow.pods.is_none()) => {
+                flows
+                    .iter()
+                    .for_each(|flow| (addresses, ports) = (addresses.union(&flow.addresses), ports.union(&flow.ports)));
+            }
+            (_, _, Some(text)) => drop(strings.insert(literal(text))),
+            (_, Some(host), _) => {
+                let pattern =
+                    host.name().strip_prefix('*').map_or_else(|| host.name().to_owned(), |rest| format!("**{rest}"));
+                hosts.insert(HostPattern::parse(&pattern).ok().map(|_| pattern)?);
+            }
+            _ => return None,
+        }
+    }
+    // Spelled as what is left out, the internet would take a hundred lines.
+    let addresses = if addresses.blocks().count() > 16 {
+        addresses.iter().map(|(low, _)| ipnet::IpNet::new(low, 0).unwrap_or_default()).collect()
+    } else {
+        addresses
+    };
+    let is_every_port = ports.union(&super::observe::dns_ports()) == Ports::all();
+    let lists = [
+        ("cidrs", addresses.blocks().map(|block| block.to_string()).collect::<Vec<_>>()),
+        ("ports", if is_every_port { Vec::new() } else { ports.spelled().collect() }),
+        ("hosts", hosts.into_iter().collect()),
+        ("strings", strings.into_iter().collect()),
+    ];
+    Some(lists.into_iter().filter(|(_, list)| !list.is_empty()).collect())
+}
+
+/// The text, and how many exceptions it has.
+pub(super) fn as_exceptions(outliers: &[Outlier]) -> (String, usize) {
+    let mut grouped = BTreeMap::<_, Vec<_>>::new();
+    for outlier in outliers {
+        for (rule, violation) in &outlier.violations {
+            grouped.entry((rule, &outlier.namespace, &violation.check, &outlier.name)).or_default().push(violation);
+        }
+    }
+    // Objects of one namespace that need the same thing share an exception.
+    let mut shared = BTreeMap::<_, (Option<Value>, Vec<_>)>::new();
+    for ((rule, namespace, check, name), violations) in grouped {
+        let values = values(&violations);
+        shared.entry((rule, namespace, check, json!(values).to_string())).or_insert((values, Vec::new())).1.push(name);
+    }
+    let mut text = String::new();
+    for (((rule, namespace, check, _), (values, names)), number) in shared.iter().zip(1..) {
+        let mut exception = json!({
+            "name": format!("{}-{number}", check.replace('/', "-")),
+            "reason": "TODO: say why this is needed, or correct the objects and remove it.",
+            "rules": [&***rule],
+            "checks": [check],
+            "match": {"namespaces": namespace.as_ref().map(|namespace| [namespace]), "names": names},
+            "values": values,
+        });
+        prune(&mut exception);
+        text.extend(Layout::COMPACT.item(&exception).into_iter().map(|line| format!("  {line}\n")));
+    }
+    let heading =
+        "\n# Objects that do not fit the rules above. Each entry allows only what they do today.\nexceptions:\n";
+    (if text.is_empty() { text } else { heading.to_owned() + &text }, shared.len())
+}

@@ -1,0 +1,31 @@
+//! `fleetgate render`.
+
+use std::path::PathBuf;
+
+use super::inputs::PolicyArgs;
+use super::{Status, output};
+use crate::webhook::PolicySource;
+use crate::yaml::emit::Layout;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The policy file [default: the built-in starter policy]
+    #[arg(long, short, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// The same as --policy
+    #[arg(value_name = "FILE", conflicts_with = "policy")]
+    file: Option<PathBuf>,
+}
+
+pub(super) fn run(args: &Args) -> Status {
+    let path = args.policy.clone().or(args.file.clone());
+    let text = match (PolicyArgs { policy: path.clone(), cluster: None }).load()?.rendered {
+        Some(policy) => format!(
+            "# Written by `fleetgate render`. Edit its source.\n{}\n",
+            Layout::COMPACT.lines(&policy).join("\n")
+        ),
+        // It is self-contained already, and keeps its comments.
+        None => PolicySource { path, cluster: None }.text()?,
+    };
+    output::plain(|out| out.write_all(text.as_bytes())).map(|()| 0)
+}

@@ -1,0 +1,23 @@
+//! The `fleetgate` command. This crate offers no Rust API: see the manual for the command line.
+
+mod checks;
+mod cli;
+mod cluster;
+mod document;
+mod engine;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+mod manifests;
+mod model;
+mod objects;
+mod policy;
+#[cfg(test)]
+mod properties;
+mod report;
+mod settings;
+mod values;
+mod webhook;
+mod yaml;
+
+#[doc(hidden)]
+pub use cli::run;
