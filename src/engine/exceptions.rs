@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Request;
-use super::matching::{Match, Nodes, selects};
+use super::matching::{Breadth, Match, selects};
 use crate::document::Gap;
 use crate::model::{Edit, Extent, Violation};
 use crate::objects::Object;
@@ -28,7 +28,7 @@ impl<'p> InForce<'p> {
     pub(super) fn new(applied: &'p Applied, object: &Object, request: &Request) -> Self {
         let mut found = Self { certain: Vec::new(), possible: Vec::new(), expired: Vec::new() };
         for exception in &applied.exceptions {
-            match (selects(&exception.selector, Nodes::All, object, request), exception.is_valid_on(request.today)) {
+            match (selects(&exception.selector, Breadth::All, object, request), exception.is_valid_on(request.today)) {
                 (Match::Yes, true) => found.certain.push(exception),
                 (Match::Yes, false) => found.expired.push(exception),
                 (Match::Maybe(gap), true) => found.possible.push((exception, gap)),

@@ -2,7 +2,7 @@
 
 use super::Request;
 use crate::document::{Gap, Read};
-use crate::objects::{Object, Place, Shape, entry_text, node_pool};
+use crate::objects::{Object, Place, Shape, entry_text, ingress, node_pool};
 use crate::policy::{Applied, Selector};
 use crate::settings::{List, Naming};
 use crate::values::{Glob, Requirement, Term};
@@ -15,19 +15,19 @@ pub(crate) enum Match {
     Maybe(Box<Gap>),
 }
 
-/// What `nodeSelector` asks of a pool.
+/// How many of a pool's nodes, or of an Ingress's classes, must match. What loosens a rule asks for all.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Nodes {
+pub(super) enum Breadth {
     Some,
     All,
 }
 
 pub(super) fn rule_matches(applied: &Applied, object: &Object, request: &Request) -> Match {
-    let matched = selects(&applied.rule.selector, Nodes::Some, object, request);
+    let matched = selects(&applied.rule.selector, Breadth::Some, object, request);
     let excluded = applied
         .exclude()
         .filter(|_| !matches!(matched, Match::No(_)))
-        .map(|exclude| selects(exclude, Nodes::All, object, request));
+        .map(|exclude| selects(exclude, Breadth::All, object, request));
     match (matched, excluded) {
         (_, Some(Match::Yes)) => Match::No("exclude"),
         (Match::Yes, Some(Match::Maybe(gap))) => Match::Maybe(gap),
@@ -41,7 +41,7 @@ pub(crate) fn explain(applied: &Applied, object: &Object, request: &Request) -> 
 }
 
 /// One failed condition settles it, whatever the others leave open.
-pub(super) fn selects(selector: &Selector, nodes: Nodes, object: &Object, request: &Request) -> Match {
+pub(super) fn selects(selector: &Selector, breadth: Breadth, object: &Object, request: &Request) -> Match {
     let mut doubt = None;
     macro_rules! require {
         ($key:literal, $condition:expr, $test:expr) => {
@@ -67,11 +67,21 @@ pub(super) fn selects(selector: &Selector, nodes: Nodes, object: &Object, reques
         let groups = request.user.map_or(&[][..], |user| user.groups);
         patterns.any(object, |pattern| groups.iter().any(|group| pattern.matches(group)))
     });
+    require!("ingressClasses", selector.ingress_classes, |patterns| {
+        if object.shape != Shape::Ingress {
+            return Ok(false);
+        }
+        let matches = ingress::classes(object)?
+            .into_iter()
+            .map(|class| any_matches(patterns, class))
+            .collect::<Read<Vec<_>>>()?;
+        Ok(if breadth == Breadth::All { !matches.contains(&false) } else { matches.contains(&true) })
+    });
     require!("objectSelector", selector.object_labels, |terms| {
         all(terms, |term| Ok(term.accepts(entry_text(object.labels().get(&term.key))?)))
     });
     require!("nodeSelector", selector.node_labels, |terms| Ok(
-        object.shape == Shape::NodePool && nodes_match(terms, nodes, object)?
+        object.shape == Shape::NodePool && nodes_match(terms, breadth, object)?
     ));
     // Last, so that the cluster is asked only when the answer matters.
     require!("namespaceSelector", selector.namespace_labels, |terms| {
@@ -123,7 +133,7 @@ fn all(terms: &[Term], holds: impl Fn(&Term) -> Read<bool>) -> Read<bool> {
 }
 
 /// A key that the pool leaves unconstrained counts as absent.
-fn nodes_match(terms: &[Term], nodes: Nodes, object: &Object) -> Read<bool> {
+fn nodes_match(terms: &[Term], breadth: Breadth, object: &Object) -> Read<bool> {
     all(terms, |term| {
         let on_same_key =
             terms.iter().filter(|other| node_pool::canonical_key(&other.key) == node_pool::canonical_key(&term.key));
@@ -132,6 +142,10 @@ fn nodes_match(terms: &[Term], nodes: Nodes, object: &Object) -> Read<bool> {
         });
         let possible =
             node_pool::constraint(object, &term.key)?.map_or_else(Requirement::absent, |constraint| constraint.values);
-        Ok(if nodes == Nodes::All { wanted.contains(&possible) } else { !wanted.intersection(&possible).is_empty() })
+        Ok(if breadth == Breadth::All {
+            wanted.contains(&possible)
+        } else {
+            !wanted.intersection(&possible).is_empty()
+        })
     })
 }

@@ -130,7 +130,7 @@ impl Rule {
             let shapes = if is_about_ingresses { &[Shape::Ingress] } else { block.shapes };
             if !self.kinds.iter().any(|kind| shapes.is_empty() || shapes.contains(&kind.shape())) {
                 let help = match shapes {
-                    [] => "a namespace condition never matches a cluster-scoped kind, and nodeSelector only NodePools"
+                    [] => "a namespace condition never matches a cluster-scoped kind, nodeSelector only NodePools, and ingressClasses only Ingresses"
                         .to_owned(),
                     _ => format!(
                         "it judges {}; change `match`, or move the block to another rule",

@@ -27,6 +27,11 @@ const NAMES: Setting =
 const CLUSTERS: Setting = Setting::new("clusters", Form::ONE_OR_MORE, "Name patterns for the cluster.");
 const USERS: Setting = Setting::new("users", Form::ONE_OR_MORE, "Name patterns for the user who sends it.");
 const GROUPS: Setting = Setting::new("groups", Form::ONE_OR_MORE, "Name patterns for any of that user's groups.");
+const INGRESS_CLASSES: Setting = Setting::new(
+    "ingressClasses",
+    Form::ONE_OR_MORE,
+    "Name patterns for an Ingress's class: its field or its annotation in a rule's `match`, both in `exclude` and exceptions.",
+);
 const OBJECT: Setting = Setting::new("objectSelector", LABELS, "A label selector on the object.");
 const NAMESPACE: Setting = Setting::new("namespaceSelector", LABELS, "A label selector on its namespace.");
 const CLUSTER: Setting = Setting::new("clusterSelector", LABELS, "A label selector on the cluster.");
@@ -35,8 +40,19 @@ const NODE: Setting = Setting::new(
     LABELS,
     "A label selector on a NodePool's nodes: some node in a rule's `match`, every node in `exclude` and exceptions.",
 );
-pub(super) const FORM: Form =
-    Form::Block(&[KINDS, NAMESPACES, NAMES, CLUSTERS, USERS, GROUPS, OBJECT, NAMESPACE, CLUSTER, NODE]);
+pub(super) const FORM: Form = Form::Block(&[
+    KINDS,
+    NAMESPACES,
+    NAMES,
+    CLUSTERS,
+    USERS,
+    GROUPS,
+    INGRESS_CLASSES,
+    OBJECT,
+    NAMESPACE,
+    CLUSTER,
+    NODE,
+]);
 
 /// Conditions on the cluster are settled at load, so they are not here.
 #[derive(Default)]
@@ -46,6 +62,7 @@ pub(crate) struct Selector {
     pub(crate) names: Option<List<Glob>>,
     pub(crate) users: Option<List<Glob>>,
     pub(crate) groups: Option<List<Glob>>,
+    pub(crate) ingress_classes: Option<List<Glob>>,
     pub(crate) object_labels: Option<Vec<Term>>,
     pub(crate) namespace_labels: Option<Vec<Term>>,
     pub(crate) node_labels: Option<Vec<Term>>,
@@ -67,6 +84,7 @@ impl Selector {
             names: patterns(&NAMES),
             users: patterns(&USERS),
             groups: patterns(&GROUPS),
+            ingress_classes: patterns(&INGRESS_CLASSES),
             object_labels: labels(&OBJECT),
             namespace_labels: labels(&NAMESPACE),
             node_labels: labels(&NODE),
@@ -81,6 +99,7 @@ impl Selector {
     pub(super) fn can_match(&self, kind: &Kind) -> bool {
         self.kinds.as_ref().is_none_or(|kinds| kinds.contains(kind))
             && !(self.has_namespace_condition() && kind.is_cluster_scoped())
+            && (self.ingress_classes.is_none() || kind.shape() == Shape::Ingress)
             && (self.node_labels.is_none() || kind.shape() == Shape::NodePool)
     }
 

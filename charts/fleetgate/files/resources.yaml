@@ -1,0 +1,26 @@
+# The resource of each kind that the chart can register without being told.
+primary:
+  DestinationRule.networking.istio.io: destinationrules
+  Ingress.networking.k8s.io: ingresses
+  NetworkPolicy.networking.k8s.io: networkpolicies
+  NodePool.karpenter.sh: nodepools
+others:
+  Certificate.cert-manager.io: certificates
+  ClusterIssuer.cert-manager.io: clusterissuers
+  ConfigMap.core: configmaps
+  CronJob.batch: cronjobs
+  DaemonSet.apps: daemonsets
+  Deployment.apps: deployments
+  Gateway.gateway.networking.k8s.io: gateways
+  Gateway.networking.istio.io: gateways
+  HTTPRoute.gateway.networking.k8s.io: httproutes
+  Issuer.cert-manager.io: issuers
+  Job.batch: jobs
+  Namespace.core: namespaces
+  Pod.core: pods
+  Secret.core: secrets
+  Service.core: services
+  ServiceAccount.core: serviceaccounts
+  ServiceEntry.networking.istio.io: serviceentries
+  StatefulSet.apps: statefulsets
+  VirtualService.networking.istio.io: virtualservices

@@ -1,0 +1,75 @@
+{{- define "fleetgate.policyText" -}}
+{{- if and .Values.policy .Values.existingConfigMap }}{{ fail "set policy or existingConfigMap, not both" }}{{ end -}}
+{{- .Values.policy | default (.Files.Get "files/starter.yaml") -}}
+{{- end }}
+
+{{/* The policy as JSON; empty with an existing ConfigMap, which the chart cannot read. */}}
+{{- define "fleetgate.policy" -}}
+{{- $policy := dict -}}
+{{- if not .Values.existingConfigMap -}}
+  {{- $policy = include "fleetgate.policyText" . | fromYaml -}}
+  {{- if or $policy.Error (not (kindIs "slice" $policy.rules)) -}}
+    {{- fail (printf "policy is not a policy file with `rules`; pass it with --set-file, and try it with `fleetgate render`. %s" ($policy.Error | default "")) -}}
+  {{- end -}}
+  {{- if $policy.sources }}{{ fail "the policy has `sources`, which a pod cannot read; pass the output of `fleetgate render`" }}{{ end -}}
+  {{- if and $policy.clusters (not (hasKey $policy.clusters .Values.cluster)) -}}
+    {{- fail (printf "set the value `cluster` to one of the policy's: %s" (keys $policy.clusters | sortAlpha | join ", ")) -}}
+  {{- end -}}
+  {{- if and .Values.cluster (not $policy.clusters) }}{{ fail "the value `cluster` is set, and the policy declares no clusters" }}{{ end -}}
+{{- end -}}
+{{- toJson $policy -}}
+{{- end }}
+
+{{/* The kinds to register, as JSON: from Kind.group to its resource. */}}
+{{- define "fleetgate.kinds" -}}
+{{- $known := .Files.Get "files/resources.yaml" | fromYaml -}}
+{{- $kinds := deepCopy $known.primary -}}
+{{- range .Values.kinds }}{{ $_ := set $kinds .kind .resource }}{{ end -}}
+{{- range (include "fleetgate.policy" . | fromJson).rules -}}
+  {{- $named := dig "match" "kinds" list . -}}
+  {{- range $kind := ternary $named (list $named) (kindIs "slice" $named) -}}
+    {{- $kind = regexReplaceAll "\\.extensions$" (toString $kind) ".networking.k8s.io" -}}
+    {{- if contains "${" $kind -}}
+      {{- fail (printf "the chart cannot register %s; write the kinds out in the rule" $kind) -}}
+    {{- else if hasKey $known.others $kind -}}
+      {{- $_ := set $kinds $kind (get $known.others $kind) -}}
+    {{- else if and (contains "." $kind) (not (hasKey $kinds $kind)) -}}
+      {{- fail (printf "the policy names %s; add it to the value `kinds`, as {kind: %s, resource: PLURAL}, with the plural from `kubectl api-resources`" $kind $kind) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $kinds -}}
+{{- end }}
+
+{{/* The API group of a Kind.group. */}}
+{{- define "fleetgate.group" -}}
+{{- $group := regexReplaceAll "^[^.]*\\." . "" }}{{ ternary "" $group (eq $group "core") -}}
+{{- end }}
+
+{{/* The value `facts`, with what the policy needs turned on, as JSON. */}}
+{{- define "fleetgate.facts" -}}
+{{- $facts := deepCopy .Values.facts -}}
+{{- $policy := include "fleetgate.policy" . | fromJson -}}
+{{- $exceptions := $policy.exceptions | default list -}}
+{{- range $rule := $policy.rules -}}
+  {{- $selectors := list $rule.match $rule.exclude -}}
+  {{- range $exceptions -}}
+    {{- if has $rule.name (ternary .rules (list .rules) (kindIs "slice" .rules)) }}{{ $selectors = append $selectors .match }}{{ end -}}
+  {{- end -}}
+  {{- $pool := $rule.nodePool | default dict -}}
+  {{- range compact $selectors -}}
+    {{- if hasKey . "namespaceSelector" }}{{ $_ := set $facts "namespaces" true }}{{ end -}}
+    {{- if and (or (hasKey . "objectSelector") (hasKey . "nodeSelector")) (or (hasKey $pool "maxLimits") (hasKey $pool "maxReplicas")) -}}
+      {{- $_ := set $facts "nodePools" true -}}
+    {{- end -}}
+  {{- end -}}
+  {{- if dig "hosts" "unique" false $rule }}{{ $_ := set $facts "hosts" true }}{{ end -}}
+  {{- if dig "certManager" "issuerMustExist" false $rule -}}
+    {{- $_ := set $facts "issuers" true -}}
+    {{- range $rule.certManager.allowedExternalIssuers -}}
+      {{- $_ := set $facts "externalIssuerGroups" (append $facts.externalIssuerGroups .group | uniq) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $facts -}}
+{{- end }}

@@ -1,0 +1,27 @@
+# yaml-language-server: $schema=../test.schema.json
+version: 1
+policy: policy.yaml
+cluster: hub
+cases:
+  - name: closed clusters and known admins pass
+    object: good.yaml
+  - name: the inventory passes its own rule
+    object: inventory.yaml
+  - name: audit logs are required
+    object: bad.yaml#no-logs
+    expect: {deny: [expression/audit-logs]}
+  - name: public with no CIDRs is the world
+    object: bad.yaml#public
+    expect: {deny: [expression/not-public]}
+  - name: so is saying nothing
+    object: bad.yaml#nothing-said
+    expect: {deny: [expression/not-public]}
+  - name: and so are two halves
+    object: bad.yaml#two-halves
+    expect: {deny: [expression/not-public]}
+  - name: an outside account is no admin
+    object: bad.yaml#outside-admin
+    expect: {deny: [expression/known-admin]}
+  - name: a cluster Secret carries its labels
+    object: bad.yaml#no-tenant
+    expect: {deny: [label/missing]}
