@@ -1,0 +1,144 @@
+use std::sync::Barrier;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use serde_json::json;
+
+use super::faults::Stop;
+use crate::support::cluster::{Cluster, path};
+use crate::support::eventually;
+use crate::support::objects::{ingress, network_policy, with};
+use crate::support::release::Release;
+
+const UNIQUE: &str = r#"rules: [{name: sites, hosts: {unique: true, forbidden: [forbidden.example.com]}}]"#;
+const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/gate/leases";
+const HOST: &str = "spec.rules[0].host";
+
+#[test]
+fn each_of_100_races_through_two_replicas_has_one_winner() {
+    let cluster = Cluster::start();
+    let release = Release::running(&cluster, Some(UNIQUE), "--set reservationSeconds=10");
+    for race in 0..100 {
+        let [x, y, all] = ["x", "y", "*"].map(|label| format!("{label}.zone{race}.example.com"));
+        let hosts: [&[&str]; 2] = [[&[&*x][..], &[&*x]], [&[&*all], &[&*x]], [&[&*x, &*y], &[&*y, &*x]]][race % 3];
+        let start = Barrier::new(2);
+        let answers = std::thread::scope(|scope| {
+            let racers = [("a", hosts[0]), ("b", hosts[1])].map(|(namespace, hosts)| {
+                let (start, cluster) = (&start, &cluster);
+                scope.spawn(move || {
+                    start.wait();
+                    cluster.create(&ingress(namespace, &format!("race-{race}"), hosts))
+                })
+            });
+            racers.map(|racer| racer.join().unwrap())
+        });
+        let (winners, losers): (Vec<_>, Vec<_>) = answers.into_iter().partition(|answer| answer.is_ok());
+        assert_eq!(winners.len(), 1, "race {race}: {losers:?}");
+        losers.into_iter().for_each(|loser| loser.denied("host/taken", HOST));
+    }
+    let denials: Vec<_> = release
+        .pods
+        .iter()
+        .map(|pod| pod.metric(r#"fleetgate_findings_total{rule="sites",check="host/taken""#))
+        .collect();
+    println!("100 races had one winner each; the two replicas denied {denials:?}");
+    assert!(denials.iter().all(|count| *count > 0.0));
+    eventually("the reservations are swept", || cluster.items(LEASES).is_empty());
+}
+
+#[test]
+fn hosts_are_reserved_only_when_they_are_taken_and_survive_a_restart() {
+    let cluster = Cluster::start();
+    let twins = ["a", "b"].map(|namespace| ingress(namespace, "twin", &["twin.example.com"]));
+    twins.iter().for_each(|twin| drop(cluster.create(twin).ok()));
+    let release = Release::running(&cluster, Some(UNIQUE), "");
+
+    cluster.patch(&path(&twins[1]), "metadata: {labels: {a: b}}").warned("host/taken", HOST);
+    cluster.dry_run(&ingress("a", "dry", &["dry.example.com"])).ok();
+    cluster
+        .create(&ingress("a", "denied", &["forbidden.example.com", "spare.example.com"]))
+        .denied("host/forbidden", HOST);
+    assert_eq!(cluster.items(LEASES).len(), 0);
+
+    let site = ingress("a", "site", &["site.example.com"]);
+    cluster.create(&site).ok();
+    cluster.create(&ingress("a", "canary", &["site.example.com"])).ok();
+    cluster.create(&with(ingress("b", "other-class", &["site.example.com"]), "spec: {ingressClassName: alb}")).ok();
+    cluster.create(&ingress("b", "site", &["site.example.com"])).denied("host/taken", HOST);
+    cluster.delete(&path(&site)).ok();
+    cluster.delete("/apis/networking.k8s.io/v1/namespaces/a/ingresses/canary").ok();
+    eventually("the host is free", || cluster.create(&ingress("b", "site", &["site.example.com"])).is_ok());
+    assert!(cluster.items(LEASES).len() >= 3, "it was free before its reservations lapsed");
+
+    let stopped = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for number in (0..).take_while(|_| !stopped.load(Relaxed)) {
+                cluster.create(&ingress("a", &format!("load-{number}"), &[&format!("load.{number}.example.org")]));
+                std::thread::sleep(std::time::Duration::from_millis(20));
+            }
+        });
+        let _stop = Stop(&stopped);
+        eventually("there is load", || cluster.items(LEASES).len() > 20);
+        cluster.restart();
+        eventually("new hosts are admitted again", || {
+            cluster.create(&ingress("a", "after", &["after.example.com"])).is_ok()
+        });
+    });
+    for stored in cluster
+        .items("/apis/networking.k8s.io/v1/namespaces/a/ingresses")
+        .iter()
+        .filter(|stored| stored["metadata"]["name"] != "twin")
+    {
+        cluster
+            .create(&ingress("b", "rival", &[stored["spec"]["rules"][0]["host"].as_str().unwrap()]))
+            .denied("host/taken", HOST);
+    }
+    assert!(release.pods.iter().all(|pod| pod.is_ready()));
+}
+
+#[test]
+fn namespaces_and_issuers_are_known_from_their_first_moment() {
+    let policy = "
+rules:
+  - name: locked
+    match: {namespaceSelector: {matchLabels: {locked: 'true'}}}
+    networkPolicy: {egress: {allowedCIDRs: []}}
+  - {name: issuers, certManager: {issuerMustExist: true}}";
+    let cluster = Cluster::start();
+    let release = Release::running(&cluster, Some(UNIQUE), "");
+    assert!(!release.pods[0].metrics().contains("kind=\"Namespace\""));
+    release.helm("upgrade", Some(policy), "").exits(0);
+    release.sync_policy();
+
+    let site = |issuer: &str| {
+        with(
+            ingress("a", "site", &["a.example.com"]),
+            &format!("metadata: {{annotations: {{cert-manager.io/issuer: {issuer}}}}}"),
+        )
+    };
+    let field = r#"metadata.annotations["cert-manager.io/issuer"]"#;
+    let undecided = cluster.dry_run(&site("early"));
+    assert!(undecided.message().contains("install its CRD"), "{undecided:?}");
+    undecided.denied("issuer/not-found", field);
+    cluster.install_crds(&["cert-manager.io"]);
+
+    for number in 0..20 {
+        let (name, is_locked) = (format!("fresh-{number}"), number % 2 == 0);
+        cluster.add_namespace(&name, json!({"locked": is_locked.to_string()}));
+        let answer = cluster.create(&network_policy(&name, "first", "10.0.0.0/8"));
+        if is_locked {
+            answer.denied("networkpolicy/cidr-not-allowed", "spec.egress[0].to[0].ipBlock.cidr")
+        } else {
+            drop(answer.ok())
+        }
+
+        cluster.dry_run(&site(&name)).denied("issuer/not-found", field);
+        let metadata = json!({"name": name, "namespace": "a"});
+        cluster.create(&json!({"apiVersion": "cert-manager.io/v1", "kind": "Issuer", "metadata": metadata, "spec": {"selfSigned": {}}})).ok();
+        cluster.dry_run(&site(&name)).ok();
+    }
+    eventually("the watchers have recovered", || {
+        release.pods.iter().all(|pod| pod.log().contains(r#""watching again","kind":"Issuer"#))
+    });
+    assert!(release.pods[0].metrics().contains("fleetgate_fact_staleness_seconds{kind=\"Namespace\"}"));
+}

@@ -1,0 +1,7 @@
+//! Tests against a real API server.
+
+mod admission;
+mod audit;
+mod chart;
+mod facts;
+mod faults;

@@ -1,0 +1,18 @@
+//! Tests of the built command. One crate, so that it links once.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, unreachable_pub)]
+
+mod cases;
+mod checks;
+mod cluster;
+mod commands;
+mod corpus;
+mod expressions;
+mod fix;
+mod formats;
+mod kubectl;
+mod policy;
+mod project;
+mod repositories;
+mod server;
+mod support;
+mod terraform;
