@@ -5,7 +5,8 @@ mod cli;
 mod cluster;
 mod document;
 mod engine;
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
 pub mod fuzzing;
 mod manifests;
 mod model;

@@ -91,6 +91,9 @@ fn consider(args: &Args, session: &Session, found: &Found) -> Fixable {
         };
         let (chunk, node) =
             found.home.ok_or_else(|| left("a Terraform plan is no source; change the configuration"))?;
+        if node.lineage().last().unwrap_or(node).parent().get("sops").is_map() {
+            return Err(left("SOPS signs this file; make the change with `sops edit`"));
+        }
         if !repairs.iter().all(|repaired| repaired.as_ref().is_some_and(|repaired| repaired.value == first.value)) {
             return Err(left("the clusters need different repairs; choose one with --cluster"));
         }
@@ -181,7 +184,7 @@ fn fix(args: &Args) -> Result<Report, Failure> {
 
 /// Exact in a pipe, so that `git apply` takes it; on a terminal, control characters are spelled out.
 fn unified(file: &SourceFile, text: &str) -> String {
-    let name = printable(&file.name);
+    let name = printable(file.name.trim_start_matches('/'));
     let patch = similar::TextDiff::from_lines(&*file.text, text)
         .unified_diff()
         .header(&format!("a/{name}"), &format!("b/{name}"))

@@ -151,7 +151,7 @@ impl<'a> Repairer<'a> {
         });
         if fits && value != state.value {
             let after = self.on(&value, |object| assess(object, self.request));
-            if !objects(&state.assessments, &after, applied, &supplied) {
+            if !objects(&state.assessments, &after, applied, &supplied, self.request.stored.is_none()) {
                 let mut running = std::mem::replace(&mut state.value, value);
                 state.made.extend(batch.iter().map(|violation| made(applied, violation, &mut running)));
                 state.assessments = after;
@@ -177,7 +177,13 @@ fn made(applied: &Applied, violation: &Violation, object: &mut Value) -> Finding
 }
 
 /// Whether a rule that already matched would deny what the edits supply.
-fn objects(before: &[Assessment], after: &[Assessment], repairer: &Applied, supplied: &HashSet<String>) -> bool {
+fn objects(
+    before: &[Assessment],
+    after: &[Assessment],
+    repairer: &Applied,
+    supplied: &HashSet<String>,
+    is_creation: bool,
+) -> bool {
     after.iter().any(|now| {
         let rule = &now.applied.rule;
         // A warning rule that would put its own value back objects too, or the two would never settle.
@@ -187,11 +193,15 @@ fn objects(before: &[Assessment], after: &[Assessment], repairer: &Applied, supp
         else {
             return false;
         };
-        let known: HashSet<_> =
-            earlier.standing.iter().map(|(violation, _)| (&violation.check, &violation.key)).collect();
+        // An expression's key changes with any value that it reads. That matters only against a stored object.
+        let identity = |violation: &Violation| {
+            let is_keyless = is_creation && violation.check.starts_with("expression/");
+            (violation.check.clone(), if is_keyless { String::new() } else { violation.key.clone() })
+        };
+        let known: HashSet<_> = earlier.standing.iter().map(|(violation, _)| identity(violation)).collect();
         now.standing.iter().map(|(violation, _)| violation).filter(|violation| !violation.is_doubt).any(|violation| {
             let is_about_edit = pointer::with_ancestors(&violation.pointer).any(|place| supplied.contains(place));
-            is_about_edit || !known.contains(&(&violation.check, &violation.key))
+            is_about_edit || !known.contains(&identity(violation))
         })
     })
 }

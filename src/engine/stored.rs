@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::matching::{Match, rule_matches};
 use super::stored_traffic::StoredTraffic;
@@ -10,7 +10,7 @@ use super::{Request, judge};
 use crate::model::{Extent, Violation};
 use crate::objects::{Object, network_policy};
 use crate::policy::Applied;
-use crate::values::{Direction, Ports};
+use crate::values::{Direction, Host, Ports};
 
 type Known = HashMap<(Cow<'static, str>, String), Vec<Extent>>;
 
@@ -44,13 +44,22 @@ impl<'a> Baseline<'a> {
 
     fn known(&self) -> Known {
         let mut known = Known::new();
+        let mut ports = HashMap::<_, BTreeMap<_, Vec<_>>>::new();
         // As an update of itself: a rule about changes finds none, and nothing counts as newly claimed.
-        for violation in judge::run_checks(self.applied, &self.stored, &self.request, false) {
-            let extents = known.entry((violation.check, violation.key)).or_default();
-            match (extents.first_mut(), violation.extent) {
-                (Some(Extent::Ports(all)), Extent::Ports(more)) => *all = Ports::union(all, &more),
-                (_, extent) => extents.push(extent),
+        for Violation { check, key, extent, .. } in judge::run_checks(self.applied, &self.stored, &self.request, false)
+        {
+            match extent {
+                Extent::Subsets(subsets) => {
+                    let all = ports.entry((check, key)).or_default();
+                    subsets.into_iter().for_each(|(subset, ports)| all.entry(subset).or_default().extend(ports.iter()));
+                }
+                extent => known.entry((check, key)).or_default().push(extent),
             }
+        }
+        // It does not matter which of the stored blocks governed a subset's port.
+        for (key, subsets) in ports {
+            let sorted = subsets.into_iter().map(|(subset, ranges)| (subset, Ports::from_iter(ranges)));
+            known.entry(key).or_default().push(Extent::Subsets(sorted.collect()));
         }
         known
     }
@@ -61,19 +70,23 @@ impl<'a> Baseline<'a> {
             let traffic = slot.get_or_init(|| StoredTraffic::new(&self.stored, *direction, named_ports));
             return self.has_same_pods && flows.iter().all(|flow| traffic.opened(flow));
         }
-        let key = (violation.check.clone(), violation.key.clone());
-        let extents = self.violations.get_or_init(|| self.known()).get(&key);
-        self.has_same_pods
-            && extents.is_some_and(|extents| extents.iter().any(|stored| covers(stored, &violation.extent)))
+        let host = violation.named.host.as_ref().filter(|_| matches!(violation.extent, Extent::Name));
+        let keys = std::iter::once(violation.key.clone()).chain(host.and_then(Host::covering_wildcard));
+        let known = self.violations.get_or_init(|| self.known());
+        let mut extents = keys.filter_map(|key| known.get(&(violation.check.clone(), key))).flatten();
+        self.has_same_pods && extents.any(|stored| covers(stored, &violation.extent))
     }
 }
 
 fn covers(stored: &Extent, new: &Extent) -> bool {
     match (stored, new) {
-        (Extent::Whole, Extent::Whole) => true,
+        (Extent::Whole, Extent::Whole) | (Extent::Name, Extent::Name) => true,
         (Extent::Excess(stored), Extent::Excess(new)) => new <= stored,
         (Extent::Values(stored), Extent::Values(new)) => stored.contains(new),
-        (Extent::Ports(stored), Extent::Ports(new)) => stored.contains(new),
+        (Extent::Subsets(stored), Extent::Subsets(new)) => new.iter().all(|(subset, ports)| {
+            let place = stored.binary_search_by(|(name, _)| name.cmp(subset));
+            ports.is_empty() || place.is_ok_and(|place| stored[place].1.contains(ports))
+        }),
         (Extent::Sources { addresses, routes }, Extent::Sources { addresses: new_addresses, routes: new_routes }) => {
             addresses.contains(new_addresses) && new_routes.is_subset(routes)
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::net::IpAddr;
 
+use crate::document::{Cause, Gap};
 use crate::objects::{Object, network_policy};
 use crate::values::{Direction, Flow, PodSet, Point, Ports};
 
@@ -76,7 +77,9 @@ pub(super) struct StoredTraffic {
 impl StoredTraffic {
     pub(super) fn new(stored: &Object, direction: Direction, named_ports: &[String]) -> Self {
         let read = |rule: network_policy::Rule| {
-            let mut flow = Flow { ports: rule.ports(named_ports).unwrap_or_else(|_| Ports::default()), ..rule.reach() };
+            // A placeholder counts as every port, as it does in the new version.
+            let unread = |gap: Box<Gap>| if gap.cause == Cause::Unknown { Ports::all() } else { Ports::default() };
+            let mut flow = Flow { ports: rule.ports(named_ports).unwrap_or_else(unread), ..rule.reach() };
             let pods = flow.pods.take().iter().flat_map(|all| all.iter().cloned()).collect();
             StoredRule { flow, pods, has_no_peers: rule.peers().is_ok_and(|peers| peers.is_empty()) }
         };

@@ -67,7 +67,14 @@ impl Baseline {
         }
         let copies = self.0.get(&identity(&found.object)?)?;
         let paths = match &found.file.origin {
-            Origin::File { absolute, relative, .. } => vec![absolute, Path::new(&*found.file.name), relative],
+            // A baseline folder may mirror any folder above the file, down to the one that was walked.
+            Origin::File { absolute, relative, .. } => {
+                let tails = absolute.ancestors().filter_map(|folder| absolute.strip_prefix(folder).ok());
+                let mut paths: Vec<_> = tails.filter(|tail| tail.ends_with(relative)).collect();
+                paths.push(absolute);
+                paths.reverse();
+                paths
+            }
             _ => Vec::new(),
         };
         let at_same_path = paths.into_iter().find_map(|path| copies.by_path.get(path).copied());

@@ -1,4 +1,4 @@
-//! The manifests of a Git revision.
+//! What Git knows: the files that it tracks, and the manifests of a revision.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -27,6 +27,14 @@ fn output(command: &mut Command) -> Result<String, GitError> {
         true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
         false => Err(GitError::Refused(String::from_utf8_lossy(&output.stderr).trim().to_owned())),
     }
+}
+
+/// The files with these names. There are none where Git cannot tell.
+pub(super) fn tracked(top: &Path, names: &[&str]) -> Vec<PathBuf> {
+    let patterns = names.iter().map(|name| format!(":(glob)**/{name}"));
+    // A repository's own settings could otherwise make this run a program.
+    let listing = output(git(top).args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--"]).args(patterns));
+    listing.unwrap_or_default().split_terminator('\0').map(|path| top.join(path)).collect()
 }
 
 /// Of the whole repository that holds `folder`, because an object may have moved.

@@ -22,18 +22,8 @@ pub(super) struct Kustomizations {
     all: HashMap<PathBuf, Kustomization>,
     /// For a file or a folder, the folders whose kustomization takes it in.
     users: HashMap<PathBuf, BTreeSet<PathBuf>>,
-    /// For a patch, its kustomization's folder, and whether that names the kind it targets.
+    /// For a patch, its kustomization's folder, and whether that gives it a target.
     patches: HashMap<PathBuf, (PathBuf, bool)>,
-}
-
-/// What becomes of a file's objects in every build that holds them.
-#[derive(Clone, Copy, Default)]
-pub(super) enum Placement<'k> {
-    #[default]
-    Untouched,
-    /// kustomize overrides a stated namespace too; that is seen only in its output.
-    Namespace(&'k str),
-    Differs,
 }
 
 pub(super) fn is_kustomization(file: &SourceFile) -> bool {
@@ -68,7 +58,7 @@ impl Kustomizations {
                 found.users.entry(normalized(&folder.join(member))).or_default().insert(folder.to_owned());
             }
             for entry in patch_entries(root) {
-                let has_target = entry.at(&["target", "kind"]).is_written();
+                let has_target = entry.get("target").is_map();
                 found.patches.extend(
                     patch_parts(entry).0.map(|path| (normalized(&folder.join(path)), (folder.to_owned(), has_target))),
                 );
@@ -89,8 +79,9 @@ impl Kustomizations {
         Some(is_checked.then(|| Problem::new(&file.name, notice(folder))))
     }
 
-    pub(super) fn placement(&self, file: &SourceFile) -> Placement<'_> {
-        let Some(users) = file.path().and_then(|path| self.users.get(path)) else { return Placement::Untouched };
+    /// The namespace that every build which holds the file gives it, if they agree.
+    pub(super) fn namespace_of(&self, file: &SourceFile) -> Option<&str> {
+        let users = self.users.get(file.path()?)?;
         // The outermost kustomization that sets a namespace wins.
         let mut pending: Vec<(&Path, Option<&str>)> = users.iter().map(|folder| (folder.as_path(), None)).collect();
         let (mut seen, mut outcomes) = (HashSet::new(), BTreeSet::new());
@@ -104,9 +95,8 @@ impl Kustomizations {
             }
         }
         match outcomes.into_iter().collect::<Vec<_>>()[..] {
-            [] | [None] => Placement::Untouched,
-            [Some(namespace)] if !namespace.contains('$') => Placement::Namespace(namespace),
-            _ => Placement::Differs,
+            [Some(namespace)] if !namespace.contains('$') => Some(namespace),
+            _ => None,
         }
     }
 }
@@ -133,7 +123,11 @@ pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Re
         // A target's kind is a regular expression.
         Some(pattern) => regex::Regex::new(&format!("^(?:{pattern})$"))
             .is_ok_and(|pattern| reading.kinds.iter().any(|kind| pattern.is_match(&kind.name))),
-        None => patch_parts(*entry).1.is_some_and(|text| patches_checked_kind(text, reading)),
+        // A target without one may be of any kind.
+        None => {
+            entry.get("target").is_map()
+                || patch_parts(*entry).1.is_some_and(|text| patches_checked_kind(text, reading))
+        }
     };
     let folder = file.path().and_then(Path::parent).unwrap_or(Path::new(""));
     let at = |entry: Node| Problem {

@@ -86,8 +86,8 @@ impl Inputs {
                 Err(error) => inputs.errors.push(Problem::new(&entry.name(), error)),
             }
         }
-        let above = walk::kustomizations_above(paths);
-        inputs.kustomizations = kustomize::Kustomizations::new(above.iter().chain(&inputs.files));
+        let around = walk::kustomizations_around(paths, &inputs.files);
+        inputs.kustomizations = kustomize::Kustomizations::new(around.iter().chain(&inputs.files));
         inputs
     }
 

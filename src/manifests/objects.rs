@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::kustomize::{self, Kustomizations, Placement};
+use super::kustomize::{self, Kustomizations};
 use super::terraform::{self, Sensitive};
 use super::{Origin, Problem, Reading, SourceFile, placeholders, template};
 use crate::document::{Document, Node, Span};
@@ -89,7 +89,7 @@ impl<T> Visited<T> {
         Visited { results: results.into_iter().map(convert).collect(), errors, notices, unknown, counts }
     }
 
-    fn skipped() -> Self {
+    pub(super) fn skipped() -> Self {
         Self { counts: Counts { skipped: 1, ..Counts::default() }, ..Self::default() }
     }
 }
@@ -98,6 +98,7 @@ pub(super) struct FileReader<'a, T> {
     pub(super) file: &'a SourceFile,
     pub(super) lines: &'a Lines<'a>,
     pub(super) reading: &'a Reading,
+    /// The one that the file's kustomizations set.
     namespace: Option<&'a str>,
     visit: &'a (dyn Fn(&Found) -> T + Sync),
 }
@@ -112,10 +113,7 @@ pub(super) fn visit_file<T: Send>(
     if let Some(notice) = kustomizations.as_patch(file, reading) {
         return Visited { notices: notice.into_iter().collect(), ..Visited::skipped() };
     }
-    let namespace = match kustomizations.placement(file) {
-        Placement::Namespace(namespace) => Some(namespace),
-        Placement::Untouched | Placement::Differs => reading.namespace.as_deref(),
-    };
+    let namespace = kustomizations.namespace_of(file);
     let reader = FileReader { file, lines: &Lines::new(&file.text), reading, namespace, visit };
     if matches!(file.origin, Origin::Cluster) {
         return reader.page();
@@ -132,11 +130,19 @@ pub(super) fn visit_file<T: Send>(
     let message = template::message(file);
     let mut is_first = true;
     all.errors.retain(|error| error.message != message || std::mem::take(&mut is_first));
-    let is_empty = all.counts.objects + all.counts.skipped + all.errors.len() == 0
-        && !file.text.contains("items")
-        && !file.text.contains("format_version");
-    if is_empty && matches!(file.origin, Origin::Stream) {
-        all.errors.push(Problem::new(&file.name, "standard input is empty; did the command before the pipe fail?"));
+    if matches!(file.origin, Origin::Stream) && all.counts.objects == 0 && all.errors.is_empty() {
+        let problem =
+            |state| Problem::new(&file.name, format!("standard input {state}; did the command before the pipe fail?"));
+        if file
+            .text
+            .lines()
+            .map(str::trim)
+            .all(|line| line.is_empty() || line.starts_with('#') || line.starts_with("---"))
+        {
+            all.errors.push(problem("is empty"));
+        } else if all.counts.skipped > 0 {
+            all.notices.push(problem("holds no Kubernetes object"));
+        }
     }
     all
 }
@@ -253,7 +259,8 @@ impl<T: Send> FileReader<'_, T> {
         };
         let not_rendered = usize::from(name == "HelmRelease" && kind.group.starts_with("helm."));
         let is_helm = |node: Node| node.is_unknown() && node.written().is_some_and(template::has_helm_action);
-        let object = Object::described(node.rooted(), kind, self.namespace);
+        let object = Object::described(node.rooted(), kind, self.namespace.or(self.reading.namespace.as_deref()));
+        let notice = self.notice_for(&object).map(|message| self.problem(at, message));
         let mut own = match node.descendants().find(|node| is_checked_name && is_helm(*node)) {
             Some(action)
                 if self.reading.kinds.contains(&object.kind) && !matches!(self.file.origin, Origin::Stream) =>
@@ -273,7 +280,28 @@ impl<T: Send> FileReader<'_, T> {
             }
         };
         own.counts.not_rendered += not_rendered;
+        own.notices.extend(notice);
         own.then(self.each(chunk, inner.into_iter().filter(|node: &Node| node.is_map()).collect(), None))
+    }
+
+    /// Where the cluster would get something else than what is judged here.
+    fn notice_for(&self, object: &Object) -> Option<String> {
+        if !self.reading.kinds.contains(&object.kind) {
+            let is_meant = |kind: &&Kind| {
+                kind.name.eq_ignore_ascii_case(&object.kind.name)
+                    && (object.kind.group.is_empty() || object.kind.group == kind.group)
+            };
+            let meant = self.reading.kinds.iter().find(is_meant)?;
+            return Some(format!(
+                "no rule sees {}, and no cluster serves it; did you mean {}?",
+                object.kind.to_full(),
+                meant.to_full()
+            ));
+        }
+        let (set, stated) = self.namespace.zip(object.shown_namespace()).filter(|(set, stated)| set != stated)?;
+        Some(format!(
+            "it is judged in {stated}, but its kustomization moves it to {set}; run `kustomize build DIR | fleetgate check -`"
+        ))
     }
 
     pub(super) fn offer(&self, found: Found) -> Visited<T> {

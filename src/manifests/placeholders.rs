@@ -88,7 +88,8 @@ fn braced(text: &str) -> Option<usize> {
     text.bytes().position(closes).map(|last| last + 1)
 }
 
-fn find<'t>(key: &str, text: &'t str) -> Vec<Placeholder<'t>> {
+/// A name in `vars` is a placeholder, even if nginx has it too.
+fn find<'t>(key: &str, text: &'t str, vars: &BTreeMap<String, String>) -> Vec<Placeholder<'t>> {
     let (mut found, mut from) = (Vec::new(), 0);
     while let Some(start) = text[from..].find('$').map(|at| from + at) {
         let rest = &text[start + 1..];
@@ -119,7 +120,7 @@ fn find<'t>(key: &str, text: &'t str) -> Vec<Placeholder<'t>> {
             _ => (0, "", false),
         };
         from = start + 1 + length;
-        if !name.is_empty() && !is_nginx_variable(key, name) {
+        if !name.is_empty() && (vars.contains_key(name) || !is_nginx_variable(key, name)) {
             found.push(Placeholder { range: start..from, name, is_typed });
         }
     }
@@ -132,7 +133,7 @@ fn is_opaque(text: &str) -> bool {
 }
 
 pub(super) fn is_in(key: &str, text: &str) -> bool {
-    is_opaque(text) || !find(key, text).is_empty()
+    is_opaque(text) || !find(key, text, &BTreeMap::new()).is_empty()
 }
 
 /// Replaces the placeholders that `vars` settle, and marks each string that still holds one.
@@ -141,12 +142,14 @@ pub(super) fn mark(document: &mut Document, source: &str, vars: &BTreeMap<String
         if !text.contains(['$', '{', '[']) {
             return None;
         }
-        let placeholders = find(place.key, text);
+        let placeholders = find(place.key, text, vars);
         let (mut settled, mut is_open, mut from) = (String::new(), false, 0);
         for placeholder in &placeholders {
-            let value = vars.get(placeholder.name);
+            let written = &text[placeholder.range.clone()];
+let default = written.strip_suffix('}').and_then(|open| open.split_once(":=").or(open.split_once(":-")));
+let value = vars.get(placeholder.name).map(|value| default.filter(|_| value.is_empty()).map_or(&**value, |(_, default)| default));
             is_open |= value.is_none();
-            settled.extend([&text[from..placeholder.range.start], value.map_or(&text[placeholder.range.clone()], String::as_str)]);
+            settled.extend([&text[from..placeholder.range.start], value.unwrap_or(written)]);
             from = placeholder.range.end;
         }
         settled.push_str(&text[from..]);

@@ -130,18 +130,24 @@ fn matters(error: &ignore::Error) -> bool {
     }
 }
 
-/// A named file may be a patch, or take its namespace, from a kustomization that was not named.
-pub(super) fn kustomizations_above(paths: &[PathBuf]) -> Vec<SourceFile> {
-    let mut folders = BTreeSet::new();
-    for path in paths.iter().filter(|path| *path != Path::new("-")) {
-        for folder in normalized(path).ancestors().skip(1) {
-            if !folders.insert(folder.to_owned()) || folder.join(".git").exists() {
+/// A file may be a patch, or take its namespace, from a kustomization that was not named:
+/// one in a folder above it, or any that its repository tracks.
+pub(super) fn kustomizations_around(paths: &[PathBuf], read: &[SourceFile]) -> Vec<SourceFile> {
+    let (mut folders, mut candidates) = (HashSet::new(), BTreeSet::new());
+    for path in paths.iter().filter(|path| *path != Path::new("-") && !path.join(".git").exists()) {
+        for folder in normalized(path).ancestors().skip(1).take_while(|folder| folders.insert(folder.to_path_buf())) {
+            candidates.extend(FILE_NAMES.map(|name| folder.join(name)));
+            if folder.join(".git").exists() {
+                candidates.extend(super::git::tracked(folder, &FILE_NAMES));
                 break;
             }
         }
     }
-    let candidates = folders.iter().flat_map(|folder| FILE_NAMES.map(|name| folder.join(name)));
-    candidates.filter_map(|path| Entry { path, relative: PathBuf::new(), is_named: false }.read().ok()).collect()
+    for path in read.iter().filter_map(SourceFile::path) {
+        candidates.remove(path);
+    }
+    let open = |path| Entry { path, relative: PathBuf::new(), is_named: false }.read().ok();
+    candidates.into_iter().filter_map(open).collect()
 }
 
 /// The text of a file, or of each manifest in a folder.

@@ -41,7 +41,10 @@ pub(crate) enum Extent {
     /// By how far a bound is passed.
     Excess(i128),
     Values(Requirement),
-    Ports(Ports),
+    /// A host, which a stored wildcard may cover.
+    Name,
+    /// Ports for each subset of a DestinationRule, and `None` for the host itself.
+    Subsets(Vec<(Option<String>, Ports)>),
     /// `named_ports`: the names that the rule lists, to read the stored object the same way.
     Traffic {
         direction: Direction,
@@ -109,6 +112,11 @@ impl Violation {
 
     pub(crate) fn about_host(self, host: &Host) -> Self {
         Self { named: Named { host: Some(host.to_static()), ..Named::default() }, ..self.keyed(host.name()) }
+    }
+
+    /// For a check of the name alone.
+    pub(crate) fn about_name(self, host: &Host) -> Self {
+        self.about_host(host).extending(Extent::Name)
     }
 
     pub(crate) fn extending(self, extent: Extent) -> Self {

@@ -7,9 +7,9 @@ use crate::values::text::quoted;
 use crate::values::{Depth, Host};
 
 pub(crate) const TLS_MODES: &[&str] = &["DISABLE", "SIMPLE", "MUTUAL", "ISTIO_MUTUAL"];
-const CLUSTER_SUFFIX: &str = ".svc.cluster.local";
+pub(crate) const CLUSTER_SUFFIX: &str = ".svc.cluster.local";
 
-fn is_short(name: &str) -> bool {
+pub(crate) fn is_short(name: &str) -> bool {
     !name.contains(['.', ':']) && name != "*"
 }
 

@@ -76,6 +76,16 @@ impl Selector {
                 "list what it is about, or remove it",
             );
         }
+        for list in [NAMESPACES, NAMES, INGRESS_CLASSES].iter().filter_map(|setting| block.get(setting)) {
+            // No Kubernetes name looks so, and a rule that matches nothing would pass everything.
+            let is_foreign = |text: &str| text.starts_with(['!', '^']) || (text.contains(',') && !text.contains('{'));
+            for (item, pattern) in list.templates().filter(|(_, pattern)| is_foreign(&pattern.to_string())) {
+                item.mistake(
+                    format!("{} matches no name", quoted(&pattern.to_string())),
+                    "list each pattern apart, with `*` as the only wildcard; `exclude` negates",
+                );
+            }
+        }
         let patterns = |setting| block.get(setting).map(Field::list);
         let labels = |setting| block.get(setting).map(terms);
         Self {
@@ -114,12 +124,20 @@ fn kinds(list: Field) -> Vec<Kind<'static>> {
         let kind = Kind::parse(&text).map(|kind| kind.to_static());
         // A known kind in a near miss of its group would never match anything.
         let is_near = |known: &Kind| {
-            kind.as_ref().is_some_and(|kind| strsim::damerau_levenshtein(&known.to_full(), &kind.to_full()) <= 1)
+            kind.as_ref().is_some_and(|kind| {
+                strsim::damerau_levenshtein(&known.to_full(), &kind.to_full()) <= 1
+                    || (kind.name == known.name && kind.group.is_empty())
+            })
         };
-        if kind
-            .as_ref()
-            .is_none_or(|kind| kind.shape() == Shape::Other && Kind::with_views().any(|known| is_near(&known)))
-        {
+        // An `apiVersion` where the group belongs.
+        let is_version = |kind: &Kind| {
+            kind.group
+                .strip_prefix('v')
+                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains('.'))
+        };
+        if kind.as_ref().is_none_or(|kind| {
+            is_version(kind) || kind.shape() == Shape::Other && Kind::with_views().any(|known| is_near(&known))
+        }) {
             let known: Vec<_> = Kind::with_views().map(|known| known.to_string()).collect();
             let help = match known.iter().find(|known| known.split('.').next() == Some(&text)) {
                 Some(full) => format!("did you mean {}?", quoted(full)),

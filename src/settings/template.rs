@@ -46,6 +46,12 @@ impl Template {
         self.0.iter().any(|piece| matches!(piece, Piece::Namespace | Piece::Name))
     }
 
+    /// This text, a dot, the object's namespace and a suffix.
+    pub(crate) fn in_namespace(mut self, suffix: &str) -> Self {
+        self.0.extend([Piece::Text(".".to_owned()), Piece::Namespace, Piece::Text(suffix.to_owned())]);
+        self
+    }
+
     pub(super) fn size(&self) -> usize {
         self.0
             .iter()

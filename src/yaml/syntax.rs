@@ -72,7 +72,7 @@ pub(super) fn parse(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, Syn
     let options = granit_parser::options! {
         emit_comments: false,
         bom_inside_document_as_content: true,
-        block_scalar_eof_without_line_feed: true,
+
         block_scalar_indent_at_least_one: true,
     };
     let events = Parser::new_from_str_with_options(text, options);

@@ -96,6 +96,12 @@ impl Issuers {
         issuer.map(|issuer| Repair { overwrites: true, ..switch_to(object, &issuer) })
     }
 
+    /// Replacing another issuer is `issuer/not-allowed`'s repair, which an exception can hold back.
+    pub(super) fn allow_some_or_none_is_named(&self, object: &Object) -> bool {
+        let named = issuers_named(object).unwrap_or_default();
+        named.is_empty() || named.iter().any(|issuer| matches!(self.allow(object, issuer), Ok(true)))
+    }
+
     pub(super) fn help(&self, object: &Object) -> String {
         let Some(lists) = &self.0 else { return format!("set the annotation {}", super::naming::CLUSTER_ISSUER) };
         let each = lists

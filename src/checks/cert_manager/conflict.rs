@@ -24,7 +24,8 @@ pub(super) fn check(issuers: Arc<Issuers>) -> Check {
         let object = subject.object;
         let mut report = |field: Node, problem: String, help: String, can_settle: bool| {
             let message = format!("{problem}, so cert-manager issues nothing");
-            let repair = can_settle.then(|| issuers.settle(object)).flatten();
+            let repair =
+                (can_settle && issuers.allow_some_or_none_is_named(object)).then(|| issuers.settle(object)).flatten();
             out.add(Violation::new(&MANUAL, field, message, help).about(field.key()).repaired_by(repair));
         };
         let mut is_named = false;

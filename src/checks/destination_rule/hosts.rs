@@ -3,7 +3,7 @@
 use crate::checks::Check;
 use crate::model::{Manual, Violation};
 use crate::objects::destination_rule;
-use crate::settings::{Field, Form, Setting};
+use crate::settings::{Field, Form, List, Setting};
 use crate::values::HostPattern;
 use crate::values::text::quoted;
 
@@ -15,7 +15,7 @@ pub(super) const FORBIDDEN: Setting =
 pub(super) const NOT_ALLOWED_MANUAL: Manual = Manual {
     id: "destinationrule/host-not-allowed",
     summary: "A DestinationRule's host is outside `allowedHosts`.",
-    detail: "A name with no dot is `NAME.NAMESPACE.svc.cluster.local`; any other is literal. \
+    detail: "A name with no dot, here or in the list, is `NAME.NAMESPACE.svc.cluster.local`; any other is literal. \
         A wildcard covers any depth, and is allowed only if every name that it covers is.",
     repair: "",
 };
@@ -26,22 +26,32 @@ pub(super) const FORBIDDEN_MANUAL: Manual = Manual {
     repair: "",
 };
 
+/// A short name is expanded as an object's is, or it could never match.
+fn patterns(list: Field) -> List<HostPattern> {
+    let patterns = list.templates().filter_map(|(item, template)| {
+        let text = template.to_string();
+        let is_short = destination_rule::is_short(&text) && !text.contains('*');
+        item.compile(if is_short { template.in_namespace(destination_rule::CLUSTER_SUFFIX) } else { template })
+    });
+    patterns.collect()
+}
+
 pub(super) fn read_allowed(block: Field) -> Option<Check> {
-    let allowed = block.get(&ALLOWED)?.list::<HostPattern>();
+    let allowed = patterns(block.get(&ALLOWED)?);
     Some(Check::new(&NOT_ALLOWED_MANUAL, move |subject, out| {
         let object = subject.object;
         let host = destination_rule::host(object)?;
         if !allowed.suffices(object, |patterns| host.is_within(patterns))? {
             let message = format!("the host {} is not allowed", quoted(host.name()));
             let help = format!("use a host that matches one of: {}", allowed.shown(object));
-            out.add(Violation::new(&NOT_ALLOWED_MANUAL, object.spec.get("host"), message, help).about_host(&host));
+            out.add(Violation::new(&NOT_ALLOWED_MANUAL, object.spec.get("host"), message, help).about_name(&host));
         }
         Ok(())
     }))
 }
 
 pub(super) fn read_forbidden(block: Field) -> Option<Check> {
-    let forbidden = block.get(&FORBIDDEN)?.list::<HostPattern>();
+    let forbidden = patterns(block.get(&FORBIDDEN)?);
     Some(Check::new(&FORBIDDEN_MANUAL, move |subject, out| {
         let object = subject.object;
         let host = match destination_rule::host(object) {
@@ -56,7 +66,7 @@ pub(super) fn read_forbidden(block: Field) -> Option<Check> {
             let verdict = if host.is_wildcard() { "covers a forbidden name" } else { "is forbidden" };
             let message = format!("the host {} {verdict}", quoted(host.name()));
             let help = format!("use a host outside: {}", forbidden.shown(object));
-            out.add(Violation::new(&FORBIDDEN_MANUAL, object.spec.get("host"), message, help).about_host(&host));
+            out.add(Violation::new(&FORBIDDEN_MANUAL, object.spec.get("host"), message, help).about_name(&host));
         }
         Ok(())
     }))

@@ -1,6 +1,6 @@
 //! TLS that trusts any certificate.
 
-use super::each_tls;
+use super::tls_blocks;
 use crate::checks::Check;
 use crate::model::{Manual, Violation};
 use crate::settings::{Field, Form, Setting};
@@ -18,11 +18,12 @@ pub(super) const MANUAL: Manual = Manual {
 pub(super) fn read(block: Field) -> Option<Check> {
     block.is_on(&SETTING).then(|| {
         Check::new(&MANUAL, |subject, out| {
-            each_tls(&MANUAL, subject.object, out, |tls| {
+            tls_blocks::judge_each(&MANUAL, subject.object, out, |tls| {
                 let field = tls.get("insecureSkipVerify");
                 let help = "remove it, and trust a private CA through caCertificates or credentialName";
-                Ok((field.flag()? == Some(true))
-                    .then(|| Violation::new(&MANUAL, field, "the server's certificate is not verified", help)))
+                Ok((field.flag()? == Some(true)).then(|| {
+                    Violation::new(&MANUAL, field, "the server's certificate is not verified", help).about(field.key())
+                }))
             })
         })
     })

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::{placed, tls_mode};
+use super::{placed, tls_blocks, tls_mode};
 use crate::checks::Check;
 use crate::document::{Node, Read};
 use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation, Violations};
@@ -59,6 +59,7 @@ struct Entries<'a> {
     numbers: HashSet<u16>,
     bare: Vec<(Node<'a>, u16)>,
     protected: Ports,
+    all: Ports,
 }
 
 fn entries(level: Level<'_>) -> Read<Entries<'_>> {
@@ -71,38 +72,42 @@ fn entries(level: Level<'_>) -> Read<Entries<'_>> {
             (true, Some(_)) => protected.extend(Protocol::Tcp.range(number, number).iter()),
         }
     }
-    Ok(Entries { protected: protected.into_iter().collect(), ..all })
+    let listed = all.numbers.iter().filter_map(|number| Protocol::Tcp.range(*number, *number).iter().next()).collect();
+    Ok(Entries { protected: protected.into_iter().collect(), all: listed, ..all })
 }
 
 /// The top level's violations come first.
 fn unprotected(object: &Object, out: &mut Violations) -> Read<Vec<Violation>> {
     let top = destination_rule::top_level(object);
     let (top_has_tls, top_entries) = (destination_rule::tls(top.policy)?.is_some(), entries(top)?);
-    let mut found = Vec::new();
+    let (top_bare, mut found) = (top_entries.all.without(&top_entries.protected), Vec::new());
+    let is_traced = top_entries.bare.len() * object.spec.get("subsets").children().count() <= tls_blocks::MOST_PAIRS;
     let mut judge = |level: Level| {
         let (has_tls, own) = (destination_rule::tls(level.policy)?.is_some(), entries(level)?);
-        let mut report = |node: Node, message: String, help: &str, extent: Extent| {
-            let violation = Violation::new(&MANUAL, node, message, help).extending(extent);
-            found.push(placed(violation, object, &format!("{:?}", level.subset)));
+        let mut report = |node: Node, message: String, help: &str, ports: Ports| {
+            let extent = Extent::Subsets(vec![(level.subset.map(str::to_owned), ports)]);
+            let violation = Violation::new(&MANUAL, node, message, help).about("tls").extending(extent);
+            found.push(placed(violation, object));
         };
         if !has_tls && !top_has_tls {
-            let ports = Extent::Ports(Protocol::Tcp.every_port().without(&own.protected));
+            let ports = Protocol::Tcp.every_port().without(&own.protected);
             report(level.policy, format!("{} has no tls", level.described()), "set trafficPolicy.tls", ports);
             return Ok(());
         }
         for (entry, number) in &own.bare {
             let message = format!("port {number} of {} has no tls: a port's entry inherits none", level.described());
-            report(
-                *entry,
-                message,
-                "repeat the tls block in this entry",
-                Extent::Ports(Protocol::Tcp.range(*number, *number)),
-            );
+            report(*entry, message, "repeat the tls block in this entry", Protocol::Tcp.range(*number, *number));
         }
+        // The top level reports each such port, so a subset names only its first.
         let inherited = top_entries.bare.iter().find(|(_, number)| !has_tls && !own.numbers.contains(number));
         if let Some((_, number)) = inherited {
             let message = format!("{} inherits port {number} with no tls", level.described());
-            report(level.policy, message, "set tls in that port's entry", Extent::Whole);
+            report(
+                level.policy,
+                message,
+                "set tls in that port's entry",
+                if is_traced { top_bare.without(&own.all) } else { Protocol::Tcp.range(*number, *number) },
+            );
         }
         Ok(())
     };

@@ -1,6 +1,6 @@
 //! The TLS modes that a DestinationRule sets.
 
-use super::each_tls;
+use super::tls_blocks;
 use crate::checks::Check;
 use crate::model::{Manual, Violation};
 use crate::objects::destination_rule::{self, TLS_MODES};
@@ -27,7 +27,7 @@ pub(super) fn read(block: Field) -> Option<Check> {
     }
     let allowed = list.strings();
     Some(Check::new(&MANUAL, move |subject, out| {
-        each_tls(&MANUAL, subject.object, out, |tls| {
+        tls_blocks::judge_each(&MANUAL, subject.object, out, |tls| {
             let (field, mode) = (tls.get("mode"), destination_rule::tls_mode(tls)?);
             Ok((!allowed.iter().any(|listed| listed == mode)).then(|| {
                 let reason = if field.content().is_none() { " (a tls block with no mode is DISABLE)" } else { "" };

@@ -47,7 +47,7 @@ pub(super) fn read(block: Field) -> Option<Check> {
                     let verdict =
                         if host.is_wildcard() { "covers names that are not allowed" } else { "is not allowed" };
                     let message = format!("the host {} {verdict}", quoted(host.name()));
-                    out.add(Violation::new(&MANUAL, mention.node, message, help()).about_host(&host));
+                    out.add(Violation::new(&MANUAL, mention.node, message, help()).about_name(&host));
                 }
             }
             Ok(())

@@ -29,7 +29,7 @@ pub(super) fn read(block: Field) -> Option<Check> {
                 let verdict = if host.is_wildcard() { "covers a forbidden name" } else { "is forbidden" };
                 let message = format!("the host {} {verdict}", quoted(host.name()));
                 let help = format!("use a host outside: {}", forbidden.shown(object));
-                out.add(Violation::new(&MANUAL, mention.node, message, help).about_host(&host));
+                out.add(Violation::new(&MANUAL, mention.node, message, help).about_name(&host));
             }
             Ok(())
         });

@@ -3,9 +3,10 @@
 use crate::checks::Check;
 use crate::checks::required::{self, Required};
 use crate::document::{Read, pointer};
-use crate::model::{Edit, Impact, Manual, Repair, Violation};
+use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation};
 use crate::objects::{Object, entry_text, node_pool};
 use crate::settings::{Field, Setting};
+use crate::values::Requirement;
 use crate::values::text::quoted;
 
 pub(super) const SETTING: Setting =
@@ -32,21 +33,26 @@ fn judge(object: &Object, label: &Required) -> Read<Option<Violation>> {
         return Ok(None);
     }
     let set = |value: String| Edit::Set(pointer::join("/spec/template/metadata/labels", &label.key), value.into());
+    let mut extent = Extent::Whole;
     let (field, message, repair) = match node_pool::constraint(object, &label.key)? {
         None => {
             let repair = label.supplied(object)?.map(|value| Repair::adding(Impact::Nodes, set(value)));
             (written, format!("the node label {key} is missing"), repair)
         }
         Some(constraint) => {
-            let are_allowed = match constraint.values.listed() {
-                Some(values) => {
-                    values.iter().try_fold(true, |all, value| Read::Ok(all && label.allows(object, value)?))?
-                }
-                None => label.takes_any_value(),
+            let mut passing = Vec::new();
+            for value in constraint.values.listed().into_iter().flatten() {
+                passing.extend(label.allows(object, &value)?.then_some(value));
+            }
+            let allowed = if label.takes_any_value() {
+                Requirement::absent().complement()
+            } else {
+                Requirement::one_of(passing.iter().map(String::as_str))
             };
-            if are_allowed && !constraint.values.may_be_absent {
+            if allowed.contains(&constraint.values) {
                 return Ok(None);
             }
+            extent = Extent::Values(constraint.values.without(&allowed));
             match entry_text(written)? {
                 Some(value) if !label.allows(object, value)? => {
                     let repair =
@@ -62,5 +68,5 @@ fn judge(object: &Object, label: &Required) -> Read<Option<Violation>> {
         }
     };
     let help = format!("set it in spec.template.metadata.labels {}", label.wanted(object));
-    Ok(Some(Violation::new(&MANUAL, field, message.clone(), help).about(&label.key).keyed(message).repaired_by(repair)))
+    Ok(Some(Violation::new(&MANUAL, field, message, help).about(&label.key).extending(extent).repaired_by(repair)))
 }

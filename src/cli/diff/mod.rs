@@ -140,7 +140,7 @@ fn moves_nodes(finding: &Finding) -> bool {
 /// The findings of one side, of those that `counts` picks, which the other side lacks. A renamed rule changes nothing.
 fn only_in(findings: &[Finding], others: &[Finding], counts: &dyn Fn(&Finding) -> bool) -> Vec<Finding> {
     let identity = |finding: &Finding| {
-        let supplied = if finding.outcome == Outcome::Mutated { finding.help.clone() } else { finding.message.clone() };
+        let supplied = if finding.outcome == Outcome::Mutated { finding.help.clone() } else { finding.pointer.clone() };
         (finding.check.clone(), finding.key.clone(), supplied)
     };
     let known: HashSet<_> = others.iter().filter(|finding| counts(finding)).map(identity).collect();
@@ -157,7 +157,9 @@ fn changes_of(session: &Session, found: &Found, sides: &Sides) -> Vec<Change> {
 
     let lost_repairs = only_in(&old, &new, &is(Outcome::Mutated));
     let is_new_demand = |finding: &Finding| {
-        !old.iter().any(|was| moves_nodes(was) && (&was.check, &was.key) == (&finding.check, &finding.key))
+        let binds = |finding: &Finding| finding.outcome.blocks() || finding.outcome == Outcome::Mutated;
+        let is_same = |was: &&Finding| moves_nodes(was) && (&was.check, &was.key) == (&finding.check, &finding.key);
+        !old.iter().filter(is_same).any(|was| binds(was) || !binds(finding))
     };
     let demands = new.iter().filter(|finding| moves_nodes(finding) && is_new_demand(finding));
     let replaced = demands.chain(lost_repairs.iter().filter(|finding| moves_nodes(finding))).cloned().collect();

@@ -68,7 +68,9 @@ fn values(violations: &[&Violation]) -> Option<Value> {
     } else {
         addresses
     };
-    let is_every_port = ports.union(&super::observe::dns_ports()) == Ports::all();
+    // A named port is any of its protocol, and only the whole range covers that. DNS may have been taken out.
+    let ports = if ports == ports.without_listed_names() { ports } else { ports.union(&super::observe::dns_ports()) };
+    let is_every_port = ports == Ports::all();
     let lists = [
         ("cidrs", addresses.blocks().map(|block| block.to_string()).collect::<Vec<_>>()),
         ("ports", if is_every_port { Vec::new() } else { ports.spelled().collect() }),
@@ -105,7 +107,7 @@ pub(super) fn as_exceptions(outliers: &[Outlier]) -> (String, usize) {
         prune(&mut exception);
         text.extend(Layout::COMPACT.item(&exception).into_iter().map(|line| format!("  {line}\n")));
     }
-    let heading =
-        "\n# Objects that do not fit the rules above. Each entry allows only what they do today.\nexceptions:\n";
+    let heading = "\n# Objects that do not fit the rules above. Each entry allows what they do today;\n\
+# where that is most of the internet, it names all of it.\nexceptions:\n";
     (if text.is_empty() { text } else { heading.to_owned() + &text }, shared.len())
 }

@@ -81,7 +81,10 @@ impl Editor<'_> {
                 Some(next) if self.indent_before(start).is_none() && self.text[end..next].trim().is_empty() => {
                     self.replace(start..next, "")
                 }
-                _ => self.remove_lines(start..end),
+                _ => match self.header_comment(&entry.0, &entry.1) {
+                    Some(comment) => self.replace(start..end, comment.trim_start()),
+                    None => self.remove_lines(start..end),
+                },
             }
         }
         let last = entries.last()?;

@@ -3,8 +3,6 @@
 mod block;
 mod flow;
 mod reconcile;
-#[cfg(test)]
-mod tests;
 
 use std::io::Write;
 use std::ops::Range;

@@ -16,7 +16,7 @@ pub(super) enum Strategy {
     Plain,
     /// An aliased map becomes a merge of itself with the new keys.
     MergeAliases,
-    /// New keys go before the last one, whose value may run to the end of the file.
+    /// New keys go before the last one, whose value may take in the blank lines after it.
     BeforeLast,
 }
 
@@ -46,8 +46,9 @@ impl<'t> Editor<'t> {
             if chunk.text.contains('\n') { chunk.text } else { text }.split('\n').next().unwrap_or_default();
         let line_end = if first_line.ends_with('\r') { "\r\n" } else { "\n" };
         let layout = Layout { map_indent: 2, list_indent: 2, is_compact: false };
-        let editor =
-            Self { text, line_end, is_json: chunk.is_json, layout, strategy, splices: Vec::new(), met_anchor: false };
+        // A JSON document between `---` lines stays JSON.
+        let is_json = chunk.is_json || serde_json::from_str::<serde::de::IgnoredAny>(chunk.text).is_ok();
+        let editor = Self { text, line_end, is_json, layout, strategy, splices: Vec::new(), met_anchor: false };
         Self { layout: editor.layout_of(root), ..editor }
     }
 
@@ -136,7 +137,7 @@ impl<'t> Editor<'t> {
 
     fn scalar(&mut self, syntax: &Syntax, owner: Owner, new: &Value) -> Option<()> {
         let style = if let Form::Scalar { style, .. } = syntax.form { style } else { Style::Plain };
-        let written = match (new.as_str(), style) {
+        let mut written = match (new.as_str(), style) {
             (Some(text), Style::DoubleQuoted) => emit::double_quoted(text),
             (Some(text), Style::SingleQuoted) if !text.contains(crate::values::text::is_disruptive) => {
                 format!("'{}'", text.replace('\'', "''"))
@@ -148,6 +149,7 @@ impl<'t> Editor<'t> {
             Some((key, _)) if is_empty => self.after_colon(key).map(|at| at..at)?,
             Some((key, _)) if style == Style::Block => {
                 let after = self.after_colon(key)?;
+                written.extend(self.header_comment(key, syntax));
                 after + self.text[after..].find(['|', '>'])?..self.end_of(syntax)?
             }
             _ => syntax.span.start..syntax.span.end,
@@ -157,6 +159,13 @@ impl<'t> Editor<'t> {
             _ => self.replace(range, if is_empty { format!(" {written}") } else { written }),
         }
         Some(())
+    }
+
+    /// The comment after a block scalar's `|` or `>`, with the blanks before it.
+    pub(super) fn header_comment(&self, key: &Syntax, value: &Syntax) -> Option<&'t str> {
+        let start = self.after_colon(key).filter(|_| matches!(value.form, Form::Scalar { style: Style::Block, .. }))?;
+        let header = &self.text[start..self.end_of_line(start)];
+        header.find('#').map(|hash| &header[header[..hash].trim_end().len()..])
     }
 
     /// A value that is left out, as in `annotations:`. Its span says nothing.

@@ -17,12 +17,16 @@ use crate::yaml::{self, Dialect};
 const UNKNOWN: &str = "(known after apply)";
 
 pub(super) fn is_terraform(root: Node) -> bool {
-    root.get("format_version").is_written() && root.get("terraform_version").is_written()
+    (root.get("format_version").is_written() && root.get("terraform_version").is_written())
+        || root.get("@module").written().is_some_and(|module| module.ends_with(".ui"))
+            && root.get("type").written() == Some("version")
 }
 
 pub(super) fn visit<T: Send>(reader: &FileReader<T>, plan: Node) -> Visited<T> {
     if !plan.get("planned_values").is_written() && !plan.get("resource_changes").is_written() {
-        return reader.error(plan.span().start, "this is a Terraform state; give `terraform show -json` a saved plan");
+        let message =
+            "this is a Terraform state or log; save a plan with -out, and give that to `terraform show -json`";
+        return if reader.file.is_named() { reader.error(plan.span().start, message) } else { Visited::skipped() };
     }
     if plan.get("errored").flag().is_ok_and(|errored| errored == Some(true)) {
         return reader.error(
@@ -35,11 +39,11 @@ pub(super) fn visit<T: Send>(reader: &FileReader<T>, plan: Node) -> Visited<T> {
     plan.get("resource_changes")
         .children()
         .chain(deferred)
-        .map(|resource| visit_resource(reader, resource))
+        .map(|resource| visit_resource(reader, plan, resource))
         .fold(Visited::default(), Visited::then)
 }
 
-fn visit_resource<T: Send>(reader: &FileReader<T>, resource: Node) -> Visited<T> {
+fn visit_resource<T: Send>(reader: &FileReader<T>, plan: Node, resource: Node) -> Visited<T> {
     let (change, address) = (resource.get("change"), resource.get("address"));
     let does = |action| change.get("actions").children().any(|listed| listed.written() == Some(action));
     let resource_type = resource.get("type").written().unwrap_or_default();
@@ -48,6 +52,11 @@ fn visit_resource<T: Send>(reader: &FileReader<T>, resource: Node) -> Visited<T>
     }
     let mut after = change.get("after").to_value();
     mark_unknown(&mut after, change.get("after_unknown"));
+    if let Some(class) = after.pointer_mut("/spec/0/ingress_class_name").filter(|class| **class == UNKNOWN)
+        && typed::leaves_class_out(plan, resource)
+    {
+        *class = Value::Null;
+    }
     let (span, source) = (address.span(), address.written().unwrap_or_default());
     let planned = match manifest(resource_type, &after) {
         None => return Visited::default(),
@@ -88,10 +97,22 @@ fn mark_unknown(value: &mut Value, unknown: Node) {
     }
 }
 
+/// The provider converts a number or boolean where the schema has a string.
+fn with_text_in_metadata(mut manifest: Value) -> Value {
+    for pointer in ["/metadata/labels", "/metadata/annotations", "/spec/template/metadata/labels"] {
+        let values =
+            manifest.pointer_mut(pointer).and_then(Value::as_object_mut).into_iter().flat_map(|map| map.values_mut());
+        values
+            .filter(|value| value.is_number() || value.is_boolean())
+            .for_each(|value| *value = value.to_string().into());
+    }
+    manifest
+}
+
 /// `None` for a resource that is no Kubernetes object. An error never quotes the text, which may be secret.
 fn manifest(resource_type: &str, attributes: &Value) -> Option<Result<Value, &'static str>> {
     Some(match resource_type {
-        "kubernetes_manifest" => Ok(attributes["manifest"].clone()),
+        "kubernetes_manifest" => Ok(with_text_in_metadata(attributes["manifest"].clone())),
         "kubectl_manifest" => {
             let body = yaml::read_one(attributes["yaml_body"].as_str().unwrap_or_default(), Dialect::Kubectl);
             body.map_err(|_| "its yaml_body is not one valid YAML document").map(|body| {

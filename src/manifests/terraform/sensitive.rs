@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use crate::document::{Content, Node, pointer};
 use crate::model::Finding;
 use crate::settings::scalar_text;
+use crate::yaml::{self, Dialect};
 
 const WITHHELD: &str = "(sensitive)";
 
@@ -15,11 +16,14 @@ pub(crate) struct Sensitive {
     pointers: Vec<String>,
 }
 
+fn is_leaf(node: &Node) -> bool {
+    node.content().is_some() && !node.is_map() && !node.is_list()
+}
+
 fn collect(value: Node, marks: Node, texts: &mut HashSet<String>) {
     match marks.content() {
         Some(Content::Bool(true)) => {
-            let leaves =
-                value.descendants().filter(|node| node.content().is_some() && !node.is_map() && !node.is_list());
+            let leaves = value.descendants().filter(is_leaf);
             texts.extend(leaves.map(|leaf| scalar_text(leaf).into_owned()).filter(|text| !text.is_empty()));
         }
         Some(Content::Map) => marks.children().for_each(|mark| collect(value.get(mark.key()), mark, texts)),
@@ -36,9 +40,20 @@ impl Sensitive {
         }
         let body = change.at(&["after", "yaml_body"]).written().filter(|_| resource_type == "kubectl_manifest");
         if body.is_some_and(|body| texts.contains(body)) {
-            return Self { texts, pointers: vec![String::new()] };
+            // The provider marks every body, and shows what is not secret in `yaml_body_parsed`.
+            let shown = change.at(&["after", "yaml_body_parsed"]).written().filter(|shown| !texts.contains(*shown));
+            let Some(shown) = shown.and_then(|shown| yaml::read_one(shown, Dialect::Kubectl).ok()) else {
+                return Self { texts, pointers: vec![String::new()] };
+            };
+            let public: HashSet<_> = shown.root().descendants().filter(is_leaf).map(scalar_text).collect();
+            let hidden = object
+                .descendants()
+                .filter(is_leaf)
+                .map(scalar_text)
+                .filter(|text| !text.is_empty() && !public.contains(text));
+            texts.extend(hidden.map(String::from));
         }
-        let is_sensitive = |node: &Node| !node.is_map() && !node.is_list() && texts.contains(&*scalar_text(*node));
+        let is_sensitive = |node: &Node| is_leaf(node) && texts.contains(&*scalar_text(*node));
         Self { pointers: object.descendants().filter(is_sensitive).map(Node::pointer).collect(), texts }
     }
 

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::document::Node;
+
 /// Blocks that appear at most once. A plan shows each as a list.
 const SINGLE_BLOCKS: &[&str] = &[
     "metadata",
@@ -29,9 +31,26 @@ pub(super) fn manifest(resource_type: &str, attributes: &Value) -> Option<Value>
     let mut metadata = part("metadata").unwrap_or_default();
     if let Value::Object(metadata) = &mut metadata {
         metadata.retain(|key, _| !matches!(&**key, "generation" | "resourceVersion" | "uid"));
+        if metadata.contains_key("generateName") {
+            metadata.remove("name");
+        }
         metadata.entry("namespace").or_insert("default".into());
     }
     Some(json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": part("spec")}))
+}
+
+/// The provider plans an Ingress's class as unknown when it is not set, so only the configuration tells.
+pub(super) fn leaves_class_out(plan: Node, resource: Node) -> bool {
+    let calls = resource.get("module_address").written().unwrap_or_default().split("module.").skip(1);
+    let module = calls.fold(plan.at(&["configuration", "root_module"]), |module, call| {
+        module.at(&["module_calls", call.split(['[', '.']).next().unwrap_or_default(), "module"])
+    });
+    let is_it = |configured: &Node| {
+        ["type", "name"].iter().all(|key| configured.get(key).written() == resource.get(key).written())
+    };
+    let spec =
+        module.get("resources").children().find(is_it).map(|configured| configured.follow("/expressions/spec/0"));
+    spec.is_some_and(|spec| spec.is_map() && !spec.get("ingress_class_name").is_written())
 }
 
 /// `None` for an attribute that is not set, which a plan shows as null, zero or empty.
