@@ -7,7 +7,7 @@ use super::faults::Stop;
 use crate::support::cluster::{Cluster, path};
 use crate::support::eventually;
 use crate::support::objects::{ingress, network_policy, with};
-use crate::support::release::Release;
+use crate::support::release::{CONFIGURATIONS, Release};
 
 const UNIQUE: &str = r#"rules: [{name: sites, hosts: {unique: true, forbidden: [forbidden.example.com]}}]"#;
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/gate/leases";
@@ -17,9 +17,18 @@ const HOST: &str = "spec.rules[0].host";
 fn each_of_100_races_through_two_replicas_has_one_winner() {
     let cluster = Cluster::start();
     let release = Release::running(&cluster, Some(UNIQUE), "--set reservationSeconds=10");
-    for race in 0..100 {
+    // With validation alone on new connections, the forwarder spreads it over both replicas.
+    cluster.delete(CONFIGURATIONS[1]).ok();
+    let reviews =
+        || release.pods.iter().map(|pod| pod.metric(r#"fleetgate_reviews_total{route="validate""#)).collect::<Vec<_>>();
+    let (mut race, mut split) = (0, 0);
+    while split < 100 {
+        race += 1;
+        assert!(race < 1000, "only {split} races reached both replicas");
+        let before = reviews();
         let [x, y, all] = ["x", "y", "*"].map(|label| format!("{label}.zone{race}.example.com"));
-        let hosts: [&[&str]; 2] = [[&[&*x][..], &[&*x]], [&[&*all], &[&*x]], [&[&*x, &*y], &[&*y, &*x]]][race % 3];
+        let pairs: [[&[&str]; 2]; 3] = [[&[&x], &[&x]], [&[&all], &[&x]], [&[&x, &y], &[&y, &x]]];
+        let hosts = pairs[race % 3];
         let start = Barrier::new(2);
         let answers = std::thread::scope(|scope| {
             let racers = [("a", hosts[0]), ("b", hosts[1])].map(|(namespace, hosts)| {
@@ -34,14 +43,9 @@ fn each_of_100_races_through_two_replicas_has_one_winner() {
         let (winners, losers): (Vec<_>, Vec<_>) = answers.into_iter().partition(|answer| answer.is_ok());
         assert_eq!(winners.len(), 1, "race {race}: {losers:?}");
         losers.into_iter().for_each(|loser| loser.denied("host/taken", HOST));
+        split += usize::from(reviews().iter().zip(before).all(|(now, before)| *now > before));
     }
-    let denials: Vec<_> = release
-        .pods
-        .iter()
-        .map(|pod| pod.metric(r#"fleetgate_findings_total{rule="sites",check="host/taken""#))
-        .collect();
-    println!("100 races had one winner each; the two replicas denied {denials:?}");
-    assert!(denials.iter().all(|count| *count > 0.0));
+    println!("{race} races had one winner each; {split} of them went through both replicas");
     eventually("the reservations are swept", || cluster.items(LEASES).is_empty());
 }
 

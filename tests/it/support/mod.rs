@@ -32,11 +32,11 @@ pub fn fleetgate() -> Command {
     isolated(env!("CARGO_BIN_EXE_fleetgate"))
 }
 
+/// The pinned version if `make tools` has installed it, else the one on the PATH.
 pub fn tool(name: &str) -> Command {
-    let folders = std::env::split_paths(&std::env::var_os("PATH").unwrap())
-        .chain([project(".tools/test/bin")])
-        .collect::<Vec<_>>();
-    let path = folders.iter().map(|folder| folder.join(name)).find(|path| path.is_file());
+    let search = std::env::var_os("PATH").unwrap();
+    let folders = std::iter::once(project(".tools/test/bin")).chain(std::env::split_paths(&search));
+    let path = folders.map(|folder| folder.join(name)).find(|path| path.is_file());
     isolated(path.unwrap_or_else(|| panic!("{name} is missing: `make tools` installs it")))
 }
 

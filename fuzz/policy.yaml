@@ -1,0 +1,50 @@
+# Turns on every check and repair that needs no cluster.
+version: 1
+networks: {vpc: [10.0.0.0/8, "2001:db8::/32"]}
+rules:
+  - name: network
+    mutate: add
+    networkPolicy:
+      egress: &side
+        allowedCIDRs: [vpc, {cidrs: [0.0.0.0/0], ports: [53/UDP]}]
+        forbiddenCIDRs: [10.0.1.1, {cidrs: [10.1.0.0/16], ports: [80]}]
+        allowedPorts: [1-1024, 53/UDP]
+        forbiddenPorts: [22]
+        allowedPortNames: [http]
+        forbidAllNamespaces: true
+      ingress: *side
+  - name: sites
+    mutate: overwrite
+    match: {kinds: [Ingress, Certificate.cert-manager.io, Gateway.gateway.networking.k8s.io, Gateway.networking.istio.io]}
+    hosts: {allowed: ["**.${namespace}.example.com"], forbidden: [admin.example.com], forbidWildcards: true}
+    certManager: {allowedClusterIssuers: [public], requireIssuer: true}
+    ingress: {allowedClasses: [nginx], requireTLS: true, allowedSourceCIDRs: [vpc], allowedDNSTargets: [vpc, "*.example.com"]}
+  - name: pools
+    mutate: overwrite
+    exclude: {nodeSelector: {matchLabels: {role: system}}}
+    nodePool:
+      requiredTaints: [{key: agents, value: "true", effect: NoSchedule}]
+      requiredNodeLabels: {team: ci}
+      requirements: {kubernetes.io/arch: [amd64], cpu: {min: 2, max: 8}, gpu: absent}
+      maxLimits: {cpu: 100, memory: 1Ti}
+      maxReplicas: 3
+      consolidateAfter: {min: 1m}
+      expireAfter: {max: 720h}
+      allowedNodeClasses: ["default*"]
+  - name: mesh
+    mutate: add
+    destinationRule:
+      allowedHosts: ["**.svc.cluster.local"]
+      forbiddenHosts: ["*.kube-system.svc.cluster.local"]
+      allowedTLSModes: [ISTIO_MUTUAL]
+      requireTLS: all
+      forbidInsecureSkipVerify: true
+      allowedExportTo: ["."]
+  - name: metadata
+    mode: warn
+    mutate: overwrite
+    labels: {required: {app: "${name}"}, forbidden: ["tmp*"]}
+    annotations: {required: {owner: {pattern: "[a-z]+", default: nobody}}}
+    expressions: [{name: named, expression: "size(object.metadata.name) < 20"}]
+exceptions:
+  - {name: some, reason: Tests., rules: [network, sites], values: {cidrs: [8.8.8.8], ports: [443], hosts: [a.example.org]}}
