@@ -101,9 +101,8 @@ pub fn fix(text: &str) {
 
 #[test]
 fn kept_inputs_pass() {
-    let targets: [(&str, fn(&str)); 4] =
-        [("review", |text| review(text.as_bytes())), ("policy", policy), ("values", values), ("fix", fix)];
-    for (name, target) in targets {
+    let targets: [fn(&str); 4] = [|text| review(text.as_bytes()), policy, values, fix];
+    for (name, target) in ["review", "policy", "values", "fix"].into_iter().zip(targets) {
         for file in std::fs::read_dir(format!("{}/fuzz/inputs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
             target(&std::fs::read_to_string(file.unwrap().path()).unwrap());
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use super::{Failure, output};
-use crate::manifests::Reading;
+use crate::manifests::{Inputs, Reading};
 use crate::objects::Kind;
 use crate::policy::{ClusterPolicy, Exception, Policy};
 use crate::values::text::counted;
@@ -76,10 +76,17 @@ pub(super) struct ReadArgs {
     vars: Vec<(String, String)>,
     /// Paths to leave out, as a .gitignore pattern
     #[arg(long = "exclude", value_name = "PATTERN")]
-    pub(super) excludes: Vec<String>,
+    excludes: Vec<String>,
+    /// Treat named files as if a folder's walk had found them: skip what plainly holds nothing that a rule sees
+    #[arg(long)]
+    as_walked: bool,
 }
 
 impl ReadArgs {
+    pub(super) fn inputs(&self, paths: &[PathBuf]) -> Inputs {
+        Inputs::select(paths, &self.excludes, self.as_walked)
+    }
+
     pub(super) fn reading(&self, kinds: Vec<Kind<'static>>) -> Reading {
         Reading {
             kinds,

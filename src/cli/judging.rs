@@ -49,8 +49,7 @@ impl JudgeArgs {
         } else {
             vec![policy.cluster(self.policy.cluster.as_deref())?.clone()]
         };
-        let mut session =
-            Session::new(clusters, Inputs::read(paths, &self.read.excludes), &self.read).sent_by(&self.request)?;
+        let mut session = Session::new(clusters, self.read.inputs(paths), &self.read).sent_by(&self.request)?;
         if let Some((place, near)) = self.baseline.as_ref().zip(paths.first()) {
             session.baseline = Baseline::read(place, near, &session.reading).map_err(Failure::Inputs)?;
         }
@@ -86,7 +85,7 @@ impl Session {
     pub(super) fn sent_by(mut self, request: &RequestArgs) -> Result<Self, Failure> {
         (self.user, self.groups) = (request.user.clone(), groups_of(request.user.as_deref(), &request.groups));
         let reading = self.fact_reading();
-        self.facts.learn(&Inputs::read(&request.facts, &[]), &reading).map_err(Failure::Inputs)?;
+        self.facts.learn(&Inputs::read(&request.facts), &reading).map_err(Failure::Inputs)?;
         if !reading.kinds.is_empty() {
             // After repairs, because one may supply the class in which a host is claimed.
             let fact = |found: &Found| {

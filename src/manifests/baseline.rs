@@ -38,7 +38,7 @@ impl Baseline {
                 )
             }
             None if place.read_dir().is_ok_and(|mut entries| entries.next().is_none()) => Inputs::default(),
-            None => Inputs::read(&[place.to_owned()], &[]),
+            None => Inputs::read(&[place.to_owned()]),
         };
         let visited = inputs.visit(reading, &|_| {}, |found| {
             let path = match &found.file.origin {

@@ -76,9 +76,15 @@ impl Inputs {
     }
 
     /// Reads files, folders and `-`, in a stable order.
-    pub(crate) fn read(paths: &[PathBuf], excludes: &[String]) -> Self {
+    pub(crate) fn read(paths: &[PathBuf]) -> Self {
+        Self::select(paths, &[], false)
+    }
+
+    /// `as_walked`: a tool named the files, so they may be anything.
+    pub(crate) fn select(paths: &[PathBuf], excludes: &[String], as_walked: bool) -> Self {
         let mut inputs = Self::default();
-        let found = walk::find(paths, excludes, &mut inputs.errors);
+        let mut found = walk::find(paths, excludes, &mut inputs.errors);
+        found.iter_mut().for_each(|entry| entry.is_named &= !as_walked);
         for (entry, text) in found.into_par_iter().map(|entry| (entry.clone(), entry.read())).collect::<Vec<_>>() {
             match text {
                 Ok(file) => inputs.files.push(file),

@@ -113,3 +113,19 @@ fn the_manual_has_working_links_flags_and_policies() {
         }
     }
 }
+
+#[test]
+fn the_action_passes_its_inputs_as_plain_arguments() {
+    let folder = Folder::new().with("my apps/a.yaml", read("examples/manifests.yaml")).with("fleetgate/bin/.keep", "");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_fleetgate"), folder.path("fleetgate/bin/fleetgate")).unwrap();
+    let mut action = std::process::Command::new(project("scripts/github-action"));
+    action.arg("check").current_dir(folder.path("")).env("RUNNER_TEMP", folder.path("")).envs([
+        ("INPUT_PATHS", "my apps\n"),
+        ("INPUT_POLICY", ""),
+        ("INPUT_BASELINE", ""),
+        ("INPUT_ARGS", "--fail-on deny\n--as $(false)"),
+    ]);
+    Output::of(&mut action, "")
+        .exits(1)
+        .says("::error file=my apps/a.yaml,line=13,col=13,title=networkpolicy/cidr-forbidden");
+}

@@ -38,6 +38,8 @@ fn a_walk_skips_what_is_foreign_and_reports_what_is_broken() {
     assert_eq!((report["errors"].as_array().unwrap().len(), &report["errors"][0]["file"]), (1, &"repo/a.yaml".into()));
     assert_eq!((&report["summary"]["skipped"], &report["summary"]["notRendered"]), (&7.into(), &1.into()));
     assert_eq!(folder.check("gone.yaml repo/z.yml").exits(2).says("gone.yaml").findings(), [DENIED]);
+    folder.check("repo/chart/templates/service.yaml").exits(2).says("helm template");
+    folder.check("--as-walked repo/chart/templates/service.yaml repo/secret.yaml").exits(0);
     folder.check("repo/vendor --exclude *.yaml").exits(2).says("holds no");
 }
 

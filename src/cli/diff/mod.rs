@@ -13,7 +13,7 @@ use super::judging::Session;
 use super::live::{self, LiveArgs};
 use super::{Failure, Status, output};
 use crate::engine;
-use crate::manifests::{Found, Inputs, Problem};
+use crate::manifests::{Found, Problem};
 use crate::model::{Finding, Impact, Outcome};
 use crate::policy::{ClusterPolicy, Policy};
 use crate::report::{Format, Identity, Judged};
@@ -116,8 +116,7 @@ pub(super) fn run(args: &Args) -> Status {
     } else {
         let sides = sides(&policies, args.cluster.as_deref())?;
         compare(
-            Session::new(clusters(&sides), Inputs::read(&args.paths, &args.read.excludes), &args.read)
-                .sent_by(&args.request)?,
+            Session::new(clusters(&sides), args.read.inputs(&args.paths), &args.read).sent_by(&args.request)?,
             &sides,
         );
     }

@@ -11,7 +11,7 @@ use super::inputs::ReadArgs;
 use super::judging::Session;
 use super::live::{self, LiveArgs};
 use super::{Failure, Status, output};
-use crate::manifests::Inputs;
+
 use crate::objects::Shape;
 use crate::policy::STARTER;
 use crate::values::text::counted;
@@ -51,7 +51,7 @@ pub(super) fn run(args: &Args) -> Status {
 
 fn derive(args: &Args) -> Result<(String, u8), Failure> {
     let kinds = Shape::PRIMARY.map(Shape::kind).to_vec();
-    let mut inputs = Inputs::read(&args.paths, &args.read.excludes);
+    let mut inputs = args.read.inputs(&args.paths);
     if args.live.is_given() {
         let runtime = live::runtime()?;
         for target in args.live.targets() {

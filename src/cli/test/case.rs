@@ -51,7 +51,7 @@ impl<'a> Case<'a> {
         let reference =
             field.written().map(|text| text.split_once('#').map_or((text, None), |(path, name)| (path, Some(name))));
         let inputs = match reference {
-            Some((path, _)) => Inputs::read(&[self.folder.join(path)], &[]),
+            Some((path, _)) => Inputs::read(&[self.folder.join(path)]),
             None => Inputs::of(vec![SourceFile::new(
                 "the object",
                 Origin::Stream,
@@ -104,7 +104,7 @@ impl<'a> Case<'a> {
         let mut facts = OfflineFacts::default();
         for path in self.setting(&file::FACTS).into_iter().flat_map(items) {
             let reading = Reading { kinds: cluster.fact_kinds().into_iter().collect(), ..Reading::default() };
-            let learnt = facts.learn(&Inputs::read(&[self.folder.join(&*scalar_text(path))], &[]), &reading);
+            let learnt = facts.learn(&Inputs::read(&[self.folder.join(&*scalar_text(path))]), &reading);
             self.unreadable(path, &learnt.err().unwrap_or_default());
         }
         let stored = self.setting(&file::STORED).map(|field| (field, self.objects(&file::STORED)));

@@ -43,7 +43,7 @@ struct Suite {
 }
 
 pub(super) fn run(args: &Args) -> Status {
-    let inputs = Inputs::read(&args.paths, &[]);
+    let inputs = Inputs::read(&args.paths);
     if !inputs.errors.is_empty() {
         return Err(Failure::Inputs(inputs.errors));
     }
