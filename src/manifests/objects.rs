@@ -250,6 +250,9 @@ impl<T: Send> FileReader<'_, T> {
             None => {}
         }
         let kind = Kind::of(version.written().unwrap_or_default(), name);
+        if let Some(meant) = kind.misspells().filter(|meant| self.reading.kinds.contains(meant)) {
+            return self.error(at, format!("no cluster serves {}; did you mean {}?", kind.to_full(), meant.to_full()));
+        }
         let inner = match (&*kind.group, name) {
             ("kro.run", "ResourceGraphDefinition") => {
                 node.at(&["spec", "resources"]).children().map(|resource| resource.get("template")).collect()
@@ -260,7 +263,7 @@ impl<T: Send> FileReader<'_, T> {
         let not_rendered = usize::from(name == "HelmRelease" && kind.group.starts_with("helm."));
         let is_helm = |node: Node| node.is_unknown() && node.written().is_some_and(template::has_helm_action);
         let object = Object::described(node.rooted(), kind, self.namespace.or(self.reading.namespace.as_deref()));
-        let notice = self.notice_for(&object).map(|message| self.problem(at, message));
+        let notice = self.moved(&object).map(|message| self.problem(at, message));
         let mut own = match node.descendants().find(|node| is_checked_name && is_helm(*node)) {
             Some(action)
                 if self.reading.kinds.contains(&object.kind) && !matches!(self.file.origin, Origin::Stream) =>
@@ -284,24 +287,14 @@ impl<T: Send> FileReader<'_, T> {
         own.then(self.each(chunk, inner.into_iter().filter(|node: &Node| node.is_map()).collect(), None))
     }
 
-    /// Where the cluster would get something else than what is judged here.
-    fn notice_for(&self, object: &Object) -> Option<String> {
-        if !self.reading.kinds.contains(&object.kind) {
-            let is_meant = |kind: &&Kind| {
-                kind.name.eq_ignore_ascii_case(&object.kind.name)
-                    && (object.kind.group.is_empty() || object.kind.group == kind.group)
-            };
-            let meant = self.reading.kinds.iter().find(is_meant)?;
-            return Some(format!(
-                "no rule sees {}, and no cluster serves it; did you mean {}?",
-                object.kind.to_full(),
-                meant.to_full()
-            ));
-        }
+    /// kustomize overrides a stated namespace too.
+    fn moved(&self, object: &Object) -> Option<String> {
         let (set, stated) = self.namespace.zip(object.shown_namespace()).filter(|(set, stated)| set != stated)?;
-        Some(format!(
-            "it is judged in {stated}, but its kustomization moves it to {set}; run `kustomize build DIR | fleetgate check -`"
-        ))
+        let advice = "run `kustomize build DIR | fleetgate check -`";
+        self.reading
+            .kinds
+            .contains(&object.kind)
+            .then(|| format!("it is judged in {stated}, but its kustomization moves it to {set}; {advice}"))
     }
 
     pub(super) fn offer(&self, found: Found) -> Visited<T> {

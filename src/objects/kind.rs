@@ -91,6 +91,18 @@ impl<'a> Kind<'a> {
         VIEWS.iter().map(|(shape, ..)| shape.kind())
     }
 
+    /// The kind with a view that this is a slip of, and would pass for another kind in its place.
+    pub(crate) fn misspells(&self) -> Option<Kind<'static>> {
+        let is_near = |known: &Kind| match self.name.eq_ignore_ascii_case(&known.name) {
+            true => self.group.is_empty() || strsim::damerau_levenshtein(&self.group, &known.group) <= 1,
+            false => {
+                self.group == known.group
+                    && (!self.name.is_ascii() || strsim::damerau_levenshtein(&self.name, &known.name) <= 1)
+            }
+        };
+        if self.shape() == Shape::Other { Self::with_views().find(is_near) } else { None }
+    }
+
     pub(crate) fn to_static(&self) -> Kind<'static> {
         Kind { group: self.group.to_string().into(), name: self.name.to_string().into() }
     }

@@ -122,22 +122,13 @@ impl Selector {
 fn kinds(list: Field) -> Vec<Kind<'static>> {
     let parse = |(item, text): (Field, String)| {
         let kind = Kind::parse(&text).map(|kind| kind.to_static());
-        // A known kind in a near miss of its group would never match anything.
-        let is_near = |known: &Kind| {
-            kind.as_ref().is_some_and(|kind| {
-                strsim::damerau_levenshtein(&known.to_full(), &kind.to_full()) <= 1
-                    || (kind.name == known.name && kind.group.is_empty())
-            })
-        };
         // An `apiVersion` where the group belongs.
         let is_version = |kind: &Kind| {
             kind.group
                 .strip_prefix('v')
                 .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains('.'))
         };
-        if kind.as_ref().is_none_or(|kind| {
-            is_version(kind) || kind.shape() == Shape::Other && Kind::with_views().any(|known| is_near(&known))
-        }) {
+        if kind.as_ref().is_none_or(|kind| is_version(kind) || kind.misspells().is_some()) {
             let known: Vec<_> = Kind::with_views().map(|known| known.to_string()).collect();
             let help = match known.iter().find(|known| known.split('.').next() == Some(&text)) {
                 Some(full) => format!("did you mean {}?", quoted(full)),

@@ -21,6 +21,15 @@ pub(crate) fn scalar_text(node: Node<'_>) -> Cow<'_, str> {
     node.written().map_or_else(|| node.to_value().to_string().into(), Cow::Borrowed)
 }
 
+/// `True` is text where text is wanted, and a boolean here.
+pub(super) fn flag(content: &Content) -> Option<bool> {
+    match content {
+        Content::Bool(flag) => Some(*flag),
+        Content::Text(text) => text.to_ascii_lowercase().parse().ok(),
+        _ => None,
+    }
+}
+
 /// Split on spaces and commas.
 pub(crate) fn words_of(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty())
@@ -33,7 +42,7 @@ impl<'p> Field<'p> {
     }
 
     pub(crate) fn is_on(self, setting: &Setting) -> bool {
-        matches!(self.node.get(setting.key).content(), Some(Content::Bool(true)))
+        self.node.get(setting.key).content().and_then(flag) == Some(true)
     }
 
     pub(crate) fn mistake(self, message: impl Into<String>, help: impl Into<String>) {

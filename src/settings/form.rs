@@ -45,7 +45,7 @@ impl Form {
     fn takes(&self, content: &Content) -> bool {
         match self {
             Self::Scalar | Self::Choice(_) => !matches!(content, Content::List | Content::Map),
-            Self::Flag => matches!(content, Content::Bool(_)),
+            Self::Flag => super::field::flag(content).is_some(),
             Self::Block(_) | Self::MapOf(_) => matches!(content, Content::Map),
             Self::ListOf(_) => matches!(content, Content::List),
             Self::Either(forms) => forms.iter().any(|form| form.takes(content)),

@@ -4,6 +4,8 @@ use serde_json::value::RawValue;
 
 use super::SyntaxError;
 
+pub(super) const LONE_CR: &str = "lines end with CR alone; save the file with LF or CRLF";
+
 /// The text of one document.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Chunk<'t> {
@@ -28,7 +30,7 @@ pub(crate) fn split(text: &str) -> Vec<Result<Chunk<'_>, SyntaxError>> {
         chunks.push(chunk(start, marker));
         let rest = text[marker + 3..line_end].trim();
         if rest.contains('\r') {
-            chunks.push(Err(SyntaxError::new(marker, "lines end with CR alone; save the file with LF or CRLF")));
+            chunks.push(Err(SyntaxError::new(marker, LONE_CR)));
         } else if !rest.is_empty() && !rest.starts_with('#') {
             let message = "kubectl allows only a comment after `---`; move the rest to the next line";
             chunks.push(Err(SyntaxError::new(marker, message)));

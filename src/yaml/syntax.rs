@@ -69,6 +69,18 @@ pub(super) fn parse(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, Syn
         let message = "kubectl reads this invisible character (U+0085, U+2028 or U+2029) as a line break; remove it";
         return Err(SyntaxError::new(offset + at, message));
     }
+    if memchr::memmem::find(text.as_bytes(), b"\r---").is_some() {
+        return Err(SyntaxError::new(offset, super::split::LONE_CR));
+    }
+    read(text, offset).map_err(|mut error| {
+        if text.contains('\u{a0}') {
+            error.message.push_str("; the text holds a no-break space (U+00A0), which YAML does not take for a space");
+        }
+        error
+    })
+}
+
+fn read(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, SyntaxError> {
     let options = granit_parser::options! {
         emit_comments: false,
         bom_inside_document_as_content: true,

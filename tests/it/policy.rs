@@ -41,6 +41,17 @@ fn each_mistake_has_its_line_and_a_remedy() {
 }
 
 #[test]
+fn a_policy_reads_the_same_however_it_was_saved() {
+    let text = "version: 1\nrules:\n  - name: r\n    ingress: {requireTLS: true}\n";
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let saved = [text.replace('\n', "\r\n"), format!("\u{feff}---\n{text}---\n"), text.replace("true", "True")];
+    for bytes in saved.map(String::into_bytes).into_iter().chain([utf16]) {
+        let folder = Folder::new().with("policy.yaml", bytes).with("a.json", ingress("a", "s", &["a.b"]).to_string());
+        assert_eq!(folder.check("a.json").findings(), ["deny ingress/tls-missing /spec/rules/0/host"]);
+    }
+}
+
+#[test]
 fn one_load_reports_every_mistake() {
     let folder =
         Folder::with_policy("rules:\n- {name: a, hosts: {allowed: [a*.b]}}\n- {name: b, nodePool: {maxReplicas: x}}");

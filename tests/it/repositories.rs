@@ -48,7 +48,11 @@ fn input_that_holds_nothing_is_no_silent_pass() {
     let pipe = |input: &str| Folder::with_policy(POLICY).pipe(input, "check -p policy.yaml -");
     pipe("---\n# items\n").exits(2).says("is empty");
     pipe("Error: chart not found").says("holds no Kubernetes object");
-    pipe(&bad().replace("Ingress", "ingress")).says("did you mean Ingress.networking.k8s.io");
+    for (right, wrong) in [("Ingress", "ingress"), ("Ingress", "Ingres"), ("networking.k8s.io/", ""), ("k8s", "k8")] {
+        pipe(&bad().replace(right, wrong)).exits(2).says("did you mean Ingress.networking.k8s.io");
+    }
+    pipe(&bad().replace("apiVersion: ", "apiVersion:\u{a0}")).exits(2).says("no-break space");
+    pipe(&format!("{0}---\n{0}", bad()).replace('\n', "\r")).exits(2).says("CR alone");
     pipe("{apiVersion: v1, kind: List, items: []}").exits(0);
 }
 

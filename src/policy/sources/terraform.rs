@@ -28,13 +28,14 @@ type Problem = (String, String);
 pub(super) fn read(supplement: &mut Supplement, source: Node, texts: &[String]) {
     let mistakes = supplement.mistakes;
     let file = source.get(SETTING.key);
-    let outputs = if let [text] = texts { serde_json::from_str::<Value>(text).ok() } else { None };
     let is_output = |output: &Value| output.get("value").is_some();
-    let Some(outputs) =
-        outputs.filter(|outputs| outputs.as_object().is_some_and(|outputs| outputs.values().all(is_output)))
-    else {
-        let message = format!("{} does not hold Terraform outputs", quoted(&scalar_text(file)));
-        return mistakes.add(file, message, "save it with `terraform output -json > FILE`, naming no output");
+    let outputs = match serde_json::from_str::<Value>(&texts.concat()) {
+        Ok(outputs) if outputs.as_object().is_some_and(|outputs| outputs.values().all(is_output)) => outputs,
+        other => {
+            let cause = other.err().map(|error| format!(": {error}")).unwrap_or_default();
+            let message = format!("{} does not hold Terraform outputs{cause}", quoted(&scalar_text(file)));
+            return mistakes.add(file, message, "save it with `terraform output -json > FILE`, naming no output");
+        }
     };
     let cluster_field = source.get(CLUSTER.key);
     let cluster = cluster_field.is_written().then(|| scalar_text(cluster_field));
