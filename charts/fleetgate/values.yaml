@@ -7,7 +7,7 @@ image:
 imagePullSecrets: []
 
 # The policy's text: --set-file policy=FILE. Default: the starter policy, with every rule in warn mode.
-policy: ""
+policy: null
 # Or a ConfigMap in the release's namespace, with the policy under the key policy.yaml.
 existingConfigMap: ""
 # This cluster's name, in a policy that declares clusters.
@@ -18,6 +18,7 @@ cluster: ""
 #   - {kind: Cluster.eks.services.k8s.aws, resource: clusters}
 kinds: []
 # What fleetgate may read. The chart finds these in `policy`; set them with existingConfigMap.
+# Under Argo CD, keep one on while you remove the rule that needs it.
 facts:
   # For namespaceSelector.
   namespaces: false
@@ -65,6 +66,9 @@ service:
 drainSeconds: 5
 # More than the API server's --request-timeout plus 30.
 reservationSeconds: 100
+# See docs/limits.md. Raise the memory limit with these.
+maxBody: 8MiB
+maxConnections: 512
 # See docs/performance.md for the figures behind these. There is no CPU limit: throttling delays every write.
 resources:
   requests: {cpu: 100m, memory: 64Mi}

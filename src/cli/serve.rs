@@ -16,6 +16,8 @@ use crate::values;
 use crate::webhook::{self, Identity, Options};
 
 const MOST_WORKERS: usize = 8;
+/// The API server's default request timeout, plus the staleness that a replica permits itself.
+const USUAL_WRITE_TIME: Duration = Duration::from_secs(90);
 
 pub(super) fn duration(text: &str) -> Result<Duration, &'static str> {
     let parsed = values::Duration::parse(text).filter(|duration| duration.0 < 100 * 365 * 86_400);
@@ -153,6 +155,11 @@ pub(super) fn run(args: Args) -> Status {
     let credentials = Credentials { kubeconfig: args.kubeconfig, ..Credentials::default() };
     let facts = LiveFacts::new(credentials, args.own_namespace, args.reservation_lifetime);
     start_logging();
+    if args.reservation_lifetime <= USUAL_WRITE_TIME {
+        tracing::warn!(
+            "--reservation-lifetime is 90s or less: unless the API server's request timeout is shorter than usual, two namespaces can win one host"
+        );
+    }
     // On one core, a scheduler that shares work between threads only costs.
     let mut runtime = match std::thread::available_parallelism().map_or(1, usize::from) {
         1 => tokio::runtime::Builder::new_current_thread(),

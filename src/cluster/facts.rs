@@ -131,6 +131,10 @@ impl LiveFacts {
         unpoisoned(watched.known.as_ref()?.0.read()).get(&(namespace.to_owned(), name.to_owned())).cloned()
     }
 
+    pub(super) fn watches_hosts(&self) -> bool {
+        unpoisoned(self.watched.read()).contains_key(&lease_kind())
+    }
+
     pub(super) fn require_current_hosts(&self) -> Result<(), String> {
         let watched = unpoisoned(self.watched.read());
         [Shape::Ingress.kind(), lease_kind()].iter().try_for_each(|kind| {

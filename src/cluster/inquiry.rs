@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 use super::reservations::Ticket;
 use super::{ApiError, Claimant, LiveFacts, unpoisoned};
 use crate::document::{Document, Gap, Read};
-use crate::model::{Claim, Fact, Facts, IssuerKey, Labels, Owner};
+use crate::model::{Claim, Fact, Facts, Holder, IssuerKey, Labels};
 use crate::objects::{Kind, Object, Shape};
 use crate::values::text::quoted;
 
@@ -137,7 +137,7 @@ impl Facts for Inquiry<'_> {
             || self.ask(kind, namespace, &issuer.name)?.is_some())
     }
 
-    fn host_owner(&self, claim: &Claim, namespace: &str, is_new: bool) -> Read<Option<Owner>> {
+    fn host_owner(&self, claim: &Claim, namespace: &str, is_new: bool) -> Read<Option<Holder>> {
         let rank = match &self.answers.reservation {
             _ if !is_new => 0,
             None => u64::MAX,
@@ -151,6 +151,7 @@ impl Facts for Inquiry<'_> {
             self.questions.borrow_mut().claims.insert(claim.clone());
         }
         let ledger = unpoisoned(self.live.hosts.ledger.read());
-        Ok(ledger.stored_rival(claim, namespace).or_else(|| ledger.pending_rival(claim, namespace, rank)))
+        let stored = ledger.stored_rival(claim, namespace).map(Holder::Stored);
+        Ok(stored.or_else(|| ledger.pending_rival(claim, namespace, rank).map(Holder::Reserved)))
     }
 }

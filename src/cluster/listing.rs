@@ -1,8 +1,10 @@
 //! What a cluster stores, as inputs.
 
+use super::api::Resource;
 use super::{Api, ApiError};
 use crate::manifests::{Origin, Problem, SourceFile};
 use crate::objects::Kind;
+use crate::values::text::quoted;
 
 #[derive(Default)]
 pub(crate) struct Listing {
@@ -16,6 +18,15 @@ pub(crate) struct Listing {
 /// With a namespace, cluster-scoped kinds are left out.
 pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&str>) -> Listing {
     let mut listing = Listing::default();
+    // A namespace that does not exist lists as empty. A user who may not read it is given the benefit of the doubt.
+    if let Some(name) = namespace
+        && matches!(api.get(&Resource::new("v1", "namespaces", false).object("", name)).await, Ok(None))
+    {
+        listing
+            .errors
+            .push(Problem::new(&api.name, format!("has no namespace {}; see `kubectl get namespaces`", quoted(name))));
+        return listing;
+    }
     for kind in kinds {
         let pages = async {
             let resource = api.discover(kind).await?;

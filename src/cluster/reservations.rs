@@ -145,7 +145,10 @@ impl LiveFacts {
                 if !unpoisoned(self.hosts.ledger.read()).reservations.contains_key(&name) {
                     continue;
                 }
-                if let Err(error) = api.delete(&leases().object(&self.own_namespace(&api), &name)).await {
+                // A policy that no longer reserves hosts may have lost the permission too.
+                if let Err(error) = api.delete(&leases().object(&self.own_namespace(&api), &name)).await
+                    && self.watches_hosts()
+                {
                     tracing::warn!(%error, "cannot delete a lapsed host reservation");
                     break;
                 }

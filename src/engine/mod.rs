@@ -47,6 +47,12 @@ impl<'a> Request<'a> {
     where
         'a: 'b,
     {
-        Subject { object, stored: self.stored, environment: &self.policy.environment, facts: self.facts }
+        Subject {
+            object,
+            stored: self.stored,
+            has_sender: self.user.is_some(),
+            environment: &self.policy.environment,
+            facts: self.facts,
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Inputs, Problem, Reading};
 use crate::document::{Gap, Read};
-use crate::model::{Claim, Fact, Facts, HostIndex, IssuerKey, Labels, Owner};
+use crate::model::{Claim, Fact, Facts, Holder, HostIndex, IssuerKey, Labels, Owner};
 use crate::values::text::quoted;
 
 #[derive(Default)]
@@ -85,13 +85,13 @@ impl Facts for OfflineFacts {
         }
     }
 
-    fn host_owner(&self, claim: &Claim, namespace: &str, _is_new: bool) -> Read<Option<Owner>> {
+    fn host_owner(&self, claim: &Claim, namespace: &str, _is_new: bool) -> Read<Option<Holder>> {
         match self.hosts.rivals(claim, namespace).next() {
             Some(owner) if owner.namespace.is_empty() => Err(Gap::unknown(
                 format!("the Ingress {} serves it and states no namespace", quoted(&owner.name)),
                 "pass --namespace",
             )),
-            owner => Ok(owner.cloned()),
+            owner => Ok(owner.cloned().map(Holder::Stored)),
         }
     }
 }

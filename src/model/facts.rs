@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Claim, Owner};
+use super::{Claim, Holder, Owner};
 use crate::document::{Node, Read};
 use crate::objects::{Object, Place, Shape, entry_text};
 use crate::values::text::quoted;
@@ -89,5 +89,5 @@ pub(crate) trait Facts {
     fn issuer_exists(&self, issuer: &IssuerKey, namespace: &str) -> Read<bool>;
 
     /// An Ingress outside `namespace` whose host overlaps. `is_new`: the stored object lacks this claim.
-    fn host_owner(&self, claim: &Claim, namespace: &str, is_new: bool) -> Read<Option<Owner>>;
+    fn host_owner(&self, claim: &Claim, namespace: &str, is_new: bool) -> Read<Option<Holder>>;
 }

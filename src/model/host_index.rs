@@ -17,7 +17,11 @@ pub(crate) struct Claim {
 impl Claim {
     /// What an Ingress holds. cert-manager's solver holds nothing.
     pub(crate) fn held_by(object: &Object) -> BTreeSet<Self> {
-        let classes = ingress::classes(object).ok().filter(|_| !ingress::looks_like_solver(object)).unwrap_or_default();
+        if ingress::looks_like_solver(object) { BTreeSet::new() } else { Self::served_by(object) }
+    }
+
+    pub(crate) fn served_by(object: &Object) -> BTreeSet<Self> {
+        let classes = ingress::classes(object).unwrap_or_default();
         let served = hosts::mentions(object).into_iter().flatten().filter(|mention| mention.is_served);
         let in_each_class =
             |host: String| classes.iter().map(move |class| Self { class: (*class).to_owned(), host: host.clone() });
@@ -51,6 +55,12 @@ impl Claim {
 pub(crate) struct Owner {
     pub(crate) namespace: Arc<str>,
     pub(crate) name: Arc<str>,
+}
+
+pub(crate) enum Holder {
+    Stored(Owner),
+    /// Admitted a moment ago, and not yet seen in storage.
+    Reserved(Owner),
 }
 
 /// A lookup is two hashes and a search past its own namespace, however many Ingresses there are.

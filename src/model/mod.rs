@@ -9,7 +9,7 @@ mod violation;
 
 pub(crate) use facts::{Fact, FactKind, Facts, IssuerKey, Labels};
 pub(crate) use finding::{Finding, Outcome};
-pub(crate) use host_index::{Claim, HostIndex, Owner};
+pub(crate) use host_index::{Claim, Holder, HostIndex, Owner};
 pub(crate) use repair::{Edit, Impact, Repair};
 pub(crate) use subject::{Cluster, Environment, Stored, Subject};
 pub(crate) use violation::{Extent, MALFORMED, Manual, Named, UNKNOWN_OBJECT, Violation, Violations};

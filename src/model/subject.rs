@@ -42,6 +42,8 @@ impl Stored for Node<'_> {
 pub(crate) struct Subject<'a> {
     pub(crate) object: &'a Object<'a>,
     pub(crate) stored: Option<&'a dyn Stored>,
+    /// False for an object that is only read, from a file or from storage.
+    pub(crate) has_sender: bool,
     pub(crate) environment: &'a Environment,
     pub(crate) facts: &'a dyn Facts,
 }

@@ -150,6 +150,9 @@ impl Violation {
     }
 }
 
+/// Under one rule. It bounds the memory of a review, where three bytes can make a violation.
+const MOST_VIOLATIONS: usize = 65_000;
+
 /// Collects violations, and turns each field that cannot be read into one.
 pub(crate) struct Violations<'a> {
     root: Node<'a>,
@@ -164,11 +167,25 @@ impl<'a> Violations<'a> {
     }
 
     pub(crate) fn into_vec(self) -> Vec<Violation> {
-        self.found
+        if !self.is_full() {
+            return self.found;
+        }
+        let message = format!("is too large to judge: it breaks one rule in more than {MOST_VIOLATIONS} places");
+        vec![
+            Violation::new(&MALFORMED, self.root, message, "split it into smaller objects")
+                .keyed(hex(&self.root.fingerprint())),
+        ]
+    }
+
+    #[inline]
+    fn is_full(&self) -> bool {
+        self.found.len() > MOST_VIOLATIONS
     }
 
     pub(crate) fn add(&mut self, violation: Violation) {
-        self.found.push(violation);
+        if !self.is_full() {
+            self.found.push(violation);
+        }
     }
 
     /// For a check with at most one violation for each of its settings.
@@ -183,7 +200,9 @@ impl<'a> Violations<'a> {
 
     #[inline]
     pub(crate) fn attempt(&mut self, manual: &Manual, judge: impl FnOnce(&mut Self) -> Read<()>) {
-        if let Err(gap) = judge(self) {
+        if !self.is_full()
+            && let Err(gap) = judge(self)
+        {
             self.add_gap(manual, *gap);
         }
     }

@@ -8,6 +8,7 @@ use super::{Server, decide::Route};
 use crate::cluster::DOMAIN;
 use crate::document::Node;
 use crate::model::Stored;
+use crate::objects::Kind;
 use crate::policy::Policy;
 use crate::values::text::cut;
 
@@ -29,14 +30,16 @@ pub(super) fn decide(server: &Server, body: &[u8]) -> Result<Vec<u8>, Refusal> {
     Ok(reply.into_bytes())
 }
 
+/// The chart states settings on its ConfigMap, because one upgrade may change both them and the policy.
+fn statement<'a>(config_map: Node<'a>, setting: &str) -> Option<&'a str> {
+    config_map.at(&["metadata", "annotations", &format!("{DOMAIN}/{setting}")]).written()
+}
+
 fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<String>, String> {
     let source = &server.options.policy;
     let key = source.path.as_deref().and_then(|path| path.file_name()?.to_str()).unwrap_or("policy.yaml");
     let text = config_map.at(&["data", key]).written();
-    // The chart states it, because one upgrade may change both the policy and `--cluster`.
-    let stated = |config_map: Node| {
-        config_map.at(&["metadata", "annotations", &format!("{DOMAIN}/cluster")]).written().map(str::to_owned)
-    };
+    let stated = |config_map: Node| statement(config_map, "cluster").map(str::to_owned);
     if stored.is_some_and(|stored| stored.at(&["data", key]).written() == text && stated(stored) == stated(config_map))
     {
         return Ok(Vec::new());
@@ -47,7 +50,10 @@ fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<
         Policy::load(key, text.trim_start_matches('\u{feff}'), &no_sources).map_err(|error| error.to_string())?;
     let cluster = stated(config_map).or(source.cluster.clone()).filter(|name| !name.is_empty());
     let policy = policy.cluster(cluster.as_deref()).map_err(|error| error.to_string())?;
-    Ok(unregistered(server, policy)
+    let kinds: Option<Vec<_>> =
+        statement(config_map, "kinds").map(|kinds| kinds.split(',').filter_map(Kind::parse).collect());
+    Ok(unregistered(kinds.as_deref().or(server.options.registered_kinds.as_deref()), policy)
+        .iter()
         .map(|kind| format!("the policy names {kind}, which is not registered; add it to the chart's `kinds`"))
         .collect())
 }

@@ -123,7 +123,8 @@ pub(crate) async fn serve(options: Options, facts: LiveFacts) -> Result<(), Serv
     if server.options.requires_cluster {
         server.facts.connect().await?;
     }
-    reload::put_in_force(&server, policy).await;
+    reload::watch_facts(&server, &policy.policy).await;
+    reload::put_in_force(&server, policy);
     tls::start(&server).await?;
     let listener = connections::bind(server.options.listen)?;
     let admin = admin::start(server.options.admin_listen, server.clone())?;

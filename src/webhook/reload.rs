@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Server;
 use crate::cluster::unpoisoned;
@@ -13,6 +13,8 @@ use crate::policy::{ClusterError, ClusterPolicy, Policy, PolicyError, STARTER};
 use crate::values::text::digest;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// With two polls, a change is in force within five seconds.
+const WARM_UP_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LoadError {
@@ -101,23 +103,31 @@ pub(super) async fn next_change<T: PartialEq + Send + 'static>(
     }
 }
 
-pub(super) fn unregistered<'a>(
-    server: &'a Server,
-    policy: &'a ClusterPolicy,
-) -> impl Iterator<Item = &'a Kind<'static>> {
-    policy
-        .kinds()
-        .filter(|kind| server.options.registered_kinds.as_ref().is_some_and(|registered| !registered.contains(kind)))
+pub(super) fn unregistered(registered: Option<&[Kind]>, policy: &ClusterPolicy) -> Vec<String> {
+    let is_missing = |kind: &&Kind| registered.is_some_and(|registered| !registered.contains(kind));
+    policy.kinds().filter(is_missing).map(Kind::to_string).collect()
 }
 
-pub(super) async fn put_in_force(server: &Server, loaded: Arc<Loaded>) {
-    if !loaded.policy.needs.is_empty()
+/// Starts a policy's watchers beside those of the one in force, so that neither is without its facts.
+pub(super) async fn watch_facts(server: &Server, policy: &ClusterPolicy) {
+    if !policy.needs.is_empty()
         && let Err(error) = server.facts.connect().await
     {
         tracing::error!(%error, "the policy needs facts from a cluster; reviews that depend on them cannot be decided");
     }
-    server.facts.follow(loaded.policy.fact_kinds());
-    let missing: Vec<_> = unregistered(server, &loaded.policy).map(Kind::to_string).collect();
+    server.facts.follow(&policy.fact_kinds() | &server.policy().policy.fact_kinds());
+}
+
+async fn warm_up(server: &Server, policy: &ClusterPolicy) {
+    watch_facts(server, policy).await;
+    let started = Instant::now();
+    while !server.facts.has_started() && started.elapsed() < WARM_UP_TIME {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+pub(super) fn put_in_force(server: &Server, loaded: Arc<Loaded>) {
+    let missing = unregistered(server.options.registered_kinds.as_deref(), &loaded.policy);
     for kind in &missing {
         tracing::error!(
             kind,
@@ -126,6 +136,7 @@ pub(super) async fn put_in_force(server: &Server, loaded: Arc<Loaded>) {
     }
     server.metrics.unregistered_kinds(missing.len());
     *unpoisoned(server.policy.write()) = loaded.clone();
+    server.facts.follow(loaded.policy.fact_kinds());
     tracing::info!(hash = loaded.hash, rules = loaded.policy.rules.all().len(), "policy loaded");
 }
 
@@ -140,7 +151,8 @@ pub(super) async fn follow_policy(server: Arc<Server>) {
         match loaded {
             Ok(loaded) => {
                 known.clone_from(&loaded.hash);
-                put_in_force(&server, Arc::new(loaded)).await;
+                warm_up(&server, &loaded.policy).await;
+                put_in_force(&server, Arc::new(loaded));
             }
             Err(error) => tracing::error!(%error, "the changed policy does not load; the last good one stays in force"),
         }

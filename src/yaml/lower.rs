@@ -10,7 +10,7 @@ use crate::document::{Content, Document, Slot, Span};
 pub(crate) enum Dialect {
     /// YAML 1.1 scalars. The last of two equal keys wins, and a merge overwrites the keys above it.
     Kubectl,
-    /// Scalars as written. A repeated key is an error, and a written key wins over a merge.
+    /// Scalars as written. A repeated key is an error, and so is a merge over a key above it.
     Settings,
 }
 
@@ -88,13 +88,25 @@ fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s
         return Err(SyntaxError::new(map.span.start, "`<<` merges a map or a list of maps"));
     };
     let mut all = Vec::with_capacity(written.len());
-    let mut merged = Vec::new();
+    let (mut merged, mut has_merged) = (Vec::<Entry>::new(), false);
     for (key, value) in written {
         if matches!(&key.form, Form::Scalar { text, is_typed: true, .. } if text == "<<") {
+            if dialect == Dialect::Settings && std::mem::replace(&mut has_merged, true) {
+                return Err(SyntaxError::new(key.span.start, "`<<` is written twice; merge a list of maps"));
+            }
             let sources = if let Form::List { items, .. } = &value.form { items } else { std::slice::from_ref(value) };
             for source in sources.iter().rev() {
                 let into = if dialect == Dialect::Kubectl { &mut all } else { &mut merged };
                 into.extend(entries(source, dialect)?);
+            }
+            // Helm reads a policy too, and would take the merged value where YAML takes the written one.
+            let merged_keys: HashSet<_> = merged.iter().map(|entry| &entry.key).collect();
+            if let Some(clash) = all.iter().find(|entry: &&Entry| merged_keys.contains(&entry.key)) {
+                let message = format!(
+                    "this merge also sets {:?}, and tools differ on which wins; move `<<` to the top of its map",
+                    clash.key
+                );
+                return Err(SyntaxError::new(key.span.start, message));
             }
         } else {
             let end = if matches!(value.form, Form::Scalar { .. }) { value.span.end } else { 0 };

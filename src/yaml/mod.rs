@@ -68,7 +68,8 @@ mod tests {
     fn a_merge_overwrites_keys_above_it_only_for_kubectl() {
         let text = "a: &a {x: 1}\nb: {x: 2, <<: *a}";
         assert_eq!(read(text, Dialect::Kubectl).unwrap()["b"], json!({"x": 1}));
-        assert_eq!(read(text, Dialect::Settings).unwrap()["b"], json!({"x": 2}));
+        assert!(read(text, Dialect::Settings).unwrap_err().contains("move `<<`"));
+        assert_eq!(read("a: &a {x: 1}\nb: {<<: *a, x: 2}", Dialect::Settings).unwrap()["b"], json!({"x": 2}));
     }
 
     #[test]

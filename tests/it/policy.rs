@@ -25,6 +25,7 @@ fn each_mistake_has_its_line_and_a_remedy() {
         (matching("{kinds: [Secret.v1]}"), "unknown kind"),
         (matching("{kinds: [Ingress.core]}"), "unknown kind"),
         (matching("{namespaces: 'a, b'}"), "matches no name"),
+        (matching("{names: [a], <<: {names: [b]}}"), "move `<<` to the top"),
         (matching("{clusters: [dev]}"), "declares none"),
         (excepting("rules: [r]"), "\"reason\" is missing"),
         (excepting("reason: x, rules: [s]"), "unknown rule"),

@@ -119,6 +119,12 @@ fn size_and_nesting_have_limits() {
     assert!(
         response["status"]["message"].as_str().unwrap().contains("[networkpolicy/cidr-not-allowed] spec.egress[5000]")
     );
+
+    let mut endless = network_policy("a", "endless", "8.8.0.0/16");
+    endless["spec"]["egress"] = vec![json!({}); 70_000].into();
+    let response = server.ask("/validate", &review(&endless, None));
+    let message = response["status"]["message"].as_str().unwrap();
+    assert!(message.contains("[object/malformed]") && message.contains("too large to judge"), "{message}");
 }
 
 #[test]

@@ -1,5 +1,8 @@
 {{- define "fleetgate.name" -}}
-{{- ternary .Release.Name (printf "%s-fleetgate" .Release.Name) (contains "fleetgate" .Release.Name) | trunc 50 | trimSuffix "-" -}}
+{{- /* A Service's name has no dots, and starts with a letter. */ -}}
+{{- $name := ternary .Release.Name (printf "%s-fleetgate" .Release.Name) (contains "fleetgate" .Release.Name) -}}
+{{- if not (regexMatch "^[a-z][^.]*$" $name) }}{{ fail "choose a release name that starts with a letter and has no dot" }}{{ end -}}
+{{- $name | trunc 50 | trimSuffix "-" -}}
 {{- end }}
 
 {{/* Takes (list $ COMPONENT). */}}

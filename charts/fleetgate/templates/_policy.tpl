@@ -1,5 +1,8 @@
 {{- define "fleetgate.policyText" -}}
 {{- if and .Values.policy .Values.existingConfigMap }}{{ fail "set policy or existingConfigMap, not both" }}{{ end -}}
+{{- if and (kindIs "string" .Values.policy) (not .Values.policy) (not .Values.existingConfigMap) -}}
+  {{- fail "the value `policy` is empty; pass a file that holds a policy, or leave it out for the starter" -}}
+{{- end -}}
 {{- .Values.policy | default (.Files.Get "files/starter.yaml") -}}
 {{- end }}
 
@@ -13,7 +16,7 @@
   {{- end -}}
   {{- if $policy.sources }}{{ fail "the policy has `sources`, which a pod cannot read; pass the output of `fleetgate render`" }}{{ end -}}
   {{- if and $policy.clusters (not (hasKey $policy.clusters .Values.cluster)) -}}
-    {{- fail (printf "set the value `cluster` to one of the policy's: %s" (keys $policy.clusters | sortAlpha | join ", ")) -}}
+    {{- fail (printf "set the value `cluster` to one of the policy's: %s. Quote a name that looks like a number, in the policy and in values" (keys $policy.clusters | sortAlpha | join ", ")) -}}
   {{- end -}}
   {{- if and .Values.cluster (not $policy.clusters) }}{{ fail "the value `cluster` is set, and the policy declares no clusters" }}{{ end -}}
 {{- end -}}
@@ -26,7 +29,7 @@
 {{- $kinds := deepCopy $known.primary -}}
 {{- range .Values.kinds }}{{ $_ := set $kinds .kind .resource }}{{ end -}}
 {{- range (include "fleetgate.policy" . | fromJson).rules -}}
-  {{- $named := dig "match" "kinds" list . -}}
+  {{- $named := dig "kinds" list (.match | default dict) -}}
   {{- range $kind := ternary $named (list $named) (kindIs "slice" $named) -}}
     {{- $kind = regexReplaceAll "\\.extensions$" (toString $kind) ".networking.k8s.io" -}}
     {{- if contains "${" $kind -}}
@@ -63,13 +66,31 @@
       {{- $_ := set $facts "nodePools" true -}}
     {{- end -}}
   {{- end -}}
-  {{- if dig "hosts" "unique" false $rule }}{{ $_ := set $facts "hosts" true }}{{ end -}}
-  {{- if dig "certManager" "issuerMustExist" false $rule -}}
-    {{- $_ := set $facts "issuers" true -}}
-    {{- range $rule.certManager.allowedExternalIssuers -}}
+  {{- if ($rule.hosts).unique }}{{ $_ := set $facts "hosts" true }}{{ end -}}
+  {{- if ($rule.certManager).issuerMustExist }}{{ $_ := set $facts "issuers" true }}{{ end -}}
+{{- end -}}
+{{- /* One rule may allow an external issuer, and another ask that it exists. */ -}}
+{{- range ternary ($policy.rules | default list) list $facts.issuers -}}
+  {{- range (.certManager).allowedExternalIssuers -}}
+    {{- if not (contains "${" .group) -}}
       {{- $_ := set $facts "externalIssuerGroups" (append $facts.externalIssuerGroups .group | uniq) -}}
+    {{- else if not $.Values.facts.externalIssuerGroups -}}
+      {{- fail (printf "the chart cannot tell which API group %s is; list it in the value facts.externalIssuerGroups" .group) -}}
     {{- end -}}
   {{- end -}}
+{{- end -}}
+{{- toJson $facts -}}
+{{- end }}
+
+{{/* The same, and what the installed policy needs: pods run that until the kubelet brings the new one. */}}
+{{- define "fleetgate.grantedFacts" -}}
+{{- $facts := include "fleetgate.facts" . | fromJson -}}
+{{- $installed := lookup "v1" "ConfigMap" .Release.Namespace (include "fleetgate.configMap" .) -}}
+{{- $before := dig "metadata" "annotations" "fleetgate.internal/facts" "{}" $installed | fromJson -}}
+{{- range $fact, $now := $facts -}}
+  {{- $then := get $before $fact -}}
+  {{- $_ := set $facts $fact (or $now $then) -}}
+  {{- if and (kindIs "slice" $now) (kindIs "slice" $then) }}{{ $_ := set $facts $fact (concat $now $then | uniq) }}{{ end -}}
 {{- end -}}
 {{- toJson $facts -}}
 {{- end }}

@@ -1,5 +1,8 @@
 {{- $name := include "fleetgate.name" . }}
 {{- $tls := .Values.tls }}
+{{- if and $tls.clientAuth.commonNames (not $tls.clientAuth.configMap) }}
+{{- fail "tls.clientAuth.commonNames checks nothing without a CA; set tls.clientAuth.configMap" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -46,6 +49,8 @@ spec:
             - --own-namespace={{ .Release.Namespace }}
             - --drain-delay={{ .Values.drainSeconds }}s
             - --reservation-lifetime={{ .Values.reservationSeconds }}s
+            - {{ printf "--max-body=%s" .Values.maxBody | quote }}
+            - --max-connections={{ .Values.maxConnections }}
             {{- if .Values.existingConfigMap }}
             - --registered-kinds={{ include "fleetgate.kinds" . | fromJson | keys | sortAlpha | join "," }}
             {{- end }}

@@ -24,7 +24,7 @@ subjects:
 {{- end }}
 
 {{- $name := include "fleetgate.name" . }}
-{{- $facts := include "fleetgate.facts" . | fromJson }}
+{{- $facts := include "fleetgate.grantedFacts" . | fromJson }}
 {{- $own := list }}
 {{- $wide := list }}
 {{- $audit := list }}

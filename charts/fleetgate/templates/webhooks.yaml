@@ -1,6 +1,8 @@
 {{- define "fleetgate.webhookMetadata" -}}
 {{- include "fleetgate.metadata" (list . (include "fleetgate.name" .) "webhook" false) }}
 annotations:
+  # Argo CD registers the webhooks only once the pods are healthy.
+  argocd.argoproj.io/sync-wave: "1"
   {{- if eq .Values.tls.mode "selfManaged" }}
   # fleetgate writes caBundle only where it finds this.
   fleetgate.internal/ca-bundle: self-managed

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::checks::Check;
 use crate::document::Read;
-use crate::model::{Claim, FactKind, Manual, Subject, Violation, Violations};
+use crate::model::{Claim, FactKind, Holder, Manual, Subject, Violation, Violations};
 use crate::objects::{Shape, hosts, ingress};
 use crate::settings::{Field, Form, Naming, Setting};
 use crate::values::text::quoted;
@@ -31,12 +31,16 @@ pub(super) fn read(block: Field) -> Option<Check> {
 
 fn judge(subject: &Subject, out: &mut Violations) -> Read<()> {
     let object = subject.object;
-    if object.shape != Shape::Ingress || ingress::looks_like_solver(object) {
+    // The real solver never gets here. With a sender this is a look-alike, which could answer a rival's challenges.
+    let looks_like_solver = ingress::looks_like_solver(object);
+    if object.shape != Shape::Ingress || (looks_like_solver && !subject.has_sender) {
         return Ok(());
     }
     let classes = ingress::classes(object)?;
-    let held = subject.stored_object().map(|stored| Claim::held_by(&stored)).unwrap_or_default();
-    let mut seen = HashSet::new();
+    let stored = subject.stored_object();
+    let held = stored.as_ref().map(Claim::held_by).unwrap_or_default();
+    // Controllers update a stored solver too. Only the hosts that they add are judged.
+    let mut seen: HashSet<_> = stored.iter().filter(|_| looks_like_solver).flat_map(Claim::served_by).collect();
     out.each(&MANUAL, hosts::mentions(object), |out, mention| {
         let mention = mention?;
         let host = mention.host.as_ref().map_or("", |host| host.name());
@@ -59,9 +63,17 @@ fn judge(subject: &Subject, out: &mut Violations) -> Read<()> {
             let namespace = object.namespace();
             match subject.facts.host_owner(&claim, namespace.as_deref().unwrap_or_default(), !held.contains(&claim)) {
                 Ok(None) => {}
-                Ok(Some(owner)) => {
-                    let taken =
-                        violation(format!("{} overlaps one of the Ingress {}/{}", what(), owner.namespace, owner.name));
+                Ok(Some(holder)) => {
+                    let (relation, owner) = match holder {
+                        Holder::Stored(owner) => ("of", owner),
+                        Holder::Reserved(owner) => ("that is reserved, though not yet stored, for", owner),
+                    };
+                    let taken = violation(format!(
+                        "{} overlaps one {relation} the Ingress {}/{}",
+                        what(),
+                        owner.namespace,
+                        owner.name
+                    ));
                     out.add(namespace.err().iter().fold(taken, |taken, gap| taken.doubted(gap)));
                 }
                 Err(gap) => out.add(violation(format!("{} may be taken", what())).doubted(&gap)),

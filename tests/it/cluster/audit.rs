@@ -49,6 +49,7 @@ fn audit_init_and_diff_read_a_live_cluster() {
         fleetgate("audit --policy policy.yaml --format json -n b").findings(),
         ["deny host/taken /spec/rules/0/host"]
     );
+    fleetgate("audit --policy policy.yaml -n bb").exits(2).says("has no namespace \"bb\"");
     for format in ["sarif", "junit", "github"] {
         fleetgate(&format!("audit --policy policy.yaml --format {format}")).exits(1).says("host/taken");
     }

@@ -39,6 +39,8 @@ fn rendering_is_repeatable_and_holds_no_key() {
         render(POLICY, all).exits(0).never_says("PRIVATE KEY").never_says("caBundle:").never_says("kind: Secret");
     assert_eq!(first.stdout, render(POLICY, all).stdout);
     render(POLICY, "--set replicas=3").exits(1).says("replicas");
+    render(POLICY, "--set-file policy=/dev/null").exits(1).says("`policy` is empty");
+    render(POLICY, "--set tls.clientAuth.commonNames[0]=a").exits(1).says("tls.clientAuth.configMap");
 }
 
 #[test]
@@ -50,6 +52,10 @@ fn kinds_and_permissions_follow_the_policy() {
         .exits(0)
         .says("resources: [widgets]")
         .says("resources: [secrets]");
+    let issuers = "rules: [{name: a, match: null, certManager: {issuerMustExist: true}},
+        {name: b, certManager: {allowedExternalIssuers: [{group: GROUP, kind: PcaIssuer, name: c}]}}]";
+    render(&issuers.replace("GROUP", "pca.example.com"), "").exits(0).says(r#""apiGroups":["pca.example.com"]"#);
+    render(&issuers.replace("GROUP", "'${group}'"), "").exits(1).says("facts.externalIssuerGroups");
     render(&format!("clusters: {{dev: {{}}}}\n{POLICY}"), "").exits(1).says("`cluster`");
     render(&format!("sources: [{{argocd: x}}]\n{POLICY}"), "").exits(1).says("fleetgate render");
 }
@@ -87,6 +93,11 @@ fn the_self_managed_release_from_install_to_uninstall() {
     }
     let broken = POLICY.replace("10.0.0.0/8", "10.0.0.1/8");
     release.helm("upgrade", Some(&broken), "--set drainSeconds=1").exits(1).says("policy.yaml:2:").says("host bits");
+
+    let secrets = "version: 1\nrules: [{name: a, match: {kinds: [Secret.core]}, labels: {forbidden: [x]}}]";
+    cluster.folder.write("edit.json", json!({"data": {"policy.yaml": secrets}}).to_string());
+    let edit = "patch configmap fleetgate-policy -n gate --patch-file edit.json --dry-run=server";
+    cluster.run("kubectl", edit, "").exits(0).says("Secret.core, which is not registered");
 
     let bundle = release.bundle(CONFIGURATIONS[0]);
     cluster

@@ -68,6 +68,16 @@ fn hosts_are_reserved_only_when_they_are_taken_and_survive_a_restart() {
     cluster.create(&ingress("a", "canary", &["site.example.com"])).ok();
     cluster.create(&with(ingress("b", "other-class", &["site.example.com"]), "spec: {ingressClassName: alb}")).ok();
     cluster.create(&ingress("b", "site", &["site.example.com"])).denied("host/taken", HOST);
+    let solver = with(
+        ingress("b", "solver", &[]),
+        "{metadata: {labels: {acme.cert-manager.io/http01-solver: 'true'}}, spec: {rules: [{host: site.example.com, http: {paths: [
+            {path: /.well-known/acme-challenge/x, pathType: Exact, backend: {service: {name: s, port: {number: 80}}}}]}}]}}",
+    );
+    cluster.create(&solver).denied("host/taken", HOST);
+    let as_solver = "--as system:serviceaccount:cert-manager:cert-manager --as-group system:masters";
+    cluster.run("kubectl", &format!("create -f - {as_solver}"), &solver.to_string()).exits(0);
+    cluster.patch(&path(&solver), "metadata: {labels: {seen: 'true'}}").ok();
+    cluster.patch(&path(&solver), "spec: {rules: [{host: site.example.com}]}").denied("host/taken", HOST);
     cluster.delete(&path(&site)).ok();
     cluster.delete("/apis/networking.k8s.io/v1/namespaces/a/ingresses/canary").ok();
     eventually("the host is free", || cluster.create(&ingress("b", "site", &["site.example.com"])).is_ok());
@@ -112,7 +122,18 @@ rules:
     let release = Release::running(&cluster, Some(UNIQUE), "");
     assert!(!release.pods[0].metrics().contains("kind=\"Namespace\""));
     release.helm("upgrade", Some(policy), "").exits(0);
+    // The pods still run the old policy, so they keep its permissions for one more revision.
+    let grants_leases = || {
+        cluster
+            .get("/apis/rbac.authorization.k8s.io/v1/namespaces/gate/roles/fleetgate")
+            .ok()
+            .to_string()
+            .contains("leases")
+    };
+    assert!(grants_leases());
     release.sync_policy();
+    release.helm("upgrade", Some(policy), "").exits(0);
+    assert!(!grants_leases());
 
     let site = |issuer: &str| {
         with(
