@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import subprocess
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -33,28 +34,43 @@ def read_objects() -> list[Json]:
     return objects
 
 
-def compare_verdicts(texts: list[str]) -> None:
-    """The Rego does not know placeholders, and judges fewer fields. Any other difference is a fault."""
+def unknown_to_rego(found: Json, check: str, is_ours: bool) -> str | None:
+    """Why only one side may report this check on this object."""
+    annotations = found["metadata"].get("annotations") or {}
+    if is_ours and found["kind"] == "Ingress" and found["apiVersion"] != "networking.k8s.io/v1":
+        return "the Rego skips older versions of Ingress"
+    if is_ours and check == "issuer/missing" and "kubernetes.io/tls-acme" in annotations:
+        return "the Rego does not know that tls-acme asks for the default issuer"
+    is_redirected = "alb.ingress.kubernetes.io/ssl-redirect" in annotations
+    is_https_only = '"HTTP"' not in annotations.get("alb.ingress.kubernetes.io/listen-ports", '"HTTP"')
+    if not is_ours and check == "ingress/tls-missing" and (is_redirected or is_https_only):
+        return "an ALB that serves only HTTPS needs no spec.tls"
+    return None
+
+
+def compare_verdicts(objects: list[Json], texts: list[str]) -> None:
+    """Both sides must report the same check ids on each object, or differ for a known reason."""
     path = write("once.yaml", "---\n".join(texts))
     ours, theirs = (
         json.loads(subprocess.run([*command, path], capture_output=True, check=False).stdout)
         for command in (CHECK, conftest())
     )
     messages = [failure["msg"] for result in theirs for failure in result.get("failures", [])]
-    differences = 0
-    for number in range(len(texts)):
-        findings = [found for found in ours["findings"] if found["name"] == f"object-{number}"]
-        failures = [message for message in messages if message.endswith(f"/object-{number})")]
-        if bool(findings) != bool(failures):
-            differences += 1
-            print(f"object-{number}: {[(found['check'], found['message']) for found in findings]} against {failures}")
-    print(f"the verdicts agree on {len(texts) - differences} of {len(texts)} objects")
-    require(differences == 0, "the verdicts differ")
+    tally: Counter[str] = Counter()
+    for found in objects:
+        name = found["metadata"]["name"]
+        own = {finding["check"] for finding in ours["findings"] if finding["name"] == name}
+        other = {message.partition(":")[0] for message in messages if message.endswith(f"/{name})")}
+        reasons = {unknown_to_rego(found, check, check in own) for check in own ^ other}
+        require(None not in reasons, f"{sorted(own)} against conftest's {sorted(other)} on {found}")
+        tally.update(filter(None, reasons or {"the same check ids"}))
+    print(f"of {len(objects)} objects:", "; ".join(f"{count}, {reason}" for reason, count in tally.most_common()))
 
 
 def run(_: ExitStack) -> dict[str, float]:
-    texts = [yaml.safe_dump(found, sort_keys=False) for found in read_objects()]
-    compare_verdicts(texts)
+    objects = read_objects()
+    texts = [yaml.safe_dump(found, sort_keys=False) for found in objects]
+    compare_verdicts(objects, texts)
     repeated = list(itertools.islice(itertools.cycle(texts), 10_000))
     large = write("large.yaml", "---\n".join(repeated))
     larger = write("larger.yaml", "---\n".join(repeated * 10))
