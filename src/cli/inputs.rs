@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use super::{Failure, output};
 use crate::manifests::{Inputs, Reading};
 use crate::objects::Kind;
-use crate::policy::{ClusterPolicy, Exception, Policy};
+use crate::policy::{ClusterPolicy, Exception, Held, Policy};
 use crate::values::text::counted;
 use crate::webhook::{PolicySource, today};
 
@@ -35,7 +35,11 @@ impl PolicyArgs {
     }
 
     pub(super) fn load(&self) -> Result<Policy, Failure> {
-        let policy = self.source().load_whole()?;
+        self.load_holding(Held::All)
+    }
+
+    pub(super) fn load_holding(&self, held: Held) -> Result<Policy, Failure> {
+        let policy = self.source().load_holding(held)?;
         warn_of_expiry(&policy, today());
         Ok(policy)
     }

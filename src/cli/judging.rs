@@ -11,7 +11,7 @@ use super::{Failure, output};
 use crate::engine::{self, NodeRepairs, Request, User};
 use crate::manifests::{Baseline, Found, Inputs, OfflineFacts, Reading, Visited};
 use crate::model::{Fact, Finding, Stored};
-use crate::policy::ClusterPolicy;
+use crate::policy::{ClusterPolicy, Held};
 use crate::webhook::today;
 
 #[derive(clap::Args)]
@@ -43,11 +43,11 @@ pub(super) struct Session {
 
 impl JudgeArgs {
     pub(super) fn open(&self, paths: &[PathBuf]) -> Result<Session, Failure> {
-        let policy = self.policy.load()?;
+        let name = self.policy.cluster.as_deref();
         let clusters = if self.all_clusters {
-            policy.clusters
+            self.policy.load()?.clusters
         } else {
-            vec![policy.cluster(self.policy.cluster.as_deref())?.clone()]
+            vec![self.policy.load_holding(Held::Only(name))?.cluster(name)?.clone()]
         };
         let mut session = Session::new(clusters, self.read.inputs(paths), &self.read).sent_by(&self.request)?;
         if let Some((place, near)) = self.baseline.as_ref().zip(paths.first()) {

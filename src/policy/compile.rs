@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::selector::ClusterCondition;
 use super::{
-    Applied, ClusterPolicy, Exception, Policy, PolicyError, ReadSource, Rule, RuleIndex, exception, file, rule, sources,
+    Applied, ClusterPolicy, Exception, Held, Policy, PolicyError, ReadSource, Rule, RuleIndex, exception, file, rule,
+    sources,
 };
 use crate::document::{Document, Node};
 use crate::model::{Cluster, Environment, FactKind};
@@ -16,9 +17,18 @@ use crate::yaml::{self, Dialect};
 
 impl Policy {
     pub(crate) fn load(file: &str, text: &str, read_source: ReadSource) -> Result<Self, PolicyError> {
+        Self::load_holding(Held::All, file, text, read_source)
+    }
+
+    pub(crate) fn load_holding(
+        held: Held,
+        file: &str,
+        text: &str,
+        read_source: ReadSource,
+    ) -> Result<Self, PolicyError> {
         let document =
             yaml::read_one(text, Dialect::Settings).map_err(|error| PolicyError::of_syntax(file, text, error))?;
-        compile(document.root(), read_source).map_err(|mistakes| PolicyError::new(file, text, mistakes))
+        compile(document.root(), read_source, held).map_err(|mistakes| PolicyError::new(file, text, mistakes))
     }
 }
 
@@ -51,7 +61,7 @@ impl<'p> Declared<'p> {
     }
 }
 
-fn compile(root: Node, read_source: ReadSource) -> Result<Policy, Vec<Mistake>> {
+fn compile(root: Node, read_source: ReadSource, held: Held) -> Result<Policy, Vec<Mistake>> {
     let mistakes = Mistakes::default();
     if !root.is_map() || root.get("apiVersion").is_written() {
         mistakes.add(
@@ -91,7 +101,11 @@ fn compile(root: Node, read_source: ReadSource) -> Result<Policy, Vec<Mistake>> 
         .iter()
         .zip(&*described)
         .map(|(scope, cluster)| Arc::new(compiler.for_cluster(scope, cluster, &described)));
-    let compiled = compiled.collect();
+    let is_held = |cluster: &Arc<ClusterPolicy>| match held {
+        Held::All => true,
+        Held::Only(name) => cluster.name() == name,
+    };
+    let compiled = compiled.filter(is_held).collect();
 
     // What no cluster selects today is still read, with any cluster's names, to find its mistakes now.
     let mut any = Definitions::default();
@@ -308,6 +322,7 @@ impl<'p> Compiler<'p> {
         };
         Policy {
             clusters,
+            cluster_names: self.cluster_names.iter().map(|name| (*name).to_owned()).collect(),
             exceptions: self.exceptions.iter_mut().map(verify).collect(),
             rule_names: rules.iter().map(|rule| rule.name.clone()).collect(),
             check_ids: rules.iter().flat_map(|rule| rule.check_ids()).map(str::to_owned).collect(),

@@ -28,14 +28,22 @@ use crate::values::text::{quoted, suggestion};
 pub(crate) const STARTER: &str = include_str!("../../policies/starter.yaml");
 
 pub(crate) struct Policy {
-    /// One for each cluster, or a single one with no name.
+    /// One for each cluster that is held, or a single one with no name.
     pub(crate) clusters: Vec<Arc<ClusterPolicy>>,
+    cluster_names: Vec<String>,
     /// In file order, whether or not a cluster uses them.
     pub(crate) rule_names: Vec<Arc<str>>,
     pub(crate) exceptions: Vec<Arc<Exception>>,
     pub(crate) check_ids: BTreeSet<String>,
     /// The same policy with no `sources`, if it has some.
     pub(crate) rendered: Option<serde_json::Value>,
+}
+
+/// Which clusters stay in memory. All are compiled, so that every door finds the same mistakes.
+#[derive(Clone, Copy)]
+pub(crate) enum Held<'a> {
+    All,
+    Only(Option<&'a str>),
 }
 
 /// The policy as one cluster sees it.
@@ -61,7 +69,7 @@ pub(crate) enum ClusterError {
 
 impl Policy {
     pub(crate) fn cluster(&self, name: Option<&str>) -> Result<&Arc<ClusterPolicy>, ClusterError> {
-        let names = || self.clusters.iter().filter_map(|cluster| cluster.name());
+        let names = || self.cluster_names.iter().map(String::as_str);
         self.clusters.iter().find(|cluster| cluster.name() == name).ok_or_else(|| match name {
             None => ClusterError::Unnamed(suggestion("", names())),
             Some(name) if names().next().is_none() => ClusterError::NoneDeclared(quoted(name)),

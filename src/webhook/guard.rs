@@ -9,7 +9,7 @@ use crate::cluster::DOMAIN;
 use crate::document::Node;
 use crate::model::Stored;
 use crate::objects::Kind;
-use crate::policy::Policy;
+use crate::policy::{Held, Policy};
 use crate::values::text::cut;
 
 pub(super) fn decide(server: &Server, body: &[u8]) -> Result<Vec<u8>, Refusal> {
@@ -46,9 +46,9 @@ fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<
     }
     let text = text.ok_or_else(|| format!("the ConfigMap has no key {key}"))?;
     let no_sources = |_: &str| Err("a ConfigMap holds no source files".to_owned());
-    let policy =
-        Policy::load(key, text.trim_start_matches('\u{feff}'), &no_sources).map_err(|error| error.to_string())?;
     let cluster = stated(config_map).or(source.cluster.clone()).filter(|name| !name.is_empty());
+    let (held, text) = (Held::Only(cluster.as_deref()), text.trim_start_matches('\u{feff}'));
+    let policy = Policy::load_holding(held, key, text, &no_sources).map_err(|error| error.to_string())?;
     let policy = policy.cluster(cluster.as_deref()).map_err(|error| error.to_string())?;
     let kinds: Option<Vec<_>> =
         statement(config_map, "kinds").map(|kinds| kinds.split(',').filter_map(Kind::parse).collect());

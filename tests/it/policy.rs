@@ -78,6 +78,17 @@ rules: [{name: r, hosts: {allowed: ['*.${zone}']}}]";
 }
 
 #[test]
+fn a_mistake_in_one_cluster_fails_the_load_for_every_other() {
+    let policy = "
+clusters: {dev: {vars: {zone: example.org}}, eu: {}}
+rules: [{name: r, hosts: {allowed: ['*.${zone}']}}]";
+    let folder = Folder::with_policy(policy).with("a.json", ingress("a", "s", &["a.example.org"]).to_string());
+    for command in ["check -p policy.yaml --cluster dev a.json", "render policy.yaml"] {
+        folder.run(command).exits(2).says("define it for the cluster \"eu\" too");
+    }
+}
+
+#[test]
 fn an_exception_is_announced_for_its_last_14_days() {
     let today = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
     for (days, outcome, is_announced) in [(16, "excepted", false), (13, "excepted", true), (-1, "deny", false)] {

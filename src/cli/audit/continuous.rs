@@ -11,7 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::{Args, audit_cluster, cluster_name};
 use crate::cli::{Failure, Status, live, serve};
 use crate::cluster::{Api, reports, unpoisoned};
-use crate::policy::ClusterPolicy;
+use crate::policy::{ClusterPolicy, Held};
 use crate::report::{Report, policy_report};
 use crate::webhook::admin;
 use crate::webhook::metrics::{Labelled, encode, finding_labels, register};
@@ -81,7 +81,8 @@ pub(super) fn run(args: &Args, interval: Duration) -> Status {
     live::runtime()?.block_on(async {
         let api = Api::connect(&target.credentials).await?;
         let load = || {
-            let policy = source.load_whole()?;
+            let named = target.cluster.as_deref().or(source.cluster.as_deref());
+            let policy = source.load_holding(if named.is_some() { Held::Only(named) } else { Held::All })?;
             Ok::<_, Failure>(
                 policy.cluster(cluster_name(&policy, target, source.cluster.as_deref(), Some(&api)))?.clone(),
             )
