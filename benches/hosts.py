@@ -62,7 +62,8 @@ def run(stack: ExitStack) -> dict[str, float]:
         with ExitStack() as own:
             fresh, plain = (harness.fleetgate(own, path, flags, is_pinned=True) for path in (policy, POLICY))
             loads = {"unique": fresh, "plain": plain}
-            rate = rates({name: Load(on, "/validate", [compact(probe)]).verify(True) for name, on in loads.items()})
+            probes = {name: Load(on, "/validate", [compact(probe)]).verify(True) for name, on in loads.items()}
+            rate = rates(probes, rounds=21)
             print(
                 f"{numbers.stop} Ingresses, no Lease left: a lookup adds"
                 f" {1e6 / rate['unique'] - 1e6 / rate['plain']:.1f} µs to {1e6 / rate['plain']:.1f} µs;"

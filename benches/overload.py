@@ -18,12 +18,12 @@ SECONDS = 30
 
 
 def largest_bodies() -> list[bytes]:
-    """Just under 8 MiB: mostly text, mostly violations of two kinds, and mostly values."""
+    """The most text, stored violations, values and new violations that one review can hold."""
     padded, dense, empty = (review("create-networkpolicy") for _ in range(3))
     padded["request"]["object"]["metadata"]["annotations"] = {"padding": "x" * 8_300_000}
     dense["request"]["object"]["spec"]["list"] = [0] * 4_100_000
     empty["request"]["object"]["spec"]["egress"] = [{}] * 490_000
-    return [compact(padded), update_of(60_000), compact(dense), compact(empty)]
+    return [compact(padded), update_of(55_000), compact(dense), compact(empty)]
 
 
 def post_until(deadline: float, port: int, body: bytes) -> Counter[str]:
@@ -57,6 +57,7 @@ def crowd(stack: ExitStack, server: Server) -> None:
 def run(stack: ExitStack) -> dict[str, float]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     server, bodies = harness.fleetgate(stack), largest_bodies()
+    require(all(len(body) <= 8 << 20 for body in bodies), list(map(len, bodies)))
     deadline, probes = time.monotonic() + SECONDS, []
     with ExitStack() as clients, ThreadPoolExecutor(max_workers=70) as pool:
         small = pool.submit(post_until, deadline, server.port, PASSING[0])

@@ -22,6 +22,7 @@ def fleet(clusters: int, rules: int, exceptions: int) -> str:
     policy["clusters"] = {
         f"c{n}": {"vars": {"zone": f"c{n}.example.com"}, "networks": {"own": [block(n)]}} for n in range(clusters)
     }
+    teams = rules - len(policy["rules"])
     policy["rules"] += [
         {
             "name": f"team-{n}",
@@ -29,14 +30,14 @@ def fleet(clusters: int, rules: int, exceptions: int) -> str:
             "hosts": {"allowed": [f"*.team-{n}.${{zone}}"]},
             "networkPolicy": {"egress": {"allowedCIDRs": ["vpc", "own"]}},
         }
-        for n in range(rules - len(policy["rules"]))
+        for n in range(teams)
     ]
     policy["exceptions"] = [
         {
             "name": f"exception-{n}",
             "reason": "A partner's address.",
-            "rules": [policy["rules"][n % rules]["name"]],
-            "match": {"namespaces": [f"team-{n % rules}-partner"]},
+            "rules": ["egress", f"team-{n % teams}"],
+            "match": {"namespaces": [f"team-{n % teams}-partner"]},
             "values": {"cidrs": [block(n)], "ports": [443]},
         }
         for n in range(exceptions)

@@ -30,10 +30,10 @@ class Load(NamedTuple):
     route: str
     bodies: list[bytes]
 
-    def rate(self, seconds: int) -> float:
+    def rate(self) -> float:
         write("bodies", b"\n".join(self.bodies).decode())
         url = f"https://127.0.0.1:{self.server.port}{self.route}"
-        flags = ["-t1", "-c16", f"-d{seconds}s", "-s", str(ROOT / "benches/rotate.lua"), url, "--", "bodies"]
+        flags = ["-t1", "-c16", "-d1s", "-s", str(ROOT / "benches/rotate.lua"), url, "--", "bodies"]
         output = subprocess.check_output([tool("taskset"), "-c", "1", tool("wrk"), *flags], text=True)
         require("Non-2xx" not in output and "Socket errors" not in output, output)
         return float(re.findall(r"Requests/sec:\s+([\d.]+)", output)[0])
@@ -45,10 +45,9 @@ class Load(NamedTuple):
         return self
 
 
-def rates(loads: dict[str, Load], rounds: int = 3) -> dict[str, float]:
-    for load in loads.values():
-        load.rate(1)
-    runs = [{name: load.rate(4) for name, load in loads.items()} for _ in range(rounds)]
+def rates(loads: dict[str, Load], rounds: int = 11) -> dict[str, float]:
+    """Medians of many short rounds, because a shared machine's speed drifts from second to second."""
+    runs = [{name: load.rate() for name, load in loads.items()} for _ in range(1 + rounds)][1:]
     return {name: statistics.median(run[name] for run in runs) for name in loads}
 
 
@@ -62,7 +61,7 @@ def run(stack: ExitStack) -> dict[str, float]:
         "OPA": Load(opa, "/", PASSING),
         "a server that does nothing": Load(harness.idle_webhook(stack, is_pinned=True), "/", PASSING),
     }
-    main = rates({name: load.verify(is_allowed=True) for name, load in loads.items()}, rounds=5)
+    main = rates({name: load.verify(is_allowed=True) for name, load in loads.items()}, rounds=31)
     for name, load in loads.items():
         print(f"{name}: {main[name]:.0f}/s, {main[name] / main['OPA']:.1f} times OPA, {load.server.memory():.1f} MiB")
     ratios = {
