@@ -1,5 +1,6 @@
 //! Accepting connections, and bounding how many there are and how long each may stall.
 
+use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::{Pin, pin};
@@ -8,10 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use axum::Router;
-use hyper::service::{Service, service_fn};
+use futures_util::FutureExt;
+use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, watch};
@@ -51,7 +51,7 @@ pub(super) async fn accept(listener: &TcpListener) -> TcpStream {
 }
 
 pub(super) async fn accept_until(stop: impl Future<Output = ()>, listener: TcpListener, server: &Arc<Server>) {
-    let (slots, routes) = (Arc::new(Semaphore::new(server.options.most_connections)), routes::routes(server.clone()));
+    let slots = Arc::new(Semaphore::new(server.options.most_connections));
     let closing = watch::Sender::new(());
     let mut stop = pin!(stop);
     loop {
@@ -63,7 +63,7 @@ pub(super) async fn accept_until(stop: impl Future<Output = ()>, listener: TcpLi
             server.metrics.shed("connections");
             continue;
         };
-        let connection = serve(stream, server.clone(), routes.clone(), closing.subscribe());
+        let connection = serve(stream, server.clone(), closing.subscribe());
         tokio::spawn(async move { (connection.await, slot) });
     }
     drop(listener);
@@ -130,7 +130,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
     }
 }
 
-async fn serve(stream: TcpStream, server: Arc<Server>, routes: Router, mut closing: watch::Receiver<()>) -> Option<()> {
+async fn serve(stream: TcpStream, server: Arc<Server>, mut closing: watch::Receiver<()>) -> Option<()> {
     stream.set_nodelay(true).ok()?;
     let config = unpoisoned(server.tls.read()).clone()?;
     let handshake = timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await;
@@ -141,15 +141,14 @@ async fn serve(stream: TcpStream, server: Arc<Server>, routes: Router, mut closi
         server.metrics.shed("handshake");
         return None;
     };
-    let (progress, routes) = (Arc::new(Progress::default()), TowerToHyperService::new(routes));
+    let progress = Arc::new(Progress::default());
     let service = service_fn(|request| {
         progress.enter(Progress::ANSWERING);
-        let (reply, progress) = (routes.call(request), &progress);
-        async move { reply.await.inspect(|_| progress.enter(Progress::IDLE)) }
+        routes::answer(&server, request).inspect(|_| progress.enter(Progress::IDLE)).map(Ok::<_, Infallible>)
     });
     let io = TokioIo::new(Watched { stream, progress: progress.clone() });
-    let mut connection =
-        pin!(hyper::server::conn::http1::Builder::new().max_buf_size(BUFFER_BYTES).serve_connection(io, service));
+    let mut http = hyper::server::conn::http1::Builder::new();
+    let mut connection = pin!(http.max_buf_size(BUFFER_BYTES).auto_date_header(false).serve_connection(io, service));
     // In a task of its own, so that the connection's wake-ups do not poll it.
     let watchdog = progress.clone();
     let mut alarm = tokio::task::JoinSet::new();

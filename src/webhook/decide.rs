@@ -30,6 +30,8 @@ pub(super) enum Route {
 }
 
 impl Route {
+    pub(super) const ALL: [Self; 3] = [Self::Validate, Self::Mutate, Self::Policy];
+
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Validate => "validate",

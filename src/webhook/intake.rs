@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
-use axum::http::StatusCode;
 use bytes::Bytes;
 use http_body_util::BodyExt;
+use hyper::StatusCode;
+use hyper::body::{Body, Incoming};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
@@ -76,7 +76,7 @@ impl Intake {
         Self { largest, medium: Lane::new(16 * MEDIUM_BYTES, 2), large: Lane::new(4 * largest, 1) }
     }
 
-    pub(super) async fn receive(&self, mut body: Body) -> Result<Received, Refusal> {
+    pub(super) async fn receive(&self, mut body: Incoming) -> Result<Received, Refusal> {
         let received = timeout(READ_TIME, self.read(&mut body)).await.unwrap_or(Err(Refusal::Slow));
         if matches!(received, Err(Refusal::TooLarge(_) | Refusal::Busy)) {
             // A client that is still sending would see a reset, not our answer. The bytes are dropped as they come.
@@ -85,7 +85,7 @@ impl Intake {
         received
     }
 
-    async fn read(&self, body: &mut Body) -> Result<Received, Refusal> {
+    async fn read(&self, body: &mut Incoming) -> Result<Received, Refusal> {
         let declared = body.size_hint().exact().map(|size| usize::try_from(size).unwrap_or(usize::MAX));
         let (mut bytes, mut lane) = (Vec::new(), None);
         loop {

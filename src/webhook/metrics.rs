@@ -62,7 +62,8 @@ pub(super) struct Metrics {
     registry: Mutex<Registry>,
     reviews: Labelled<3, Counter>,
     findings: Labelled<3, Counter>,
-    latency: Labelled<1, Histogram>,
+    /// In the order of `Route::ALL`, so that no request looks its series up.
+    latency: [Histogram; 3],
     shed: Labelled<1, Counter>,
     reload_failures: Labelled<1, Counter>,
     reload_is_failing: Labelled<1, Gauge>,
@@ -82,7 +83,7 @@ impl Metrics {
             Labelled::<1, Histogram>::new_with_constructor(|| Histogram::new(exponential_buckets(0.000_025, 2.5, 14)));
         into.register("review_duration_seconds", "Time from a request's head to its answer", latency.clone());
         let metrics = Self {
-            latency,
+            latency: Route::ALL.map(|route| latency.get_or_create(&[("route", Label::Fixed(route.name()))]).clone()),
             reviews: register(into, "reviews", "Reviews, by route, kind and result"),
             findings: register(into, "findings", "Findings, by rule, check and outcome"),
             shed: register(into, "refused", "Requests and connections that got no verdict, by reason"),
@@ -138,7 +139,7 @@ impl Metrics {
     }
 
     pub(super) fn latency(&self, route: Route, time: Duration) {
-        self.latency.get_or_create(&[("route", Label::Fixed(route.name()))]).observe(time.as_secs_f64());
+        self.latency[route as usize].observe(time.as_secs_f64());
     }
 
     pub(super) fn shed(&self, reason: &'static str) {

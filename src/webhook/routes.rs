@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
-use axum::extract::{Request, State};
-use axum::http::{HeaderValue, StatusCode, Uri, header};
-use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper::header::{self, HeaderName, HeaderValue};
+use hyper::{Method, Request, Response, StatusCode, Uri};
 use tokio::time::Instant;
 
 use super::decide::{Decider, Route, Step};
@@ -19,37 +19,54 @@ use crate::values::text::{cut, printable};
 /// Each round can only reveal a need for a namespace, an issuer or a reservation.
 const MOST_ROUNDS: usize = 5;
 
-pub(super) fn routes(server: Arc<Server>) -> Router {
-    let route = |route| post(move |State(server): State<Arc<Server>>, request: Request| answer(server, route, request));
-    Router::new()
-        .route("/validate", route(Route::Validate))
-        .route("/mutate", route(Route::Mutate))
-        .route("/validate-policy", route(Route::Policy))
-        .with_state(server)
-}
+type Answer = Response<Full<Bytes>>;
 
-async fn answer(server: Arc<Server>, route: Route, request: Request) -> Response {
+/// Three fixed paths need no router, which would box and copy each request several times.
+pub(super) async fn answer(server: &Arc<Server>, request: Request<Incoming>) -> Answer {
     let started = Instant::now();
-    let mut response = match review(&server, route, request, started).await {
-        Ok(reply) => ([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], reply).into_response(),
-        Err(refusal) => {
-            let (status, reason) = refusal.status();
-            server.metrics.shed(reason);
-            server.metrics.review(route, "other".into(), "error");
-            let cause = printable(&cut(&refusal.to_string(), 512)).into_owned();
-            tracing::warn!(route = route.name(), status = status.as_u16(), cause, "refused a request");
-            let mut response = (status, cause + "\n").into_response();
-            response.headers_mut().extend(
-                (status == StatusCode::SERVICE_UNAVAILABLE).then_some((header::RETRY_AFTER, HeaderValue::from(1))),
-            );
-            response
+    let route = Route::ALL.into_iter().find(|route| request.uri().path().strip_prefix('/') == Some(route.name()));
+    let mut answer = match route {
+        None => in_text(StatusCode::NOT_FOUND, "the routes are /validate, /mutate and /validate-policy"),
+        Some(_) if request.method() != Method::POST => {
+            with_header(in_text(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview"), header::ALLOW, "POST")
+        }
+        Some(route) => {
+            let answer = match review(server, route, request, started).await {
+                Ok(reply) => with_header(Response::new(reply.into()), header::CONTENT_TYPE, "application/json"),
+                Err(refusal) => refuse(server, route, &refusal),
+            };
+            server.metrics.latency(route, started.elapsed());
+            answer
         }
     };
     if server.is_draining() {
-        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        answer = with_header(answer, header::CONNECTION, "close");
     }
-    server.metrics.latency(route, started.elapsed());
-    response
+    answer
+}
+
+#[inline]
+fn with_header(mut answer: Answer, name: HeaderName, value: &'static str) -> Answer {
+    answer.headers_mut().insert(name, HeaderValue::from_static(value));
+    answer
+}
+
+fn in_text(status: StatusCode, line: &str) -> Answer {
+    let mut answer = Response::new(format!("{line}\n").into());
+    *answer.status_mut() = status;
+    with_header(answer, header::CONTENT_TYPE, "text/plain; charset=utf-8")
+}
+
+fn refuse(server: &Server, route: Route, refusal: &Refusal) -> Answer {
+    let (status, reason) = refusal.status();
+    server.metrics.shed(reason);
+    server.metrics.review(route, "other".into(), "error");
+    let cause = printable(&cut(&refusal.to_string(), 512)).into_owned();
+    tracing::warn!(route = route.name(), status = status.as_u16(), cause, "refused a request");
+    match refusal {
+        Refusal::Busy => with_header(in_text(status, &cause), header::RETRY_AFTER, "1"),
+        _ => in_text(status, &cause),
+    }
 }
 
 /// Most of the `?timeout=` that the API server sends, which leaves time to say what could not be decided.
@@ -62,12 +79,17 @@ fn time_for_lookups(uri: &Uri) -> Duration {
     Duration::from_secs(seconds.unwrap_or(5u64).min(30)).mul_f64(0.7)
 }
 
-async fn review(server: &Arc<Server>, route: Route, request: Request, started: Instant) -> Result<Vec<u8>, Refusal> {
+async fn review(
+    server: &Arc<Server>,
+    route: Route,
+    request: Request<Incoming>,
+    started: Instant,
+) -> Result<Vec<u8>, Refusal> {
     let (head, body) = request.into_parts();
     let received = server.intake.receive(body).await?;
     if route == Route::Policy {
         let (received, server) = (server.intake.as_large(received).await?, server.clone());
-        return received.work(move |body| guard::decide(&server, body)).await?;
+        return Box::pin(received.work(move |body| guard::decide(&server, body))).await?;
     }
     let (policy, mut answers) = (server.policy(), Answers::default());
     for round in 1.. {

@@ -43,6 +43,12 @@ pub fn metrics_after_traffic() -> String {
 }
 
 #[test]
+fn an_unknown_path_names_the_routes() {
+    let reply = Server::start(POLICY, "").post("/validate/", &bad().to_string());
+    assert!(reply.status == 404 && reply.body.contains("/validate, /mutate"), "{reply:?}");
+}
+
+#[test]
 fn what_is_no_review_gets_400_and_its_cause() {
     let server = Server::start(POLICY, "");
     let bodies = [
