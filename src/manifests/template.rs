@@ -58,6 +58,6 @@ pub(super) fn message(file: &SourceFile) -> String {
     let chart = file.name.rsplit_once("templates/").map(|(chart, _)| chart.trim_end_matches('/'));
     let chart = chart.map_or("CHART", |chart| if chart.is_empty() { "." } else { chart });
     format!(
-        "this is an unrendered template; run `helm template {chart} | fleetgate check -`, and pass the template's folder to --exclude"
+        "this is an unrendered template; check it with `helm template {chart} | fleetgate check -`. --exclude leaves its folder out of this run"
     )
 }

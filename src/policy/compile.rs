@@ -52,7 +52,7 @@ impl<'p> Declared<'p> {
                 mistakes.add(
                     network,
                     format!("{} cannot name a network", quoted(network.key())),
-                    "use letters, digits and -_.",
+                    "give it at least one letter, and no space, comma, colon or slash",
                 );
             }
             self.definitions.networks.insert(network.key(), network);

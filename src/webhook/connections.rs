@@ -16,12 +16,10 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::timeout;
-use tokio_rustls::TlsAcceptor;
 
-use super::{ServeError, Server, routes, tls};
+use super::{ServeError, Server, handshake, routes};
 use crate::cluster::unpoisoned;
 
-const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 pub(super) const READ_TIME: Duration = Duration::from_secs(10);
 /// Longer than the API server's 90 seconds, so that it is always the one to close.
 const IDLE_TIME: Duration = Duration::from_secs(120);
@@ -133,14 +131,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
 async fn serve(stream: TcpStream, server: Arc<Server>, mut closing: watch::Receiver<()>) -> Option<()> {
     stream.set_nodelay(true).ok()?;
     let config = unpoisoned(server.tls.read()).clone()?;
-    let handshake = timeout(HANDSHAKE_TIME, TlsAcceptor::from(config).accept(stream)).await;
-    let is_known = |stream: &tokio_rustls::server::TlsStream<_>| {
-        tls::has_allowed_name(stream.get_ref().1, &server.options.client_names)
-    };
-    let Some(stream) = handshake.ok().and_then(Result::ok).filter(is_known) else {
-        server.metrics.shed("handshake");
-        return None;
-    };
+    let stream = handshake::complete(stream, config, &server).await?;
     let progress = Arc::new(Progress::default());
     let service = service_fn(|request| {
         progress.enter(Progress::ANSWERING);

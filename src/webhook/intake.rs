@@ -27,6 +27,8 @@ pub(super) enum Refusal {
     Slow,
     #[error("the body is no AdmissionReview: {0}")]
     Invalid(String),
+    #[error("fleetgate failed on this review, which is a bug; please report it with the object")]
+    Fault,
 }
 
 impl Refusal {
@@ -37,6 +39,7 @@ impl Refusal {
             Self::Busy => (StatusCode::SERVICE_UNAVAILABLE, "busy"),
             Self::Slow => (StatusCode::REQUEST_TIMEOUT, "slow_body"),
             Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid"),
+            Self::Fault => (StatusCode::INTERNAL_SERVER_ERROR, "fault"),
         }
     }
 }
@@ -135,6 +138,6 @@ impl Received {
             let held = (worker, received);
             work(&held.1.bytes)
         });
-        task.await.map_err(|_| Refusal::Busy)
+        task.await.map_err(|_| Refusal::Fault)
     }
 }

@@ -4,6 +4,7 @@ pub(crate) mod admin;
 mod connections;
 mod decide;
 mod guard;
+mod handshake;
 mod intake;
 pub(crate) mod metrics;
 mod reload;
@@ -14,8 +15,8 @@ mod tls;
 
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, RwLock};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, RwLock};
+use std::time::{Duration, Instant};
 
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -71,6 +72,7 @@ struct Server {
     facts: LiveFacts,
     intake: intake::Intake,
     metrics: metrics::Metrics,
+    handshake_logged_at: Mutex<Option<Instant>>,
     has_started: AtomicBool,
     is_draining: AtomicBool,
 }
@@ -116,6 +118,7 @@ pub(crate) async fn serve(options: Options, facts: LiveFacts) -> Result<(), Serv
         facts,
         intake: intake::Intake::new(options.largest_body),
         metrics: metrics::Metrics::new(),
+        handshake_logged_at: Mutex::default(),
         has_started: AtomicBool::new(false),
         is_draining: AtomicBool::new(false),
         options,

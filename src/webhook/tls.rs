@@ -1,4 +1,4 @@
-//! The serving certificate, from wherever it comes, and who may connect.
+//! The serving certificate, from wherever it comes, and the CA that clients must have.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
-use rustls::{RootCertStore, ServerConfig, ServerConnection};
+use rustls::{RootCertStore, ServerConfig};
 
 use super::reload::next_change;
 use super::{ServeError, Server};
@@ -103,18 +103,6 @@ fn reinstall(server: &Server, material: &Material) {
     if let Err(error) = result {
         tracing::error!(%error, "the changed certificate does not load; the last good one stays in force");
     }
-}
-
-/// A cluster's client CA signs kubelets and people too, so the name narrows it to the API server.
-pub(super) fn has_allowed_name(connection: &ServerConnection, names: &[String]) -> bool {
-    let is_allowed = |certificate: &CertificateDer| {
-        let Ok((_, certificate)) = x509_parser::parse_x509_certificate(certificate) else { return false };
-        certificate
-            .subject()
-            .iter_common_name()
-            .any(|name| name.as_str().is_ok_and(|name| names.iter().any(|allowed| allowed == name)))
-    };
-    names.is_empty() || connection.peer_certificates().and_then(<[_]>::first).is_some_and(is_allowed)
 }
 
 pub(super) async fn start(server: &Arc<Server>) -> Result<(), ServeError> {

@@ -74,6 +74,7 @@ fn test_fails_on_surprises_and_lists_idle_rules() {
     expecting("{deny: [host/not-allowed, host/wildcard]}").exits(1).says("expected deny[host/wildcard]");
     expecting("{deny: [host/not-allowed], repaired: {/spec/x: 1}}").exits(1).says("/spec/x is null, not 1");
     expecting("{deny: [host/not-alowed]}").exits(2).says("unknown check id");
+    expecting("{}, cluster: prod").exits(2).says("declares no clusters").never_says("--cluster");
     run("").exits(2).says("no cases");
     folder.write("p.test.yaml", "cases: []");
     folder.run("test").exits(2).says("\"version\" is missing");

@@ -203,6 +203,7 @@ fn client_certificates_admit_only_the_named_client() {
         None,
     ];
     assert_eq!(identities.map(is_served), [true, false, false, false]);
+    assert!(server.daemon.log().contains("its certificate's common name is no --client-name"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::engine::{self, NodeRepairs, Request, User};
 use crate::manifests::{Inputs, OfflineFacts, Origin, Problem, Reading, SourceFile};
 use crate::model::{Finding, Outcome, Stored};
 use crate::objects::{Kind, Object};
-use crate::policy::Policy;
+use crate::policy::{ClusterError, Policy};
 use crate::settings::{Mistakes, Setting, scalar_text};
 use crate::values::text::{quoted, suggestion};
 use crate::webhook::today;
@@ -91,8 +91,18 @@ impl<'a> Case<'a> {
         }
         let named = self.setting(&file::CLUSTER);
         let cluster = self.policy.cluster(named.map(scalar_text).as_deref());
+        let explain = |error| match error {
+            ClusterError::Unnamed(known) => {
+                ("the policy declares clusters".to_owned(), format!("set `cluster`; {known}"))
+            }
+            ClusterError::Unknown(name, known) => (format!("the policy has no cluster {name}"), known),
+            ClusterError::NoneDeclared(_) => {
+                ("the policy declares no clusters".to_owned(), "remove `cluster`".to_owned())
+            }
+        };
         let cluster = cluster
-            .map_err(|error| self.mistakes.add(named.unwrap_or(self.node), error.to_string(), "set `cluster`"))
+            .map_err(explain)
+            .map_err(|(message, help)| self.mistakes.add(named.unwrap_or(self.node), message, help))
             .ok()?;
         let date = match self.setting(&file::DATE) {
             Some(date) => scalar_text(date)
