@@ -84,6 +84,7 @@ def run(stack: ExitStack) -> dict[str, float]:
         require(not response["allowed"] and response["warnings"], response)
         return time.perf_counter() - started
 
-    few, many = (statistics.median(map(seconds, [update_of(rules)] * 5)) for rules in (2000, 20_000))
+    updates = [update_of(2000), update_of(20_000)]
+    few, many = map(statistics.median, zip(*(list(map(seconds, updates)) for _ in range(11)), strict=True))
     print(f"an update of 2,000 and of 20,000 rules: {few * 1000:.0f} and {many * 1000:.0f} ms, {many / few:.1f} times")
     return {}
