@@ -100,8 +100,12 @@ fn compile(root: Node, read_source: ReadSource, held: Held) -> Result<Policy, Ve
     let compiled = scopes
         .iter()
         .zip(&*described)
-        .filter_map(|(scope, cluster)| compiler.for_cluster(scope, cluster, &described, held).map(Arc::new));
-    let compiled = compiled.collect();
+        .map(|(scope, cluster)| Arc::new(compiler.for_cluster(scope, cluster, &described)));
+    let is_held = |cluster: &Arc<ClusterPolicy>| match held {
+        Held::All => true,
+        Held::Only(name) => cluster.name() == name,
+    };
+    let compiled = compiled.filter(is_held).collect();
 
     // What no cluster selects today is still read, with any cluster's names, to find its mistakes now.
     let mut any = Definitions::default();
@@ -243,8 +247,7 @@ impl<'p> Compiler<'p> {
         scope: &'s Scope<'s>,
         cluster: &Arc<Cluster>,
         all: &Arc<[Arc<Cluster>]>,
-        held: Held,
-    ) -> Option<ClusterPolicy>
+    ) -> ClusterPolicy
     where
         'p: 's,
     {
@@ -263,14 +266,13 @@ impl<'p> Compiler<'p> {
             })
         };
         let mut rules: Vec<_> = self.rules.iter_mut().map(apply).collect();
-        let is_held = !matches!(held, Held::Only(name) if name != cluster.name.as_deref());
         let mut exceptions = Vec::new();
         for entry in &mut self.exceptions {
             let field = scope.field(entry.node);
             let condition = entry.condition.get(scope, || ClusterCondition::read(field.get(&exception::MATCH), names));
             if condition.holds(cluster) && entry.rules.iter().any(|place| rules[*place].is_some()) {
                 let exception = entry.exception.get(scope, || Exception::read(field));
-                for place in entry.rules.iter().filter(|_| is_held) {
+                for place in &entry.rules {
                     rules[*place].iter_mut().for_each(|applied| applied.exceptions.push(exception.clone()));
                 }
                 exceptions.push(exception);
@@ -288,21 +290,20 @@ impl<'p> Compiler<'p> {
             scope.field(self.root).get(&setting).map_or_else(|| vec![default.to_owned()], Field::strings)
         };
         let solver_users = strings(file::SOLVER_USERS, "system:serviceaccount:cert-manager:cert-manager");
-        let environment = Environment {
-            cluster: cluster.clone(),
-            clusters: if cluster.name.is_some() { all.clone() } else { Arc::default() },
-            alb_classes: strings(file::ALB_CLASSES, "alb"),
-            nginx_classes: strings(file::NGINX_CLASSES, "nginx"),
-            expressions: OnceLock::new(),
-        };
-        is_held.then(|| ClusterPolicy {
-            environment,
+        ClusterPolicy {
+            environment: Environment {
+                cluster: cluster.clone(),
+                clusters: if cluster.name.is_some() { all.clone() } else { Arc::default() },
+                alb_classes: strings(file::ALB_CLASSES, "alb"),
+                nginx_classes: strings(file::NGINX_CLASSES, "nginx"),
+                expressions: OnceLock::new(),
+            },
             needs: needs(&rules),
             rules: RuleIndex::new(rules),
             exceptions,
             other_rules,
             solver_users: solver_users.iter().map(|user| Glob::new(user)).collect(),
-        })
+        }
     }
 
     fn finish<'s>(mut self, scope: &'s Scope<'s>, clusters: Vec<Arc<ClusterPolicy>>) -> Policy
