@@ -1,5 +1,7 @@
 //! The `fleetgate` command. This crate offers no Rust API: see the manual for the command line.
 
+#[cfg(test)]
+mod cases;
 mod checks;
 mod cli;
 mod cluster;
