@@ -58,7 +58,7 @@ pub fn policy(text: &str) {
 pub fn values(text: &str) {
     let (first, second) = text.split_once(' ').unwrap_or((text, text));
     let _ = (Quantity::parse(first), Duration::parse(first));
-    if let Cidr::Block(block) = Cidr::parse_or_address(first) {
+    if let Cidr::Valid(block) = Cidr::parse_or_address(first) {
         assert_eq!(Addresses::from(block).blocks().collect::<Vec<_>>(), [block.trunc()]);
     }
     if let Some(ports) = Ports::parse(first) {

@@ -10,9 +10,9 @@ mod engine;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod kinds;
 mod manifests;
 mod model;
-mod objects;
 mod policy;
 #[cfg(test)]
 mod properties;

@@ -15,8 +15,8 @@ use std::borrow::Cow;
 pub(crate) use cert_manager::issuers_named;
 
 use crate::document::Read;
+use crate::kinds::{Kind, Shape};
 use crate::model::{FactKind, MALFORMED, Manual, Subject, UNKNOWN_OBJECT, Violations};
-use crate::objects::{Kind, Shape};
 use crate::settings::{Field, Setting};
 
 /// A key of a rule that holds checks.

@@ -1,14 +1,14 @@
 //! A required value: of an annotation, a label or a node label.
 
 use crate::document::Read;
-use crate::settings::{Field, Form, List, Naming, Pattern, Setting, Templated};
+use crate::settings::{Field, Form, List, ObjectNames, Pattern, Setting, Templated};
 use crate::values::text::quoted;
 
 const VALUES: Setting = Setting::new("values", Form::ONE_OR_MORE, "The value must be one of these.");
 const PATTERN: Setting = Setting::new("pattern", Form::Scalar, "A regular expression that must match the whole value.");
 const DEFAULT: Setting = Setting::new("default", Form::Scalar, "The value that a repair supplies.");
 pub(super) const FORM: Form =
-    Form::MapOf(&Form::Either(&[Form::Scalar, Form::SCALARS, Form::Block(&[VALUES, PATTERN, DEFAULT])]));
+    Form::MapOf(&Form::Either(&[Form::Scalar, Form::SCALARS, Form::Fields(&[VALUES, PATTERN, DEFAULT])]));
 
 pub(super) struct Required {
     pub(super) key: String,
@@ -60,7 +60,7 @@ impl Required {
                     format!("{} is no valid label value", quoted(value)),
                     "use up to 63 letters, digits and -_.",
                 );
-            } else if matches!(required.allows(&crate::settings::Unnamed, value), Ok(false)) {
+            } else if matches!(required.allows(&crate::settings::NoObject, value), Ok(false)) {
                 field.mistake(
                     format!("the default {} would not pass", quoted(value)),
                     "make it fit `values` and `pattern`",
@@ -74,26 +74,26 @@ impl Required {
         self.values.is_none() && self.pattern.is_none()
     }
 
-    pub(super) fn allows(&self, naming: &dyn Naming, value: &str) -> Read<bool> {
-        Ok(self.values.as_ref().map_or(Ok(true), |values| values.contains(naming, value))?
-            && self.pattern.as_ref().map_or(Read::Ok(true), |pattern| Ok(pattern.resolve(naming)?.matches(value)))?)
+    pub(super) fn allows(&self, object: &dyn ObjectNames, value: &str) -> Read<bool> {
+        Ok(self.values.as_ref().map_or(Ok(true), |values| values.contains(object, value))?
+            && self.pattern.as_ref().map_or(Read::Ok(true), |pattern| Ok(pattern.resolve(object)?.matches(value)))?)
     }
 
     /// `Err` if the value depends on what the input does not hold.
-    pub(super) fn supplied(&self, naming: &dyn Naming) -> Read<Option<String>> {
+    pub(super) fn supplied(&self, object: &dyn ObjectNames) -> Read<Option<String>> {
         let Some(supply) = &self.supply else { return Ok(None) };
-        let value = supply.resolve(naming)?.into_owned();
-        Ok((self.allows(naming, &value)? && (!self.is_label || is_label_value(&value))).then_some(value))
+        let value = supply.resolve(object)?.into_owned();
+        Ok((self.allows(object, &value)? && (!self.is_label || is_label_value(&value))).then_some(value))
     }
 
     /// What would pass, as the end of "set KEY".
-    pub(super) fn wanted(&self, naming: &dyn Naming) -> String {
+    pub(super) fn wanted(&self, object: &dyn ObjectNames) -> String {
         let values = self.values.iter().map(|values| match values.as_fixed() {
             Some([only]) => quoted(only),
-            _ => format!("one of: {}", values.shown(naming)),
+            _ => format!("one of: {}", values.shown(object)),
         });
         let pattern =
-            self.pattern.iter().map(|pattern| format!("a value that matches {}", quoted(&pattern.shown(naming))));
+            self.pattern.iter().map(|pattern| format!("a value that matches {}", quoted(&pattern.shown(object))));
         let parts: Vec<_> = values.chain(pattern).collect();
         if parts.is_empty() { "to any value".to_owned() } else { format!("to {}", parts.join(", and ")) }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::judging::JudgeArgs;
-use super::{Failure, Status, output};
+use super::{CommandError, Status, output};
 use crate::engine;
 use crate::model::Outcome;
 use crate::report::{Format, Judged, Report};
@@ -18,7 +18,7 @@ pub(super) struct ReportArgs {
 }
 
 impl ReportArgs {
-    pub(super) fn finish(&self, report: Result<Report, Failure>) -> Status {
+    pub(super) fn finish(&self, report: Result<Report, CommandError>) -> Status {
         if let (Err(failure), true) = (&report, self.format != Format::Text) {
             output::report(&output::as_report(failure), self.format)?;
         }

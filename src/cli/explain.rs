@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::judging::{JudgeArgs, Session};
-use super::{Failure, Status, output};
+use super::{CommandError, Status, output};
 use crate::checks;
 use crate::engine::{self, Match};
 use crate::manifests::Found;
@@ -28,7 +28,7 @@ pub(super) fn run(args: &Args) -> Status {
             let hint = || suggestion(&id, checks::manuals().map(|manual| manual.id));
             manual::entry(
                 checks::manual(&id)
-                    .ok_or_else(|| Failure::Usage(format!("{id} is no check id and no file; {}", hint())))?,
+                    .ok_or_else(|| CommandError::Usage(format!("{id} is no check id and no file; {}", hint())))?,
             )
         }
         paths => return explain_objects(&args.judge.open(paths)?),

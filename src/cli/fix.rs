@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::check::ReportArgs;
 use super::judging::{JudgeArgs, Session};
-use super::{Failure, Status, output};
+use super::{CommandError, Status, output};
 use crate::engine::{self, NodeRepairs};
 use crate::manifests::fix::{rewrite, save, spliced};
-use crate::manifests::{Found, Problem, SourceFile};
+use crate::manifests::{Diagnostic, Found, SourceFile};
 use crate::model::{Edit, Finding, Impact, Outcome};
 use crate::report::{Format, Judged, Report};
 use crate::values::text::printable;
@@ -48,7 +48,7 @@ struct Plan {
 
 struct Fixable {
     as_it_stands: Judged,
-    plan: Option<Result<Plan, Problem>>,
+    plan: Option<Result<Plan, Diagnostic>>,
 }
 
 pub(super) fn run(args: &Args) -> Status {
@@ -85,9 +85,9 @@ fn consider(args: &Args, session: &Session, found: &Found) -> Fixable {
             |(_, node)| node.span().start,
         );
         let position = found.lines.position(at);
-        let left = |cause: &str| Problem {
+        let left = |cause: &str| Diagnostic {
             position: Some(position),
-            ..Problem::new(&found.file.name, format!("not fixed: {cause}"))
+            ..Diagnostic::new(&found.file.name, format!("not fixed: {cause}"))
         };
         let (chunk, node) =
             found.home.ok_or_else(|| left("a Terraform plan is no source; change the configuration"))?;
@@ -133,9 +133,9 @@ fn fix_file(file: &SourceFile, plans: &[&Plan]) -> (String, Vec<Option<String>>)
     (spliced(&file.text, 0, splices).unwrap_or_else(|| file.text.clone()), causes)
 }
 
-fn fix(args: &Args) -> Result<Report, Failure> {
+fn fix(args: &Args) -> Result<Report, CommandError> {
     if !args.diff && args.paths.iter().any(|path| path.as_os_str() == "-") {
-        return Err(Failure::Usage("standard input cannot be written; name files, or pass --diff".to_owned()));
+        return Err(CommandError::Usage("standard input cannot be written; name files, or pass --diff".to_owned()));
     }
     let session = args.judge.open(&args.paths)?;
     let mut visited = session.visit(|found| consider(args, &session, found));
@@ -155,7 +155,7 @@ fn fix(args: &Args) -> Result<Report, Failure> {
         if args.diff {
             patch.push_str(&unified(file, &text));
         } else if let Err(error) = save(file, &text) {
-            report.errors.push(Problem::new(&file.name, format!("cannot be written: {error}")));
+            report.errors.push(Diagnostic::new(&file.name, format!("cannot be written: {error}")));
             causes.fill(Some("its file cannot be written".to_owned()));
         }
         all_causes.extend(causes);
@@ -164,9 +164,9 @@ fn fix(args: &Args) -> Result<Report, Failure> {
     for Fixable { as_it_stands, plan } in objects {
         let written = plan.map(|plan| {
             let plan = plan?;
-            let left = |cause| Problem {
+            let left = |cause| Diagnostic {
                 position: Some(plan.position),
-                ..Problem::new(&plan.file, format!("not fixed: {cause}; make the change by hand"))
+                ..Diagnostic::new(&plan.file, format!("not fixed: {cause}; make the change by hand"))
             };
             causes.next().flatten().map(left).map_or(Ok(plan.judged), Err)
         });

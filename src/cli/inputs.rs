@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::{Failure, output};
+use super::{CommandError, output};
+use crate::kinds::Kind;
 use crate::manifests::{Inputs, Reading};
-use crate::objects::Kind;
-use crate::policy::{ClusterPolicy, Exception, Held, Policy};
+use crate::policy::{ClusterPolicy, ClusterSet, Exception, Policy};
 use crate::values::text::counted;
 use crate::webhook::{PolicySource, today};
 
@@ -34,12 +34,12 @@ impl PolicyArgs {
         PolicySource { path: self.policy.clone(), cluster: self.cluster.clone() }
     }
 
-    pub(super) fn load(&self) -> Result<Policy, Failure> {
-        self.load_holding(Held::All)
+    pub(super) fn load(&self) -> Result<Policy, CommandError> {
+        self.load_for(ClusterSet::All)
     }
 
-    pub(super) fn load_holding(&self, held: Held) -> Result<Policy, Failure> {
-        let policy = self.source().load_holding(held)?;
+    pub(super) fn load_for(&self, kept: ClusterSet) -> Result<Policy, CommandError> {
+        let policy = self.source().load_for(kept)?;
         warn_of_expiry(&policy, today());
         Ok(policy)
     }

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use super::inputs::{PolicyArgs, ReadArgs, RequestArgs, groups_of, kinds_of};
-use super::{Failure, output};
+use super::{CommandError, output};
 use crate::engine::{self, NodeRepairs, Request, User};
 use crate::manifests::{Baseline, Found, Inputs, OfflineFacts, Reading, Visited};
 use crate::model::{Fact, Finding, Stored};
-use crate::policy::{ClusterPolicy, Held};
+use crate::policy::{ClusterPolicy, ClusterSet};
 use crate::webhook::today;
 
 #[derive(clap::Args)]
@@ -42,16 +42,16 @@ pub(super) struct Session {
 }
 
 impl JudgeArgs {
-    pub(super) fn open(&self, paths: &[PathBuf]) -> Result<Session, Failure> {
+    pub(super) fn open(&self, paths: &[PathBuf]) -> Result<Session, CommandError> {
         let name = self.policy.cluster.as_deref();
         let clusters = if self.all_clusters {
             self.policy.load()?.clusters
         } else {
-            vec![self.policy.load_holding(Held::Only(name))?.cluster(name)?.clone()]
+            vec![self.policy.load_for(ClusterSet::Only(name))?.cluster(name)?.clone()]
         };
         let mut session = Session::new(clusters, self.read.inputs(paths), &self.read).sent_by(&self.request)?;
         if let Some((place, near)) = self.baseline.as_ref().zip(paths.first()) {
-            session.baseline = Baseline::read(place, near, &session.reading).map_err(Failure::Inputs)?;
+            session.baseline = Baseline::read(place, near, &session.reading).map_err(CommandError::Inputs)?;
         }
         Ok(session)
     }
@@ -82,10 +82,10 @@ impl Session {
         Reading { kinds: kinds.into_iter().collect(), ..self.reading.clone() }
     }
 
-    pub(super) fn sent_by(mut self, request: &RequestArgs) -> Result<Self, Failure> {
+    pub(super) fn sent_by(mut self, request: &RequestArgs) -> Result<Self, CommandError> {
         (self.user, self.groups) = (request.user.clone(), groups_of(request.user.as_deref(), &request.groups));
         let reading = self.fact_reading();
-        self.facts.learn(&Inputs::read(&request.facts), &reading).map_err(Failure::Inputs)?;
+        self.facts.learn(&Inputs::read(&request.facts), &reading).map_err(CommandError::Inputs)?;
         if !reading.kinds.is_empty() {
             // After repairs, because one may supply the class in which a host is claimed.
             let fact = |found: &Found| {

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Failure;
+use super::CommandError;
 use super::judging::Session;
 use crate::cluster::listing::list;
 use crate::cluster::{Api, Credentials};
-use crate::manifests::{Inputs, Problem, Reading};
-use crate::objects::Kind;
+use crate::kinds::Kind;
+use crate::manifests::{Diagnostic, Inputs, Reading};
 use crate::policy::ClusterPolicy;
 
 #[derive(clap::Args)]
@@ -51,15 +51,15 @@ impl LiveArgs {
     }
 }
 
-pub(super) fn runtime() -> Result<tokio::runtime::Runtime, Failure> {
+pub(super) fn runtime() -> Result<tokio::runtime::Runtime, CommandError> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
 }
 
 impl Target {
-    pub(super) async fn connect(&self) -> Result<Api, Problem> {
+    pub(super) async fn connect(&self) -> Result<Api, Diagnostic> {
         Api::connect(&self.credentials)
             .await
-            .map_err(|error| Problem::new(self.credentials.context.as_deref().unwrap_or_default(), error))
+            .map_err(|error| Diagnostic::new(self.credentials.context.as_deref().unwrap_or_default(), error))
     }
 }
 
@@ -69,7 +69,7 @@ pub(super) async fn snapshot(
     clusters: Vec<Arc<ClusterPolicy>>,
     kinds: Vec<Kind<'static>>,
     namespace: Option<&str>,
-) -> (Session, Vec<Problem>) {
+) -> (Session, Vec<Diagnostic>) {
     let listing = list(api, &kinds, namespace).await;
     let mut session = Session::of(clusters, Inputs::of(listing.pages), Reading { kinds, ..Reading::default() });
     session.inputs.errors = listing.errors;

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::cluster::ApiError;
-use crate::manifests::Problem;
+use crate::manifests::Diagnostic;
 use crate::policy::{ClusterError, PolicyError};
 use crate::webhook::{LoadError, ServeError};
 
@@ -67,7 +67,7 @@ enum Command {
 
 /// Why a command could not run. Each ends it with status 2.
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+enum CommandError {
     #[error(transparent)]
     Load(#[from] LoadError),
     #[error(transparent)]
@@ -77,31 +77,31 @@ enum Failure {
     #[error("{0}")]
     Usage(String),
     #[error("the inputs cannot be read")]
-    Inputs(Vec<Problem>),
+    Inputs(Vec<Diagnostic>),
     #[error("{0}")]
     Io(#[from] std::io::Error),
 }
 
-impl From<ClusterError> for Failure {
+impl From<ClusterError> for CommandError {
     fn from(error: ClusterError) -> Self {
         Self::Load(error.into())
     }
 }
 
-impl From<PolicyError> for Failure {
+impl From<PolicyError> for CommandError {
     fn from(error: PolicyError) -> Self {
         Self::Load(error.into())
     }
 }
 
-impl From<ServeError> for Failure {
+impl From<ServeError> for CommandError {
     fn from(error: ServeError) -> Self {
         if let ServeError::Policy(error) = error { Self::Load(error) } else { Self::Serve(error) }
     }
 }
 
 /// A command's exit status.
-type Status = Result<u8, Failure>;
+type Status = Result<u8, CommandError>;
 
 #[doc(hidden)]
 pub fn run() -> ExitCode {

@@ -6,18 +6,18 @@ use std::time::{Duration, Instant};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::Failure;
-use crate::manifests::Problem;
+use super::CommandError;
+use crate::manifests::Diagnostic;
 use crate::report::{Format, Report, text};
 use crate::values::text::printable;
 use crate::webhook::LoadError;
 
 /// A reader that has seen enough is no error.
-pub(super) fn plain(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+pub(super) fn plain(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), CommandError> {
     let mut out = BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::Usage(format!("cannot write the output: {error}")))
+            Err(CommandError::Usage(format!("cannot write the output: {error}")))
         }
         _ => Ok(()),
     }
@@ -27,7 +27,7 @@ fn uses_colour(choice: ColorChoice) -> bool {
     choice != ColorChoice::Never
 }
 
-pub(super) fn report(report: &Report, format: Format) -> Result<(), Failure> {
+pub(super) fn report(report: &Report, format: Format) -> Result<(), CommandError> {
     plain(|out| report.write(format, uses_colour(AutoStream::choice(&io::stdout())), out))
 }
 
@@ -44,30 +44,30 @@ pub(super) fn note(level: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{level}: {}", printable(message));
 }
 
-pub(super) fn problems(errors: &[Problem], notices: &[Problem]) {
+pub(super) fn problems(errors: &[Diagnostic], notices: &[Diagnostic]) {
     to_stderr(|printer| printer.problems(errors, notices));
 }
 
-pub(super) fn failure(failure: &Failure) {
+pub(super) fn failure(failure: &CommandError) {
     match failure {
-        Failure::Load(LoadError::Mistakes(error)) => to_stderr(|printer| printer.mistakes(error)),
-        Failure::Inputs(errors) => problems(errors, &[]),
+        CommandError::Load(LoadError::Mistakes(error)) => to_stderr(|printer| printer.mistakes(error)),
+        CommandError::Inputs(errors) => problems(errors, &[]),
         other => note("error", &other.to_string()),
     }
 }
 
 /// A program that reads the report gets the failure in it too.
-pub(super) fn as_report(failure: &Failure) -> Report {
+pub(super) fn as_report(failure: &CommandError) -> Report {
     let errors = match failure {
-        Failure::Load(LoadError::Mistakes(error)) => {
-            let problem = |found: &crate::policy::Located| Problem {
+        CommandError::Load(LoadError::Mistakes(error)) => {
+            let problem = |found: &crate::policy::LocatedMistake| Diagnostic {
                 position: Some(found.position),
-                ..Problem::new(&error.file, format!("{}; {}", found.mistake.message, found.mistake.help))
+                ..Diagnostic::new(&error.file, format!("{}; {}", found.mistake.message, found.mistake.help))
             };
             error.mistakes.iter().map(problem).collect()
         }
-        Failure::Inputs(errors) => errors.clone(),
-        other => vec![Problem::new("", other)],
+        CommandError::Inputs(errors) => errors.clone(),
+        other => vec![Diagnostic::new("", other)],
     };
     Report { errors, ..Report::default() }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::inputs::PolicyArgs;
 use super::{Status, output};
-use crate::policy::Held;
+use crate::policy::ClusterSet;
 use crate::webhook::PolicySource;
 use crate::yaml::emit::Layout;
 
@@ -20,7 +20,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Status {
     let path = args.policy.clone().or(args.file.clone());
-    let text = match (PolicyArgs { policy: path.clone(), cluster: None }).load_holding(Held::Only(None))?.rendered {
+    let text = match (PolicyArgs { policy: path.clone(), cluster: None }).load_for(ClusterSet::Only(None))?.rendered {
         Some(policy) => format!(
             "# Written by `fleetgate render`. Edit its source.\n{}\n",
             Layout::COMPACT.lines(&policy).join("\n")

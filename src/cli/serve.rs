@@ -9,13 +9,13 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::inputs::PolicyArgs;
-use super::{Failure, STACK_BYTES, Status};
+use super::{CommandError, STACK_BYTES, Status};
 use crate::cluster::{Credentials, LiveFacts};
-use crate::objects::Kind;
+use crate::kinds::Kind;
 use crate::values;
 use crate::webhook::{self, Identity, Options};
 
-const MOST_WORKERS: usize = 8;
+const MAX_WORKERS: usize = 8;
 /// The API server's default request timeout, plus the staleness that a replica permits itself.
 const USUAL_WRITE_TIME: Duration = Duration::from_secs(90);
 
@@ -111,7 +111,7 @@ pub(super) fn start_logging() {
 }
 
 pub(super) fn run(args: Args) -> Status {
-    let usage = |message: &str| Err(Failure::Usage(message.to_owned()));
+    let usage = |message: &str| Err(CommandError::Usage(message.to_owned()));
     let identity =
         match (args.tls_cert.zip(args.tls_key), args.tls_secret.zip(args.service).zip(args.webhook_configuration)) {
             (Some((certificate, key)), _) => Identity::Files { certificate, key },
@@ -165,7 +165,7 @@ pub(super) fn run(args: Args) -> Status {
         1 => tokio::runtime::Builder::new_current_thread(),
         cores => {
             let mut runtime = tokio::runtime::Builder::new_multi_thread();
-            runtime.worker_threads(cores.min(MOST_WORKERS));
+            runtime.worker_threads(cores.min(MAX_WORKERS));
             runtime
         }
     };

@@ -10,10 +10,10 @@ use kube::{Client, Config};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::objects::Kind;
+use crate::kinds::Kind;
 
 const PAGE_SIZE: usize = 500;
-const PATIENCE: Duration = Duration::from_secs(60);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum ApiError {
@@ -142,7 +142,7 @@ impl Api {
     }
 
     async fn text(&self, method: Method, path: &str, body: Option<&Value>) -> Result<String, ApiError> {
-        let reply = tokio::time::timeout(PATIENCE, self.client.request_text(Self::request(method, path, body)?));
+        let reply = tokio::time::timeout(REQUEST_TIMEOUT, self.client.request_text(Self::request(method, path, body)?));
         Ok(reply.await.map_err(ApiError::unreachable)??)
     }
 

@@ -8,8 +8,8 @@ use super::hosts::{Hosts, Ingresses};
 use super::reservations::{self, Leases};
 use super::watch::{Store, Target, Watcher};
 use super::{Api, ApiError, Credentials, unpoisoned};
+use crate::kinds::{Kind, Object, Shape};
 use crate::model::{Fact, IssuerKey, Labels};
-use crate::objects::{Kind, Object, Shape};
 
 /// Namespaces or issuers of one kind, by namespace and name.
 #[derive(Default)]

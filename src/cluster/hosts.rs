@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::reservations::Claimant;
 use super::unpoisoned;
 use super::watch::{Store, version_number};
+use crate::kinds::Object;
 use crate::model::{Claim, Fact, HostIndex, Owner};
-use crate::objects::Object;
 
 pub(super) struct Ingress {
     uid: Box<str>,

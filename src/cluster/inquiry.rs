@@ -10,8 +10,8 @@ use tokio::time::{Instant, timeout_at};
 use super::reservations::Ticket;
 use super::{ApiError, Claimant, LiveFacts, unpoisoned};
 use crate::document::{Document, Gap, Read};
+use crate::kinds::{Kind, Object, Shape};
 use crate::model::{Claim, Fact, Facts, Holder, IssuerKey, Labels};
-use crate::objects::{Kind, Object, Shape};
 use crate::values::text::quoted;
 
 /// A kind, a namespace and a name.

@@ -2,8 +2,8 @@
 
 use super::api::Resource;
 use super::{Api, ApiError};
-use crate::manifests::{Origin, Problem, SourceFile};
-use crate::objects::Kind;
+use crate::kinds::Kind;
+use crate::manifests::{Diagnostic, Origin, SourceFile};
 use crate::values::text::quoted;
 
 #[derive(Default)]
@@ -11,8 +11,8 @@ pub(crate) struct Listing {
     pub(crate) pages: Vec<SourceFile>,
     /// The kinds that were listed whole.
     pub(crate) listed: Vec<Kind<'static>>,
-    pub(crate) errors: Vec<Problem>,
-    pub(crate) notices: Vec<Problem>,
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) notices: Vec<Diagnostic>,
 }
 
 /// With a namespace, cluster-scoped kinds are left out.
@@ -22,9 +22,10 @@ pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&
     if let Some(name) = namespace
         && matches!(api.get(&Resource::new("v1", "namespaces", false).object("", name)).await, Ok(None))
     {
-        listing
-            .errors
-            .push(Problem::new(&api.name, format!("has no namespace {}; see `kubectl get namespaces`", quoted(name))));
+        listing.errors.push(Diagnostic::new(
+            &api.name,
+            format!("has no namespace {}; see `kubectl get namespaces`", quoted(name)),
+        ));
         return listing;
     }
     for kind in kinds {
@@ -43,10 +44,10 @@ pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&
             Ok(pages) => listing.pages.extend(pages),
             // Without its CRD there can be no such object.
             Err(ApiError::NotServed(_)) => {
-                listing.notices.push(Problem::new(&api.name, format!("serves no {kind}, so it holds none")))
+                listing.notices.push(Diagnostic::new(&api.name, format!("serves no {kind}, so it holds none")))
             }
             Err(error) => {
-                listing.errors.push(Problem::new(&api.name, format!("cannot list {kind}: {error}")));
+                listing.errors.push(Diagnostic::new(&api.name, format!("cannot list {kind}: {error}")));
                 if matches!(error, ApiError::Unreachable(_)) {
                     break;
                 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::api::Resource;
 use super::{Api, ApiError, DOMAIN, MANAGED_BY};
-use crate::objects::Kind;
+use crate::kinds::Kind;
 
 const NAME: &str = "fleetgate";
 /// Group, namespaced kind and cluster-scoped kind, by preference. Policy Reporter would show two copies twice.

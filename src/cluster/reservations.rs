@@ -16,8 +16,8 @@ use super::api::Resource;
 use super::hosts::{Hosts, Reservation};
 use super::watch::{Store, version_number};
 use super::{ApiError, DOMAIN, LiveFacts, MANAGED_BY, unpoisoned};
+use crate::kinds::Object;
 use crate::model::Claim;
-use crate::objects::Object;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
 

@@ -13,11 +13,11 @@ use serde_json::value::RawValue;
 use super::api::escaped;
 use super::{Api, ApiError, unpoisoned};
 use crate::document::Document;
-use crate::objects::{Kind, Object};
+use crate::kinds::{Kind, Object};
 
 const WATCH_SECONDS: u64 = 10;
 /// An older copy decides nothing.
-pub(super) const MOST_STALENESS: Duration = Duration::from_secs(30);
+pub(super) const MAX_STALENESS: Duration = Duration::from_secs(30);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 /// What is kept of a collection.
@@ -58,7 +58,7 @@ impl Health {
     /// The error says why the copy cannot be trusted.
     pub(super) fn require_current(&self) -> Result<(), String> {
         let state = unpoisoned(self.state.lock());
-        match state.current_at.is_some_and(|at| at.elapsed() <= MOST_STALENESS) {
+        match state.current_at.is_some_and(|at| at.elapsed() <= MAX_STALENESS) {
             true => Ok(()),
             false => Err(state.error.clone().unwrap_or_else(|| "it is still being loaded".to_owned())),
         }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Request;
 use super::matching::{Breadth, Match, selects};
 use crate::document::Gap;
+use crate::kinds::Object;
 use crate::model::{Edit, Extent, Violation};
-use crate::objects::Object;
-use crate::policy::{Applied, Exception, Values};
+use crate::policy::{ClusterRule, Exception, Values};
 use crate::values::{Addresses, Cidr, Flow, Ports};
 
 /// The exceptions of one rule that an object matches today, or may.
@@ -25,7 +25,7 @@ pub(super) enum Excused {
 }
 
 impl<'p> InForce<'p> {
-    pub(super) fn new(applied: &'p Applied, object: &Object, request: &Request) -> Self {
+    pub(super) fn new(applied: &'p ClusterRule, object: &Object, request: &Request) -> Self {
         let mut found = Self { certain: Vec::new(), possible: Vec::new(), expired: Vec::new() };
         for exception in &applied.exceptions {
             match (selects(&exception.selector, Breadth::All, object, request), exception.is_valid_on(request.today)) {
@@ -139,7 +139,7 @@ fn names_it(values: &Values, violation: &Violation, object: &Object) -> bool {
 fn spare_from_repair(violation: &mut Violation, excepted: &Addresses) {
     let Some(repair) = &mut violation.repair else { return };
     let narrow = |edit: &Edit| match (edit, edit.value().and_then(|value| value.as_str()).map(Cidr::parse)) {
-        (Edit::Append(list, _), Some(Cidr::Block(hole))) => Addresses::from(hole)
+        (Edit::Append(list, _), Some(Cidr::Valid(hole))) => Addresses::from(hole)
             .without(excepted)
             .blocks()
             .map(|rest| Edit::Append(list.clone(), rest.to_string().into()))

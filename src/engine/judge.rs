@@ -9,9 +9,9 @@ use super::matching::{Match, rule_matches};
 use super::stored::Baseline;
 use super::{Request, sender};
 use crate::document::Cause;
+use crate::kinds::Object;
 use crate::model::{Finding, MALFORMED, Outcome, Violation, Violations};
-use crate::objects::Object;
-use crate::policy::{Applied, Mode};
+use crate::policy::{ClusterRule, Mode};
 
 /// The findings on an object as it stands, with no repair.
 pub(crate) fn judge(object: &Object, request: &Request) -> Vec<Finding> {
@@ -29,13 +29,13 @@ pub(crate) fn violations(object: &Object, request: &Request) -> Vec<(Arc<str>, V
 
 /// A rule that matches, or may, with what it finds.
 pub(super) struct Assessment<'p> {
-    pub(super) applied: &'p Applied,
+    pub(super) applied: &'p ClusterRule,
     /// After exceptions, each with those that took a part of it.
     pub(super) standing: Vec<(Violation, Vec<Arc<str>>)>,
     excused: Vec<(Violation, Vec<Arc<str>>)>,
 }
 
-pub(super) fn run_checks(applied: &Applied, object: &Object, request: &Request, is_solver: bool) -> Vec<Violation> {
+pub(super) fn run_checks(applied: &ClusterRule, object: &Object, request: &Request, is_solver: bool) -> Vec<Violation> {
     let (subject, mut out) = (request.subject(object), Violations::new(object.root));
     let binds =
         |check: &&crate::checks::Check| (!is_solver || check.binds_solver) && (!request.is_scale || check.binds_scale);
@@ -53,7 +53,7 @@ pub(super) fn run_checks(applied: &Applied, object: &Object, request: &Request, 
 
 pub(super) fn assess<'p>(object: &Object, request: &Request<'p>) -> Vec<Assessment<'p>> {
     let is_solver = sender::is_solver(object, request);
-    let assess_rule = |applied: &'p Applied| {
+    let assess_rule = |applied: &'p ClusterRule| {
         let doubt = match rule_matches(applied, object, request) {
             Match::No(_) => return None,
             Match::Yes => None,
@@ -93,7 +93,12 @@ pub(super) fn assess<'p>(object: &Object, request: &Request<'p>) -> Vec<Assessme
     request.policy.rules.candidates(object).filter_map(assess_rule).collect()
 }
 
-pub(super) fn finding(applied: &Applied, violation: Violation, outcome: Outcome, exceptions: Vec<Arc<str>>) -> Finding {
+pub(super) fn finding(
+    applied: &ClusterRule,
+    violation: Violation,
+    outcome: Outcome,
+    exceptions: Vec<Arc<str>>,
+) -> Finding {
     Finding {
         message: violation.full_message(),
         check: violation.check,

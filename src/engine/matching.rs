@@ -2,9 +2,9 @@
 
 use super::Request;
 use crate::document::{Gap, Read};
-use crate::objects::{Object, Place, Shape, entry_text, ingress, node_pool};
-use crate::policy::{Applied, Selector};
-use crate::settings::{List, Naming};
+use crate::kinds::{Object, Place, Shape, entry_text, ingress, node_pool};
+use crate::policy::{ClusterRule, Selector};
+use crate::settings::{List, ObjectNames};
 use crate::values::{Glob, Requirement, Term};
 
 #[derive(Debug)]
@@ -22,7 +22,7 @@ pub(super) enum Breadth {
     All,
 }
 
-pub(super) fn rule_matches(applied: &Applied, object: &Object, request: &Request) -> Match {
+pub(super) fn rule_matches(applied: &ClusterRule, object: &Object, request: &Request) -> Match {
     let matched = selects(&applied.rule.selector, Breadth::Some, object, request);
     let excluded = applied
         .exclude()
@@ -36,7 +36,7 @@ pub(super) fn rule_matches(applied: &Applied, object: &Object, request: &Request
 }
 
 /// As the engine decides it, for any rule of the cluster.
-pub(crate) fn explain(applied: &Applied, object: &Object, request: &Request) -> Match {
+pub(crate) fn explain(applied: &ClusterRule, object: &Object, request: &Request) -> Match {
     if applied.rule.kinds.contains(&object.kind) { rule_matches(applied, object, request) } else { Match::No("kinds") }
 }
 

@@ -14,8 +14,8 @@ pub(crate) use judge::{judge, violations};
 pub(crate) use matching::{Match, explain};
 pub(crate) use repair::{NodeRepairs, admit, admit_with, repair};
 
+use crate::kinds::Object;
 use crate::model::{Facts, Stored, Subject};
-use crate::objects::Object;
 use crate::policy::ClusterPolicy;
 
 #[derive(Clone, Copy)]

@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::judge::{Assessment, assess, conclude, finding};
 use super::{Request, sender};
 use crate::document::{Content, Document, Node, pointer};
+use crate::kinds::Object;
 use crate::model::{Edit, Finding, Impact, MALFORMED, Outcome, Repair, Violation};
-use crate::objects::Object;
-use crate::policy::{Applied, Mode, Mutate};
+use crate::policy::{ClusterRule, Mode, Mutate};
 
 /// Rules that undo each other would never settle; the object then gets no patch.
-const MOST_PASSES: usize = 16;
+const MAX_PASSES: usize = 16;
 
 /// When a repair that would replace a running pool's nodes is made. One that restores a stored value replaces none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl<'a> Repairer<'a> {
         read(&self.original.revised(document.root()))
     }
 
-    fn permits(&self, applied: &Applied, repair: &Repair) -> bool {
+    fn permits(&self, applied: &ClusterRule, repair: &Repair) -> bool {
         let is_safe = match (repair.impact, self.request.stored) {
             (Impact::Nodes, _) if self.nodes == NodeRepairs::Always => true,
             (Impact::Nodes, None) => self.nodes == NodeRepairs::AsAdmitted,
@@ -120,7 +120,7 @@ impl<'a> Repairer<'a> {
         }
         let original = object.root.to_value();
         let mut state = State { value: original.clone(), assessments: assess(object, request), made: Vec::new() };
-        for _ in 0..MOST_PASSES {
+        for _ in 0..MAX_PASSES {
             let made_before = state.made.len();
             for applied in request.policy.rules.candidates(object) {
                 let assessment = state.assessments.iter().find(|assessment| std::ptr::eq(assessment.applied, applied));
@@ -135,7 +135,7 @@ impl<'a> Repairer<'a> {
     }
 
     /// All at once where no rule objects, else by halves: many repairs cost few evaluations.
-    fn try_batch(&self, state: &mut State<'a>, applied: &'a Applied, batch: &[Violation]) {
+    fn try_batch(&self, state: &mut State<'a>, applied: &'a ClusterRule, batch: &[Violation]) {
         if batch.is_empty() {
             return;
         }
@@ -166,7 +166,7 @@ impl<'a> Repairer<'a> {
     }
 }
 
-fn made(applied: &Applied, violation: &Violation, object: &mut Value) -> Finding {
+fn made(applied: &ClusterRule, violation: &Violation, object: &mut Value) -> Finding {
     let mut found = finding(applied, violation.clone(), Outcome::Mutated, Vec::new());
     if let Some(repair) = &found.repair {
         found.help = repair.described();
@@ -180,7 +180,7 @@ fn made(applied: &Applied, violation: &Violation, object: &mut Value) -> Finding
 fn objects(
     before: &[Assessment],
     after: &[Assessment],
-    repairer: &Applied,
+    repairer: &ClusterRule,
     supplied: &HashSet<String>,
     is_creation: bool,
 ) -> bool {

@@ -2,7 +2,7 @@
 
 use super::Request;
 use crate::document::Node;
-use crate::objects::{Object, Shape, ingress};
+use crate::kinds::{Object, Shape, ingress};
 
 /// Fields that the API server maintains, or that only deletion touches.
 fn is_bookkeeping(node: Node) -> bool {

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 use super::matching::{Match, rule_matches};
 use super::stored_traffic::StoredTraffic;
 use super::{Request, judge};
+use crate::kinds::{Object, network_policy};
 use crate::model::{Extent, Violation};
-use crate::objects::{Object, network_policy};
-use crate::policy::Applied;
+use crate::policy::ClusterRule;
 use crate::values::{Direction, Host, Ports};
 
 type Known = HashMap<(Cow<'static, str>, String), Vec<Extent>>;
@@ -17,7 +17,7 @@ type Known = HashMap<(Cow<'static, str>, String), Vec<Extent>>;
 /// The stored object under one rule. Exceptions are left out of it, so that one which has expired
 /// still leaves its objects updatable.
 pub(super) struct Baseline<'a> {
-    applied: &'a Applied,
+    applied: &'a ClusterRule,
     stored: Object<'a>,
     request: Request<'a>,
     has_same_pods: bool,
@@ -27,7 +27,7 @@ pub(super) struct Baseline<'a> {
 
 impl<'a> Baseline<'a> {
     /// `None` on a creation, and where the rule did not match the stored object.
-    pub(super) fn new(applied: &'a Applied, object: &Object<'a>, request: &Request<'a>) -> Option<Self> {
+    pub(super) fn new(applied: &'a ClusterRule, object: &Object<'a>, request: &Request<'a>) -> Option<Self> {
         let stored = object.revised(request.stored?.root());
         if matches!(rule_matches(applied, &stored, request), Match::No(_)) {
             return None;

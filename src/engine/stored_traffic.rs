@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::net::IpAddr;
 
 use crate::document::{Cause, Gap};
-use crate::objects::{Object, network_policy};
+use crate::kinds::{Object, network_policy};
 use crate::values::{Direction, Flow, PodSet, Point, Ports};
 
 /// Ranges, each with its rule, that can be asked which of them hold a point.

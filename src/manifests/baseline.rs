@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Found, Inputs, Origin, Problem, Reading, git};
+use super::{Diagnostic, Found, Inputs, Origin, Reading, git};
 use crate::document::Document;
-use crate::objects::{Kind, Object};
+use crate::kinds::{Kind, Object};
 
 type Identity = (Kind<'static>, Option<String>, String);
 
@@ -27,14 +27,14 @@ fn identity(object: &Object) -> Option<Identity> {
 
 impl Baseline {
     /// `place` is a path, or `git:REVISION` in the repository that holds `near`.
-    pub(crate) fn read(place: &Path, near: &Path, reading: &Reading) -> Result<Self, Vec<Problem>> {
+    pub(crate) fn read(place: &Path, near: &Path, reading: &Reading) -> Result<Self, Vec<Diagnostic>> {
         let revision = place.to_str().and_then(|place| place.strip_prefix("git:"));
         let inputs = match revision {
             Some(revision) => {
                 let folder = near.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
                 Inputs::of(
                     git::manifests_at(revision, folder)
-                        .map_err(|error| vec![Problem::new(&place.display().to_string(), error)])?,
+                        .map_err(|error| vec![Diagnostic::new(&place.display().to_string(), error)])?,
                 )
             }
             None if place.read_dir().is_ok_and(|mut entries| entries.next().is_none()) => Inputs::default(),

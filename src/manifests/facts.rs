@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Inputs, Problem, Reading};
+use super::{Diagnostic, Inputs, Reading};
 use crate::document::{Gap, Read};
 use crate::model::{Claim, Fact, Facts, Holder, HostIndex, IssuerKey, Labels, Owner};
 use crate::values::text::quoted;
@@ -21,7 +21,7 @@ pub(crate) struct OfflineFacts {
 
 impl OfflineFacts {
     /// From a listing of the cluster. Learn these before any input.
-    pub(crate) fn learn(&mut self, listing: &Inputs, reading: &Reading) -> Result<(), Vec<Problem>> {
+    pub(crate) fn learn(&mut self, listing: &Inputs, reading: &Reading) -> Result<(), Vec<Diagnostic>> {
         if reading.kinds.is_empty() && listing.errors.is_empty() {
             return Ok(());
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::walk::normalized;
-use super::{Problem, Reading, SourceFile};
+use super::{Diagnostic, Reading, SourceFile};
 use crate::document::Node;
 use crate::yaml::{self, Dialect, Lines};
 
@@ -73,10 +73,10 @@ impl Kustomizations {
     }
 
     /// `Some` if the file is a patch: with a notice, if nobody else gives the one that it needs.
-    pub(super) fn as_patch(&self, file: &SourceFile, reading: &Reading) -> Option<Option<Problem>> {
+    pub(super) fn as_patch(&self, file: &SourceFile, reading: &Reading) -> Option<Option<Diagnostic>> {
         let (folder, has_target) = self.patches.get(file.path()?)?;
         let is_checked = (!has_target || file.is_named()) && patches_checked_kind(&file.text, reading);
-        Some(is_checked.then(|| Problem::new(&file.name, notice(folder))))
+        Some(is_checked.then(|| Diagnostic::new(&file.name, notice(folder))))
     }
 
     /// The namespace that every build which holds the file gives it, if they agree.
@@ -118,7 +118,7 @@ fn patches_checked_kind(text: &str, reading: &Reading) -> bool {
 }
 
 /// One for each inline or targeted patch to a checked kind.
-pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Reading) -> Vec<Problem> {
+pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Reading) -> Vec<Diagnostic> {
     let is_checked = |entry: &Node| match entry.at(&["target", "kind"]).written() {
         // A target's kind is a regular expression.
         Some(pattern) => regex::Regex::new(&format!("^(?:{pattern})$"))
@@ -130,9 +130,9 @@ pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Re
         }
     };
     let folder = file.path().and_then(Path::parent).unwrap_or(Path::new(""));
-    let at = |entry: Node| Problem {
+    let at = |entry: Node| Diagnostic {
         position: Some(lines.position(entry.span().start)),
-        ..Problem::new(&file.name, notice(folder))
+        ..Diagnostic::new(&file.name, notice(folder))
     };
     patch_entries(root).filter(is_checked).map(at).collect()
 }

@@ -24,18 +24,18 @@ pub(crate) use objects::{Counts, Found, Visited};
 pub(crate) use source::{Origin, ReadError, SourceFile, read_text};
 pub(crate) use walk::manifests_in;
 
-use crate::objects::Kind;
+use crate::kinds::Kind;
 use crate::yaml::Position;
 
 /// Something to say about an input that is no finding.
 #[derive(Clone, Debug)]
-pub(crate) struct Problem {
+pub(crate) struct Diagnostic {
     pub(crate) file: Arc<str>,
     pub(crate) position: Option<Position>,
     pub(crate) message: String,
 }
 
-impl Problem {
+impl Diagnostic {
     pub(crate) fn new(file: &str, message: impl ToString) -> Self {
         Self { file: file.into(), position: None, message: message.to_string() }
     }
@@ -64,7 +64,7 @@ impl Reading {
 pub(crate) struct Inputs {
     pub(crate) files: Vec<SourceFile>,
     /// Paths that could not be read.
-    pub(crate) errors: Vec<Problem>,
+    pub(crate) errors: Vec<Diagnostic>,
     /// Encrypted files in a walked folder.
     unreadable: usize,
     kustomizations: kustomize::Kustomizations,
@@ -89,7 +89,7 @@ impl Inputs {
             match text {
                 Ok(file) => inputs.files.push(file),
                 Err(ReadError::Encrypted) if !entry.is_named => inputs.unreadable += 1,
-                Err(error) => inputs.errors.push(Problem::new(&entry.name(), error)),
+                Err(error) => inputs.errors.push(Diagnostic::new(&entry.name(), error)),
             }
         }
         let around = walk::kustomizations_around(paths, &inputs.files);

@@ -6,9 +6,9 @@ use serde_json::value::RawValue;
 
 use super::kustomize::{self, Kustomizations};
 use super::terraform::{self, Sensitive};
-use super::{Origin, Problem, Reading, SourceFile, placeholders, template};
+use super::{Diagnostic, Origin, Reading, SourceFile, placeholders, template};
 use crate::document::{Document, Node, Span};
-use crate::objects::{Kind, Object};
+use crate::kinds::{Kind, Object};
 use crate::yaml::{self, Chunk, Dialect, Lines, SyntaxError};
 
 /// An object, and where it came from.
@@ -45,10 +45,10 @@ pub(crate) struct Counts {
 
 pub(crate) struct Visited<T> {
     pub(crate) results: Vec<T>,
-    pub(crate) errors: Vec<Problem>,
-    pub(crate) notices: Vec<Problem>,
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) notices: Vec<Diagnostic>,
     /// Planned objects of which not even the kind is known, each with its address.
-    pub(crate) unknown: Vec<(Problem, String)>,
+    pub(crate) unknown: Vec<(Diagnostic, String)>,
     pub(crate) counts: Counts,
 }
 
@@ -131,8 +131,9 @@ pub(super) fn visit_file<T: Send>(
     let mut is_first = true;
     all.errors.retain(|error| error.message != message || std::mem::take(&mut is_first));
     if matches!(file.origin, Origin::Stream) && all.counts.objects == 0 && all.errors.is_empty() {
-        let problem =
-            |state| Problem::new(&file.name, format!("standard input {state}; did the command before the pipe fail?"));
+        let problem = |state| {
+            Diagnostic::new(&file.name, format!("standard input {state}; did the command before the pipe fail?"))
+        };
         if file
             .text
             .lines()
@@ -148,8 +149,8 @@ pub(super) fn visit_file<T: Send>(
 }
 
 impl<T: Send> FileReader<'_, T> {
-    pub(super) fn problem(&self, offset: usize, message: impl ToString) -> Problem {
-        Problem { position: Some(self.lines.position(offset)), ..Problem::new(&self.file.name, message) }
+    pub(super) fn problem(&self, offset: usize, message: impl ToString) -> Diagnostic {
+        Diagnostic { position: Some(self.lines.position(offset)), ..Diagnostic::new(&self.file.name, message) }
     }
 
     pub(super) fn error(&self, offset: usize, message: impl ToString) -> Visited<T> {
@@ -320,7 +321,7 @@ impl<T: Send> FileReader<'_, T> {
             items: Option<Vec<&'t RawValue>>,
         }
         let failed = |error| Visited {
-            errors: vec![Problem::new(&self.file.name, format!("sent a list that is not valid: {error}"))],
+            errors: vec![Diagnostic::new(&self.file.name, format!("sent a list that is not valid: {error}"))],
             ..Visited::default()
         };
         let page = match serde_json::from_str::<Page>(&self.file.text) {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Reading, SourceFile};
-use crate::objects::Kind;
+use crate::kinds::Kind;
 
 /// Kinds that hold other objects.
 const CONTAINERS: [&str; 3] = ["List", "ResourceGraphDefinition", "Template"];

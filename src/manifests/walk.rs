@@ -7,7 +7,7 @@ use ignore::WalkBuilder;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::kustomize::FILE_NAMES;
-use super::{Origin, Problem, ReadError, SourceFile};
+use super::{Diagnostic, Origin, ReadError, SourceFile};
 
 #[derive(Clone)]
 pub(super) struct Entry {
@@ -57,17 +57,17 @@ pub(super) fn is_manifest_name(path: &Path) -> bool {
     ["yaml", "yml", "json"].iter().any(has_extension) || path.ends_with("Kustomization")
 }
 
-fn exclusions(patterns: &[String], errors: &mut Vec<Problem>) -> Gitignore {
+fn exclusions(patterns: &[String], errors: &mut Vec<Diagnostic>) -> Gitignore {
     let mut builder = GitignoreBuilder::new("");
     for pattern in patterns {
         if let Err(error) = builder.add_line(None, pattern.strip_prefix("./").unwrap_or(pattern)) {
-            errors.push(Problem::new("--exclude", error));
+            errors.push(Diagnostic::new("--exclude", error));
         }
     }
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
-pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Problem>) -> Vec<Entry> {
+pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Diagnostic>) -> Vec<Entry> {
     let excluded = exclusions(excludes, errors);
     let mut found = Vec::new();
     for path in paths {
@@ -75,7 +75,7 @@ pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Prob
             let before = found.len() + errors.len();
             walk(path, excluded.clone(), &mut found, errors);
             if found.len() + errors.len() == before {
-                errors.push(Problem::new(
+                errors.push(Diagnostic::new(
                     &path.display().to_string(),
                     "holds no .yaml, .yml or .json file that is not ignored or excluded",
                 ));
@@ -95,7 +95,7 @@ pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Prob
     found
 }
 
-fn walk(root: &Path, excluded: Gitignore, found: &mut Vec<Entry>, errors: &mut Vec<Problem>) {
+fn walk(root: &Path, excluded: Gitignore, found: &mut Vec<Entry>, errors: &mut Vec<Diagnostic>) {
     let start = root.to_owned();
     let is_wanted = move |entry: &ignore::DirEntry| {
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
@@ -113,7 +113,7 @@ fn walk(root: &Path, excluded: Gitignore, found: &mut Vec<Entry>, errors: &mut V
                 found.push(Entry { path: entry.into_path(), relative, is_named: false });
             }
             Err(error) if matters(&error) => {
-                errors.push(Problem::new(&root.display().to_string(), format!("cannot be read: {error}")))
+                errors.push(Diagnostic::new(&root.display().to_string(), format!("cannot be read: {error}")))
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Claim, Holder, Owner};
 use crate::document::{Node, Read};
-use crate::objects::{Object, Place, Shape, entry_text};
+use crate::kinds::{Object, Place, Shape, entry_text};
 use crate::values::text::quoted;
 
 pub(crate) type Labels = BTreeMap<String, String>;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::objects::{Object, hosts, ingress};
+use crate::kinds::{Object, hosts, ingress};
 
 /// A host in a class. The empty host is the catch-all, and the empty class is having none.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

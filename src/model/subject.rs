@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Facts, Labels};
 use crate::document::Node;
-use crate::objects::Object;
+use crate::kinds::Object;
 use crate::values::Addresses;
 
 #[derive(Default)]

@@ -151,7 +151,7 @@ impl Violation {
 }
 
 /// Under one rule. It bounds the memory of a review, where three bytes can make a violation.
-const MOST_VIOLATIONS: usize = 65_000;
+const MAX_VIOLATIONS: usize = 65_000;
 
 /// Collects violations, and turns each field that cannot be read into one.
 pub(crate) struct Violations<'a> {
@@ -170,7 +170,7 @@ impl<'a> Violations<'a> {
         if !self.is_full() {
             return self.found;
         }
-        let message = format!("is too large to judge: it breaks one rule in more than {MOST_VIOLATIONS} places");
+        let message = format!("is too large to judge: it breaks one rule in more than {MAX_VIOLATIONS} places");
         vec![
             Violation::new(&MALFORMED, self.root, message, "split it into smaller objects")
                 .keyed(hex(&self.root.fingerprint())),
@@ -179,7 +179,7 @@ impl<'a> Violations<'a> {
 
     #[inline]
     fn is_full(&self) -> bool {
-        self.found.len() > MOST_VIOLATIONS
+        self.found.len() > MAX_VIOLATIONS
     }
 
     pub(crate) fn add(&mut self, violation: Violation) {

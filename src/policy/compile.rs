@@ -5,30 +5,30 @@ use std::sync::{Arc, OnceLock};
 
 use super::selector::ClusterCondition;
 use super::{
-    Applied, ClusterPolicy, Exception, Held, Policy, PolicyError, ReadSource, Rule, RuleIndex, exception, file, rule,
-    sources,
+    ClusterPolicy, ClusterRule, ClusterSet, Exception, Policy, PolicyError, ReadSource, Rule, RuleIndex, exception,
+    file, rule, sources,
 };
 use crate::document::{Document, Node};
 use crate::model::{Cluster, Environment, FactKind};
-use crate::settings::{Definitions, Field, Fleet, Mistake, Mistakes, Scope, Setting, scalar_text};
+use crate::settings::{Definitions, Field, Fleet, Mistake, Mistakes, Resolver, Setting, scalar_text};
 use crate::values::Glob;
 use crate::values::text::{quoted, suggestion};
 use crate::yaml::{self, Dialect};
 
 impl Policy {
     pub(crate) fn load(file: &str, text: &str, read_source: ReadSource) -> Result<Self, PolicyError> {
-        Self::load_holding(Held::All, file, text, read_source)
+        Self::load_for(ClusterSet::All, file, text, read_source)
     }
 
-    pub(crate) fn load_holding(
-        held: Held,
+    pub(crate) fn load_for(
+        kept: ClusterSet,
         file: &str,
         text: &str,
         read_source: ReadSource,
     ) -> Result<Self, PolicyError> {
         let document =
             yaml::read_one(text, Dialect::Settings).map_err(|error| PolicyError::of_syntax(file, text, error))?;
-        compile(document.root(), read_source, held).map_err(|mistakes| PolicyError::new(file, text, mistakes))
+        compile(document.root(), read_source, kept).map_err(|mistakes| PolicyError::new(file, text, mistakes))
     }
 }
 
@@ -61,7 +61,7 @@ impl<'p> Declared<'p> {
     }
 }
 
-fn compile(root: Node, read_source: ReadSource, held: Held) -> Result<Policy, Vec<Mistake>> {
+fn compile(root: Node, read_source: ReadSource, kept: ClusterSet) -> Result<Policy, Vec<Mistake>> {
     let mistakes = Mistakes::default();
     if !root.is_map() || root.get("apiVersion").is_written() {
         mistakes.add(
@@ -91,21 +91,21 @@ fn compile(root: Node, read_source: ReadSource, held: Held) -> Result<Policy, Ve
         true => vec![(None, &nothing)],
         false => clusters.iter().map(|(name, cluster)| (Some(*name), cluster)).collect(),
     };
-    let scopes: Vec<_> =
-        declared.iter().map(|(name, cluster)| Scope::new(&fleet, *name, &cluster.definitions)).collect();
+    let resolvers: Vec<_> =
+        declared.iter().map(|(name, cluster)| Resolver::new(&fleet, *name, &cluster.definitions)).collect();
     let described: Arc<[_]> =
-        declared.iter().zip(&scopes).map(|((name, cluster), scope)| describe(*name, cluster, scope)).collect();
+        declared.iter().zip(&resolvers).map(|((name, cluster), resolver)| describe(*name, cluster, resolver)).collect();
 
     let mut compiler = Compiler::new(root, clusters.keys().copied().collect(), &mistakes);
-    let compiled = scopes
+    let compiled = resolvers
         .iter()
         .zip(&*described)
-        .map(|(scope, cluster)| Arc::new(compiler.for_cluster(scope, cluster, &described)));
-    let is_held = |cluster: &Arc<ClusterPolicy>| match held {
-        Held::All => true,
-        Held::Only(name) => cluster.name() == name,
+        .map(|(resolver, cluster)| Arc::new(compiler.for_cluster(resolver, cluster, &described)));
+    let is_kept = |cluster: &Arc<ClusterPolicy>| match kept {
+        ClusterSet::All => true,
+        ClusterSet::Only(name) => cluster.name() == name,
     };
-    let compiled = compiled.filter(is_held).collect();
+    let compiled = compiled.filter(is_kept).collect();
 
     // What no cluster selects today is still read, with any cluster's names, to find its mistakes now.
     let mut any = Definitions::default();
@@ -113,20 +113,20 @@ fn compile(root: Node, read_source: ReadSource, held: Held) -> Result<Policy, Ve
         any.vars.extend(&cluster.definitions.vars);
         any.networks.extend(&cluster.definitions.networks);
     }
-    let scope = Scope::new(&fleet, clusters.keys().next().copied(), &any);
-    let policy = compiler.finish(&scope, compiled);
+    let resolver = Resolver::new(&fleet, clusters.keys().next().copied(), &any);
+    let policy = compiler.finish(&resolver, compiled);
     mistakes.check()?;
     Ok(Policy { rendered: sourced.as_ref().map(|sourced| sources::render(root, sourced)), ..policy })
 }
 
-fn describe<'p>(name: Option<&str>, declared: &Declared<'p>, scope: &'p Scope<'p>) -> Arc<Cluster> {
+fn describe<'p>(name: Option<&str>, declared: &Declared<'p>, resolver: &'p Resolver<'p>) -> Arc<Cluster> {
     let labels =
-        declared.labels.iter().map(|label| (label.key().to_owned(), scope.field(*label).text().unwrap_or_default()));
+        declared.labels.iter().map(|label| (label.key().to_owned(), resolver.field(*label).text().unwrap_or_default()));
     Arc::new(Cluster {
         name: name.map(str::to_owned),
         labels: labels.collect(),
-        vars: scope.vars().map(|(name, node)| (name.to_owned(), scope.field(node).value())).collect(),
-        networks: scope.networks().map(|(name, addresses)| (name.to_owned(), addresses)).collect(),
+        vars: resolver.vars().map(|(name, node)| (name.to_owned(), resolver.field(node).value())).collect(),
+        networks: resolver.networks().map(|(name, addresses)| (name.to_owned(), addresses)).collect(),
     })
 }
 
@@ -143,9 +143,9 @@ impl<T> Default for Part<T> {
 }
 
 impl<T> Part<T> {
-    fn get(&mut self, scope: &Scope, read: impl FnOnce() -> T) -> Arc<T> {
+    fn get(&mut self, resolver: &Resolver, read: impl FnOnce() -> T) -> Arc<T> {
         self.shared.clone().unwrap_or_else(|| {
-            let (value, is_local) = scope.tracking(|| Arc::new(read()));
+            let (value, is_local) = resolver.tracking(|| Arc::new(read()));
             self.shared = (!is_local).then(|| value.clone());
             self.first.get_or_insert_with(|| value.clone());
             value
@@ -244,7 +244,7 @@ impl<'p> Compiler<'p> {
 
     fn for_cluster<'s>(
         &mut self,
-        scope: &'s Scope<'s>,
+        resolver: &'s Resolver<'s>,
         cluster: &Arc<Cluster>,
         all: &Arc<[Arc<Cluster>]>,
     ) -> ClusterPolicy
@@ -253,14 +253,14 @@ impl<'p> Compiler<'p> {
     {
         let names = &self.cluster_names;
         let apply = |entry: &mut RuleEntry<'p>| {
-            let field = scope.field(entry.node);
-            let conditions = entry
-                .conditions
-                .get(scope, || [rule::MATCH, rule::EXCLUDE].map(|key| ClusterCondition::read(field.get(&key), names)));
+            let field = resolver.field(entry.node);
+            let conditions = entry.conditions.get(resolver, || {
+                [rule::MATCH, rule::EXCLUDE].map(|key| ClusterCondition::read(field.get(&key), names))
+            });
             let [matched, excluded] = &*conditions;
             let excludes = excluded.holds(cluster);
-            (matched.holds(cluster) && !(excludes && excluded.stands_alone)).then(|| Applied {
-                rule: entry.rule.get(scope, || Rule::read(field)),
+            (matched.holds(cluster) && !(excludes && excluded.stands_alone)).then(|| ClusterRule {
+                rule: entry.rule.get(resolver, || Rule::read(field)),
                 excludes,
                 exceptions: Vec::new(),
             })
@@ -268,10 +268,11 @@ impl<'p> Compiler<'p> {
         let mut rules: Vec<_> = self.rules.iter_mut().map(apply).collect();
         let mut exceptions = Vec::new();
         for entry in &mut self.exceptions {
-            let field = scope.field(entry.node);
-            let condition = entry.condition.get(scope, || ClusterCondition::read(field.get(&exception::MATCH), names));
+            let field = resolver.field(entry.node);
+            let condition =
+                entry.condition.get(resolver, || ClusterCondition::read(field.get(&exception::MATCH), names));
             if condition.holds(cluster) && entry.rules.iter().any(|place| rules[*place].is_some()) {
-                let exception = entry.exception.get(scope, || Exception::read(field));
+                let exception = entry.exception.get(resolver, || Exception::read(field));
                 for place in &entry.rules {
                     rules[*place].iter_mut().for_each(|applied| applied.exceptions.push(exception.clone()));
                 }
@@ -287,7 +288,7 @@ impl<'p> Compiler<'p> {
             .collect();
         let rules: Vec<_> = rules.into_iter().flatten().collect();
         let strings = |setting: Setting, default: &str| {
-            scope.field(self.root).get(&setting).map_or_else(|| vec![default.to_owned()], Field::strings)
+            resolver.field(self.root).get(&setting).map_or_else(|| vec![default.to_owned()], Field::strings)
         };
         let solver_users = strings(file::SOLVER_USERS, "system:serviceaccount:cert-manager:cert-manager");
         ClusterPolicy {
@@ -306,14 +307,14 @@ impl<'p> Compiler<'p> {
         }
     }
 
-    fn finish<'s>(mut self, scope: &'s Scope<'s>, clusters: Vec<Arc<ClusterPolicy>>) -> Policy
+    fn finish<'s>(mut self, resolver: &'s Resolver<'s>, clusters: Vec<Arc<ClusterPolicy>>) -> Policy
     where
         'p: 's,
     {
         let rules: Vec<_> =
-            self.rules.iter_mut().map(|entry| entry.rule.any(|| Rule::read(scope.field(entry.node)))).collect();
+            self.rules.iter_mut().map(|entry| entry.rule.any(|| Rule::read(resolver.field(entry.node)))).collect();
         let verify = |entry: &mut ExceptionEntry<'p>| {
-            let field = scope.field(entry.node);
+            let field = resolver.field(entry.node);
             let exception = entry.exception.any(|| Exception::read(field));
             if !entry.rules.is_empty() {
                 exception.verify_against(field, &entry.rules.iter().map(|place| &*rules[*place]).collect::<Vec<_>>());
@@ -331,7 +332,7 @@ impl<'p> Compiler<'p> {
     }
 }
 
-fn needs(rules: &[Applied]) -> BTreeSet<FactKind> {
+fn needs(rules: &[ClusterRule]) -> BTreeSet<FactKind> {
     let mut needs = BTreeSet::new();
     for applied in rules {
         needs.extend(applied.rule.checks().filter_map(|check| check.needs));

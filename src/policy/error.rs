@@ -8,7 +8,7 @@ use crate::values::text::printable;
 use crate::yaml::{Lines, Position, SyntaxError};
 
 #[derive(Debug)]
-pub(crate) struct Located {
+pub(crate) struct LocatedMistake {
     pub(crate) position: Position,
     pub(crate) mistake: Mistake,
 }
@@ -17,14 +17,15 @@ pub(crate) struct Located {
 pub(crate) struct PolicyError {
     pub(crate) file: String,
     pub(crate) text: String,
-    pub(crate) mistakes: Vec<Located>,
+    pub(crate) mistakes: Vec<LocatedMistake>,
 }
 
 impl PolicyError {
     pub(crate) fn new(file: &str, text: &str, mistakes: Vec<Mistake>) -> Self {
         let lines = Lines::new(text);
-        let located =
-            mistakes.into_iter().map(|mistake| Located { position: lines.position(mistake.span.start), mistake });
+        let located = mistakes
+            .into_iter()
+            .map(|mistake| LocatedMistake { position: lines.position(mistake.span.start), mistake });
         Self { file: file.to_owned(), text: text.to_owned(), mistakes: located.collect() }
     }
 
@@ -41,7 +42,7 @@ impl PolicyError {
 impl fmt::Display for PolicyError {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         const SHOWN: usize = 10;
-        for (at, Located { position, mistake }) in self.mistakes.iter().take(SHOWN).enumerate() {
+        for (at, LocatedMistake { position, mistake }) in self.mistakes.iter().take(SHOWN).enumerate() {
             let line =
                 format!("{}:{}:{}: {} ({})", self.file, position.line, position.column, mistake.message, mistake.help);
             write!(formatter, "{}{}", if at == 0 { "" } else { "; " }, printable(&line))?;

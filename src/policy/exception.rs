@@ -24,11 +24,11 @@ const HOSTS: Setting = Setting::new("hosts", Form::ONE_OR_MORE, "Only hosts with
 const STRINGS: Setting = Setting::new("strings", Form::ONE_OR_MORE, "Only these keys, classes, issuers or modes.");
 const VALUES: Setting = Setting::new(
     "values",
-    Form::Block(&[CIDRS, PORTS, HOSTS, STRINGS]),
+    Form::Fields(&[CIDRS, PORTS, HOSTS, STRINGS]),
     "Only these values. Anything beyond them is still a finding.",
 );
 const EXPIRES: Setting = Setting::new("expires", Form::Scalar, "The last valid day, in UTC, as YYYY-MM-DD.");
-pub(super) const FORM: Form = Form::Block(&[NAME, REASON, RULES, CHECKS, MATCH, VALUES, EXPIRES]);
+pub(super) const FORM: Form = Form::Fields(&[NAME, REASON, RULES, CHECKS, MATCH, VALUES, EXPIRES]);
 
 pub(crate) struct Values {
     pub(crate) cidrs: Option<Addresses>,

@@ -12,7 +12,7 @@ pub(super) const LABELS: Setting =
     Setting::new("labels", Form::MapOf(&Form::Scalar), "What `clusterSelector` matches.");
 pub(super) const CLUSTERS: Setting = Setting::new(
     "clusters",
-    Form::MapOf(&Form::Block(&[LABELS, VARS, NETWORKS])),
+    Form::MapOf(&Form::Fields(&[LABELS, VARS, NETWORKS])),
     "The fleet, by name. A cluster's vars and networks replace the top-level ones.",
 );
 pub(super) const RULES: Setting =
@@ -32,7 +32,7 @@ pub(super) const SOLVER_USERS: Setting = Setting::new(
     "Who sends cert-manager's HTTP-01 solver. Default: `system:serviceaccount:cert-manager:cert-manager`.",
 );
 
-pub(crate) const FORM: Form = Form::Block(&[
+pub(crate) const FORM: Form = Form::Fields(&[
     VERSION,
     NETWORKS,
     VARS,

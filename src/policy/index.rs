@@ -6,19 +6,19 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Exception, Rule, Selector};
-use crate::objects::{Kind, Object, Place};
+use crate::kinds::{Kind, Object, Place};
 use crate::settings::List;
 use crate::values::Glob;
 
 /// A rule in one cluster.
-pub(crate) struct Applied {
+pub(crate) struct ClusterRule {
     pub(crate) rule: Arc<Rule>,
     /// False where `exclude` is about other clusters.
     pub(super) excludes: bool,
     pub(crate) exceptions: Vec<Arc<Exception>>,
 }
 
-impl Applied {
+impl ClusterRule {
     pub(crate) fn exclude(&self) -> Option<&Selector> {
         self.rule.exclude.as_ref().filter(|_| self.excludes)
     }
@@ -81,14 +81,14 @@ struct OfKind {
 }
 
 pub(crate) struct RuleIndex {
-    rules: Vec<Applied>,
+    rules: Vec<ClusterRule>,
     kinds: Vec<(Kind<'static>, OfKind)>,
 }
 
 impl RuleIndex {
-    pub(super) fn new(rules: Vec<Applied>) -> Self {
+    pub(super) fn new(rules: Vec<ClusterRule>) -> Self {
         let mut kinds = std::collections::BTreeMap::<&Kind, OfKind>::new();
-        for (Applied { rule, .. }, number) in rules.iter().zip(0..) {
+        for (ClusterRule { rule, .. }, number) in rules.iter().zip(0..) {
             for kind in &rule.kinds {
                 let table = kinds.entry(kind).or_default();
                 let Selector { namespaces, names, .. } = &rule.selector;
@@ -101,7 +101,7 @@ impl RuleIndex {
         Self { kinds: kinds.into_iter().map(|(kind, table)| (kind.to_static(), table)).collect(), rules }
     }
 
-    pub(crate) fn all(&self) -> &[Applied] {
+    pub(crate) fn all(&self) -> &[ClusterRule] {
         &self.rules
     }
 
@@ -110,7 +110,7 @@ impl RuleIndex {
     }
 
     /// In file order. Their selectors are yet to be tried.
-    pub(crate) fn candidates(&self, object: &Object) -> impl Iterator<Item = &Applied> + use<'_> {
+    pub(crate) fn candidates(&self, object: &Object) -> impl Iterator<Item = &ClusterRule> + use<'_> {
         let mut found = SmallVec::new();
         if let Some((_, table)) = self.kinds.iter().find(|(kind, _)| *kind == object.kind) {
             found.extend_from_slice(&table.others);

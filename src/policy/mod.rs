@@ -12,16 +12,16 @@ mod sources;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub(crate) use error::{Located, PolicyError};
+pub(crate) use error::{LocatedMistake, PolicyError};
 pub(crate) use exception::{Exception, Values};
 pub(crate) use file::FORM;
-pub(crate) use index::{Applied, RuleIndex};
+pub(crate) use index::{ClusterRule, RuleIndex};
 pub(crate) use rule::{Mode, Mutate, Rule};
 pub(crate) use selector::Selector;
 pub(crate) use sources::ReadSource;
 
+use crate::kinds::Kind;
 use crate::model::{Environment, FactKind};
-use crate::objects::Kind;
 use crate::values::Glob;
 use crate::values::text::{quoted, suggestion};
 
@@ -41,7 +41,7 @@ pub(crate) struct Policy {
 
 /// Which clusters stay in memory. All are compiled, so that every door finds the same mistakes.
 #[derive(Clone, Copy)]
-pub(crate) enum Held<'a> {
+pub(crate) enum ClusterSet<'a> {
     All,
     Only(Option<&'a str>),
 }

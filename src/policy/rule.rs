@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::selector::{self, Selector};
 use crate::checks::{BLOCKS, Block, Check};
+use crate::kinds::{Kind, Shape};
 use crate::model::{FactKind, Outcome, Repair};
-use crate::objects::{Kind, Shape};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{listing, quoted};
 
@@ -40,7 +40,7 @@ const SETTINGS: [Setting; OWN.len() + BLOCKS.len()] = {
     }
     all
 };
-pub(super) const FORM: Form = Form::Block(&SETTINGS);
+pub(super) const FORM: Form = Form::Fields(&SETTINGS);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -98,7 +98,7 @@ impl Rule {
             _ => Mutate::None,
         };
         let (selector, is_sound) =
-            entry.scope.without_new_mistakes(|| entry.get(&MATCH).map(Selector::read).unwrap_or_default());
+            entry.resolver.without_new_mistakes(|| entry.get(&MATCH).map(Selector::read).unwrap_or_default());
         if let Some(empty) = entry.get(&EXCLUDE).filter(|exclude| exclude.node.children().is_empty()) {
             empty.mistake("an empty `exclude` excludes every object", "say what to exclude, or remove it");
         }
@@ -168,7 +168,7 @@ impl Rule {
 fn read_blocks(entry: Field) -> Vec<(&'static Block, Vec<Check>)> {
     let read = |block: &'static Block| {
         let field = entry.get(&block.setting)?;
-        let (checks, is_sound) = entry.scope.without_new_mistakes(|| (block.read)(field));
+        let (checks, is_sound) = entry.resolver.without_new_mistakes(|| (block.read)(field));
         if checks.is_empty() && is_sound {
             field.mistake(format!("`{}` checks nothing", block.setting.key), "give it a setting, or remove it");
         }

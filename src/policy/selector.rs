@@ -1,7 +1,7 @@
 //! Which objects a rule or an exception is about.
 
+use crate::kinds::{Kind, Shape};
 use crate::model::Cluster;
-use crate::objects::{Kind, Shape};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::{quoted, suggestion};
 use crate::values::{Glob, Operator, Term};
@@ -14,10 +14,10 @@ const MATCH_LABELS: Setting =
     Setting::new("matchLabels", Form::MapOf(&Form::Scalar), "Labels that must have these values.");
 const MATCH_EXPRESSIONS: Setting = Setting::new(
     "matchExpressions",
-    Form::ListOf(&Form::Block(&[KEY, OPERATOR, VALUES])),
+    Form::ListOf(&Form::Fields(&[KEY, OPERATOR, VALUES])),
     "Conditions that must all hold.",
 );
-const LABELS: Form = Form::Block(&[MATCH_LABELS, MATCH_EXPRESSIONS]);
+const LABELS: Form = Form::Fields(&[MATCH_LABELS, MATCH_EXPRESSIONS]);
 
 pub(super) const KINDS: Setting =
     Setting::new("kinds", Form::ONE_OR_MORE, "The four primary kinds by short name, and any other as `Kind.group`.");
@@ -40,7 +40,7 @@ const NODE: Setting = Setting::new(
     LABELS,
     "A label selector on a NodePool's nodes: some node in a rule's `match`, every node in `exclude` and exceptions.",
 );
-pub(super) const FORM: Form = Form::Block(&[
+pub(super) const FORM: Form = Form::Fields(&[
     KINDS,
     NAMESPACES,
     NAMES,

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Entry, Identity, Judged, Report};
-use crate::manifests::Problem;
+use crate::manifests::Diagnostic;
 use crate::model::Outcome;
 
 /// Objects that are written side by side before the output moves on. It bounds the memory.
@@ -71,8 +71,8 @@ fn rows(objects: &[Judged]) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(crate) fn problems(problems: &[Problem]) -> serde_json::Value {
-    let row = |problem: &Problem| {
+pub(crate) fn problems(problems: &[Diagnostic]) -> serde_json::Value {
+    let row = |problem: &Diagnostic| {
         let (line, column) = problem.position.map(|position| (position.line, position.column)).unzip();
         json!({"file": &*problem.file, "line": line, "column": column, "message": problem.message})
     };

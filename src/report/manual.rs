@@ -12,7 +12,7 @@ pub(crate) fn entry(manual: &Manual) -> String {
 /// The settings of a block, through any lists and maps on the way.
 fn settings_in(form: &Form) -> &'static [Setting] {
     match form {
-        Form::Block(settings) => settings,
+        Form::Fields(settings) => settings,
         Form::ListOf(inner) => settings_in(inner),
         _ => &[],
     }

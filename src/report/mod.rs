@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub(crate) use json::problems as problems_as_json;
 
 use crate::document::Span;
-use crate::manifests::{Counts, Found, Problem, Visited};
+use crate::manifests::{Counts, Diagnostic, Found, Visited};
 use crate::model::{Finding, Outcome, UNKNOWN_OBJECT};
 use crate::values::text::printable;
 use crate::yaml::Position;
@@ -104,8 +104,8 @@ impl Judged {
 #[derive(Default)]
 pub(crate) struct Report {
     pub(crate) objects: Vec<Judged>,
-    pub(crate) errors: Vec<Problem>,
-    pub(crate) notices: Vec<Problem>,
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) notices: Vec<Diagnostic>,
     pub(crate) counts: Counts,
     /// The outcomes that fail the run.
     pub(crate) fail_on: Vec<Outcome>,
@@ -147,7 +147,7 @@ impl Report {
     }
 }
 
-fn unknown_object((problem, address): (Problem, String)) -> Judged {
+fn unknown_object((problem, address): (Diagnostic, String)) -> Judged {
     let finding = Finding {
         check: UNKNOWN_OBJECT.id.into(),
         rule: "".into(),

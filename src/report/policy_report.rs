@@ -9,8 +9,8 @@ use crate::model::Outcome;
 use crate::values::text::cut;
 
 /// A report's results stay under both, far below what etcd takes.
-const MOST_RESULTS: usize = 500;
-const MOST_BYTES: usize = 256 << 10;
+const MAX_RESULTS: usize = 500;
+const MAX_BYTES: usize = 256 << 10;
 
 fn status(outcome: Outcome) -> &'static str {
     match outcome {
@@ -50,9 +50,9 @@ pub(crate) fn by_namespace(report: &Report) -> BTreeMap<Option<String>, (Value, 
         let count = |name| entries.iter().filter(|(_, entry)| status(entry.finding.outcome) == name).count();
         let mut bytes = 0;
         let results =
-            entries.iter().take(MOST_RESULTS).map(|(identity, entry)| result(identity, entry)).take_while(|result| {
+            entries.iter().take(MAX_RESULTS).map(|(identity, entry)| result(identity, entry)).take_while(|result| {
                 bytes += result.to_string().len();
-                bytes <= MOST_BYTES
+                bytes <= MAX_BYTES
             });
         let results: Vec<_> = results.collect();
         let summary =

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Entry, Identity, Report};
 use crate::checks;
-use crate::manifests::Problem;
+use crate::manifests::Diagnostic;
 use crate::model::Outcome;
 use crate::values::text::{digest, printable};
 use crate::yaml::Position;
@@ -84,7 +84,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         result
     };
-    let notification = |level, problem: &Problem| match &*problem.file {
+    let notification = |level, problem: &Diagnostic| match &*problem.file {
         "" => json!({"level": level, "message": message(&problem.message)}),
         file => {
             json!({"level": level, "message": message(&problem.message), "locations": location(file, problem.position)})

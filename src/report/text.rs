@@ -8,7 +8,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::{Entry, Identity, Judged, Report};
 use crate::document::Span;
-use crate::manifests::Problem;
+use crate::manifests::Diagnostic;
 use crate::model::Outcome;
 use crate::policy::PolicyError;
 use crate::values::text::{counted, is_disruptive, printable};
@@ -83,12 +83,12 @@ impl<'w> Printer<'w> {
         writeln!(self.out, "{}\n", self.renderer.render(&[group]))
     }
 
-    pub(crate) fn problems(&mut self, errors: &[Problem], notices: &[Problem]) -> io::Result<()> {
+    pub(crate) fn problems(&mut self, errors: &[Diagnostic], notices: &[Diagnostic]) -> io::Result<()> {
         notices.iter().try_for_each(|notice| self.problem(notice, false))?;
         errors.iter().try_for_each(|error| self.problem(error, true))
     }
 
-    fn problem(&mut self, problem: &Problem, is_error: bool) -> io::Result<()> {
+    fn problem(&mut self, problem: &Diagnostic, is_error: bool) -> io::Result<()> {
         let message = match problem.position {
             None if !problem.file.is_empty() => format!("{}: {}", problem.file, problem.message),
             _ => problem.message.clone(),

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::template::Template;
-use super::{Item, List, Pattern, Scope, Setting, Templated};
+use super::{Item, List, Pattern, Resolver, Setting, Templated};
 use crate::document::{Content, Node};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Cidr, Ports};
@@ -13,7 +13,7 @@ use crate::values::{Addresses, Cidr, Ports};
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'p> {
     pub(crate) node: Node<'p>,
-    pub(crate) scope: &'p Scope<'p>,
+    pub(crate) resolver: &'p Resolver<'p>,
 }
 
 /// `true` and `60` count as their text.
@@ -46,7 +46,7 @@ impl<'p> Field<'p> {
     }
 
     pub(crate) fn mistake(self, message: impl Into<String>, help: impl Into<String>) {
-        self.scope.mistakes().add(self.node, message, help);
+        self.resolver.mistakes().add(self.node, message, help);
     }
 
     pub(crate) fn children(self) -> impl Iterator<Item = Self> {
@@ -66,7 +66,7 @@ impl<'p> Field<'p> {
 
     pub(crate) fn templates(self) -> impl Iterator<Item = (Self, Template)> {
         self.items().flat_map(|item| {
-            item.scope.expand(&item.literal(), item.node).into_iter().map(move |template| (item, template))
+            item.resolver.expand(&item.literal(), item.node).into_iter().map(move |template| (item, template))
         })
     }
 
@@ -88,7 +88,7 @@ impl<'p> Field<'p> {
 
     pub(crate) fn one<T: Item>(self) -> Option<Templated<T>> {
         let (templates, is_sound) =
-            self.scope.without_new_mistakes(|| self.templates().map(|(_, template)| template).collect::<Vec<_>>());
+            self.resolver.without_new_mistakes(|| self.templates().map(|(_, template)| template).collect::<Vec<_>>());
         if templates.is_empty() && is_sound {
             self.mistake("an empty list variable stands where one value is needed", "give the variable one value");
         }
@@ -98,7 +98,7 @@ impl<'p> Field<'p> {
     /// As `one`. A regular expression is costly, so clusters share the ones that are the same.
     pub(crate) fn pattern(self) -> Option<Templated<Pattern>> {
         let templates: Vec<_> = self.templates().map(|(_, template)| template).collect();
-        self.scope.compile_once(&format!("{:?} {templates:?}", self.node.span()), || self.one())
+        self.resolver.compile_once(&format!("{:?} {templates:?}", self.node.span()), || self.one())
     }
 
     /// Each text, for a setting that cannot depend on the object.
@@ -127,7 +127,7 @@ impl<'p> Field<'p> {
 
     /// A map's key with its variables replaced.
     pub(crate) fn key(self) -> Option<String> {
-        let template = self.only(self.scope.expand(self.node.key(), self.node))?;
+        let template = self.only(self.resolver.expand(self.node.key(), self.node))?;
         if template.is_open() {
             self.mistake("${namespace} and ${name} cannot be used in a key", "write the key out, or use a var");
         }
@@ -171,9 +171,9 @@ impl<'p> Field<'p> {
     pub(crate) fn address(self, word: &str) -> Addresses {
         let is_numeric = word.contains([':', '/']) || word.chars().all(|c| c.is_ascii_digit() || ".-".contains(c));
         let (problem, help) = match Cidr::parse_or_address(word) {
-            Cidr::Block(block) if block == block.trunc() => return block.into(),
-            Cidr::Invalid if !is_numeric => return Addresses::clone(&self.scope.network(word, self.node)),
-            Cidr::Block(block) => (
+            Cidr::Valid(block) if block == block.trunc() => return block.into(),
+            Cidr::Invalid if !is_numeric => return Addresses::clone(&self.resolver.network(word, self.node)),
+            Cidr::Valid(block) => (
                 "has host bits set",
                 format!("write {} for the block, or {} for the one address", block.trunc(), block.addr()),
             ),

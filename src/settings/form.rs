@@ -28,7 +28,7 @@ pub(crate) enum Form {
     Scalar,
     Flag,
     Choice(&'static [&'static str]),
-    Block(&'static [Setting]),
+    Fields(&'static [Setting]),
     ListOf(&'static Form),
     /// Any keys.
     MapOf(&'static Form),
@@ -46,7 +46,7 @@ impl Form {
         match self {
             Self::Scalar | Self::Choice(_) => !matches!(content, Content::List | Content::Map),
             Self::Flag => super::field::flag(content).is_some(),
-            Self::Block(_) | Self::MapOf(_) => matches!(content, Content::Map),
+            Self::Fields(_) | Self::MapOf(_) => matches!(content, Content::Map),
             Self::ListOf(_) => matches!(content, Content::List),
             Self::Either(forms) => forms.iter().any(|form| form.takes(content)),
             Self::Any => true,
@@ -58,7 +58,7 @@ impl Form {
             Self::Scalar | Self::Any => "a single value".to_owned(),
             Self::Flag => "true or false".to_owned(),
             Self::Choice(choices) => format!("one of {}", choices.join(", ")),
-            Self::Block(settings) => {
+            Self::Fields(settings) => {
                 format!(
                     "a map with keys from {}",
                     settings.iter().map(|setting| setting.key).collect::<Vec<_>>().join(", ")
@@ -99,14 +99,14 @@ impl Form {
             (Self::ListOf(form) | Self::MapOf(form), _) => {
                 node.children().for_each(|child| form.visit(child, mistakes))
             }
-            (Self::Block(settings), _) => verify_block(settings, node, mistakes),
+            (Self::Fields(settings), _) => verify_fields(settings, node, mistakes),
             (Self::Scalar | Self::Flag, _) => {}
         }
     }
 
     /// The dotted path to a key in a block below this one.
     fn path_to(&self, key: &str) -> Option<String> {
-        let Self::Block(settings) = self else { return None };
+        let Self::Fields(settings) = self else { return None };
         settings.iter().find_map(|setting| match setting.key == key {
             true => Some(key.to_owned()),
             false => setting.form.path_to(key).map(|rest| format!("{}.{rest}", setting.key)),
@@ -114,12 +114,12 @@ impl Form {
     }
 }
 
-fn verify_block(settings: &'static [Setting], block: Node, mistakes: &Mistakes) {
+fn verify_fields(settings: &'static [Setting], block: Node, mistakes: &Mistakes) {
     for child in block.children() {
         match settings.iter().find(|setting| setting.key == child.key()) {
             Some(setting) => setting.form.visit(child, mistakes),
             None => {
-                let help = match Form::Block(settings).path_to(child.key()) {
+                let help = match Form::Fields(settings).path_to(child.key()) {
                     Some(path) => format!("it belongs one level down or more, as {path}"),
                     None => suggestion(child.key(), settings.iter().map(|setting| setting.key)),
                 };

@@ -2,15 +2,15 @@
 
 mod field;
 mod form;
+mod resolver;
 mod schema;
-mod scope;
 mod template;
 
 pub(crate) use field::{Field, scalar_text, words_of};
 pub(crate) use form::{Form, Setting};
+pub(crate) use resolver::{Definitions, Fleet, Resolver};
 pub(crate) use schema::json_schema;
-pub(crate) use scope::{Definitions, Fleet, Scope};
-pub(crate) use template::{Item, List, Naming, Pattern, Templated, Unnamed};
+pub(crate) use template::{Item, List, NoObject, ObjectNames, Pattern, Templated};
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

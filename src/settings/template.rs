@@ -11,15 +11,15 @@ use crate::values::text::{listing, quoted};
 use crate::values::{Glob, HostPattern};
 
 /// What an object gives to variables.
-pub(crate) trait Naming {
+pub(crate) trait ObjectNames {
     fn namespace(&self) -> Read<&str>;
     fn name(&self) -> Read<&str>;
 }
 
 /// For asking, at load, what holds for every object.
-pub(crate) struct Unnamed;
+pub(crate) struct NoObject;
 
-impl Naming for Unnamed {
+impl ObjectNames for NoObject {
     fn namespace(&self) -> Read<&str> {
         self.name()
     }
@@ -59,13 +59,13 @@ impl Template {
             .sum()
     }
 
-    fn render<T: Item>(&self, naming: &dyn Naming) -> Read<String> {
+    fn render<T: Item>(&self, object: &dyn ObjectNames) -> Read<String> {
         self.0.iter().try_fold(String::new(), |text, piece| {
             let next = match piece {
                 Piece::Inserted(inserted) if T::ESCAPES_VARS => T::escape(inserted),
                 Piece::Text(written) | Piece::Inserted(written) => written.into(),
-                Piece::Namespace => T::escape(naming.namespace()?),
-                Piece::Name => T::escape(naming.name()?),
+                Piece::Namespace => T::escape(object.namespace()?),
+                Piece::Name => T::escape(object.name()?),
             };
             Ok(text + &next)
         })
@@ -74,7 +74,7 @@ impl Template {
     /// The value, tried with stand-in names if it is open.
     pub(super) fn compile<T: Item>(self) -> Result<Templated<T>, String> {
         struct Sample;
-        impl Naming for Sample {
+        impl ObjectNames for Sample {
             fn namespace(&self) -> Read<&str> {
                 Ok("sample")
             }
@@ -185,17 +185,17 @@ pub(crate) enum Templated<T> {
 }
 
 impl<T: Item> Templated<T> {
-    pub(crate) fn resolve(&self, naming: &dyn Naming) -> Read<Cow<'_, T>> {
+    pub(crate) fn resolve(&self, object: &dyn ObjectNames) -> Read<Cow<'_, T>> {
         match self {
             Self::Fixed(value) => Ok(Cow::Borrowed(value)),
-            Self::Open(template) => T::parse(&template.render::<T>(naming)?).map(Cow::Owned).map_err(|remedy| {
+            Self::Open(template) => T::parse(&template.render::<T>(object)?).map(Cow::Owned).map_err(|remedy| {
                 Gap::unknown(format!("the object's name does not fit into {}", quoted(&template.to_string())), remedy)
             }),
         }
     }
 
-    pub(crate) fn shown(&self, naming: &dyn Naming) -> String {
-        match (self.resolve(naming), self) {
+    pub(crate) fn shown(&self, object: &dyn ObjectNames) -> String {
+        match (self.resolve(object), self) {
             (Err(_), Self::Open(template)) => template.to_string(),
             (value, _) => value.map(|value| value.to_string()).unwrap_or_default(),
         }
@@ -229,34 +229,34 @@ impl<T: Item> List<T> {
         (self.fixed.len() == self.all.len()).then_some(&self.fixed)
     }
 
-    pub(crate) fn resolve(&self, naming: &dyn Naming) -> Read<Vec<T>> {
-        self.all.iter().map(|item| Ok(item.resolve(naming)?.into_owned())).collect()
+    pub(crate) fn resolve(&self, object: &dyn ObjectNames) -> Read<Vec<T>> {
+        self.all.iter().map(|item| Ok(item.resolve(object)?.into_owned())).collect()
     }
 
     /// For a test that more items can only help: the object's names are needed only if the fixed items fail it.
-    pub(crate) fn suffices(&self, naming: &dyn Naming, test: impl Fn(&[T]) -> bool) -> Read<bool> {
-        Ok(test(&self.fixed) || (self.as_fixed().is_none() && test(&self.resolve(naming)?)))
+    pub(crate) fn suffices(&self, object: &dyn ObjectNames, test: impl Fn(&[T]) -> bool) -> Read<bool> {
+        Ok(test(&self.fixed) || (self.as_fixed().is_none() && test(&self.resolve(object)?)))
     }
 
-    pub(crate) fn any(&self, naming: &dyn Naming, test: impl Fn(&T) -> bool) -> Read<bool> {
-        self.suffices(naming, |items| items.iter().any(&test))
+    pub(crate) fn any(&self, object: &dyn ObjectNames, test: impl Fn(&T) -> bool) -> Read<bool> {
+        self.suffices(object, |items| items.iter().any(&test))
     }
 
-    pub(crate) fn first(&self, naming: &dyn Naming) -> Option<T> {
-        self.all.first()?.resolve(naming).ok().map(Cow::into_owned)
+    pub(crate) fn first(&self, object: &dyn ObjectNames) -> Option<T> {
+        self.all.first()?.resolve(object).ok().map(Cow::into_owned)
     }
 
-    pub(crate) fn shown(&self, naming: &dyn Naming) -> String {
-        listing(self.each_shown(naming))
+    pub(crate) fn shown(&self, object: &dyn ObjectNames) -> String {
+        listing(self.each_shown(object))
     }
 
-    pub(crate) fn each_shown(&self, naming: &dyn Naming) -> impl Iterator<Item = String> {
-        self.all.iter().map(move |item| item.shown(naming))
+    pub(crate) fn each_shown(&self, object: &dyn ObjectNames) -> impl Iterator<Item = String> {
+        self.all.iter().map(move |item| item.shown(object))
     }
 }
 
 impl List<String> {
-    pub(crate) fn contains(&self, naming: &dyn Naming, text: &str) -> Read<bool> {
-        self.any(naming, |item| item == text)
+    pub(crate) fn contains(&self, object: &dyn ObjectNames, text: &str) -> Read<bool> {
+        self.any(object, |item| item == text)
     }
 }

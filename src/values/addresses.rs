@@ -65,7 +65,7 @@ impl fmt::Display for Addresses {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cidr {
     /// Host bits are kept.
-    Block(IpNet),
+    Valid(IpNet),
     /// Kubernetes accepts it, and programs disagree on its meaning. Holds the reason.
     Ambiguous(&'static str),
     Invalid,
@@ -86,7 +86,7 @@ impl Cidr {
             Some(IpNet::V6(block)) if block.addr().to_ipv4_mapped().is_some() => {
                 Self::Ambiguous("is IPv4-mapped, which some programs read as IPv4 and others as IPv6")
             }
-            Some(block) => Self::Block(block),
+            Some(block) => Self::Valid(block),
         }
     }
 

@@ -12,8 +12,8 @@ use hyper_util::service::TowerToHyperService;
 
 use super::ServeError;
 
-const MOST_CONNECTIONS: usize = 64;
-const PATIENCE: Duration = Duration::from_secs(10);
+const MAX_CONNECTIONS: usize = 64;
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) trait Status: Send + Sync + 'static {
     /// The error says what it waits for.
@@ -55,13 +55,13 @@ async fn serve(listener: tokio::net::TcpListener, routes: Router) {
     loop {
         let stream = super::connections::accept(&listener).await;
         open.retain(|task| !task.is_finished());
-        if open.len() >= MOST_CONNECTIONS {
+        if open.len() >= MAX_CONNECTIONS {
             open.pop_front().inspect(|oldest| oldest.abort());
         }
         let connection = hyper::server::conn::http1::Builder::new()
             .keep_alive(false)
             .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes.clone()));
-        open.push_back(tokio::spawn(tokio::time::timeout(PATIENCE, connection)));
+        open.push_back(tokio::spawn(tokio::time::timeout(REQUEST_TIMEOUT, connection)));
         tokio::task::yield_now().await;
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use smallvec::SmallVec;
 
 use super::Server;
-use super::intake::Refusal;
+use super::intake::RequestError;
 use super::metrics::Metrics;
 use super::reload::Loaded;
 use super::reply::Reply;
@@ -14,13 +14,13 @@ use super::review::{Admission, Review};
 use crate::cluster::{Answers, Claimant, Inquiry, LiveFacts, Questions};
 use crate::document::{Content, Document, Node};
 use crate::engine::{self, NodeRepairs, Request, User};
+use crate::kinds::{Kind, Object, Place, Shape};
 use crate::model::{FactKind, Finding, Outcome, Stored};
-use crate::objects::{Kind, Object, Place, Shape};
 use crate::policy::ClusterPolicy;
 use crate::values::text::{cut, printable};
 
 /// One review cannot flood the log.
-const MOST_LOG_LINES: usize = 100;
+const MAX_LOG_LINES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Route {
@@ -68,14 +68,14 @@ impl<'a> Decider<'a> {
         }
     }
 
-    pub(super) fn decide(&self, route: Route, body: &[u8]) -> Result<Step, Refusal> {
+    pub(super) fn decide(&self, route: Route, body: &[u8]) -> Result<Step, RequestError> {
         let review = Review::parse(body)?;
         let admission = &review.request;
         let is_scale = route == Route::Validate && admission.is_pool_scale();
         let kind = match &admission.kind {
             _ if is_scale => Shape::NodePool.kind(),
             Some(named) if !named.kind.is_empty() => Kind::new(&named.group, &named.kind),
-            _ => return Err(Refusal::Invalid("its request names no kind".to_owned())),
+            _ => return Err(RequestError::Invalid("its request names no kind".to_owned())),
         };
         // The label is the policy's text, never the request's.
         let label = self.kind_labels.iter().find(|(known, _)| *known == kind).map(|(_, label)| label.clone());
@@ -174,7 +174,7 @@ fn claimant(object: &Object, stored: Option<Node>) -> Claimant {
 fn log(admission: &Admission, object: &Object, findings: &[Finding]) {
     let shown = |text: &str| printable(&cut(text, 512)).into_owned();
     let mut logged = findings.iter().filter(|finding| !matches!(finding.outcome, Outcome::Warn | Outcome::Excepted));
-    for finding in logged.by_ref().take(MOST_LOG_LINES) {
+    for finding in logged.by_ref().take(MAX_LOG_LINES) {
         tracing::info!(
             outcome = finding.outcome.name(),
             check = &*finding.check,

@@ -1,18 +1,18 @@
 //! `/validate-policy`: refusing a change to our own ConfigMap that would not load.
 
-use super::intake::Refusal;
+use super::intake::RequestError;
 use super::reload::unregistered;
 use super::reply::Reply;
 use super::review::Review;
 use super::{Server, decide::Route};
 use crate::cluster::DOMAIN;
 use crate::document::Node;
+use crate::kinds::Kind;
 use crate::model::Stored;
-use crate::objects::Kind;
-use crate::policy::{Held, Policy};
+use crate::policy::{ClusterSet, Policy};
 use crate::values::text::cut;
 
-pub(super) fn decide(server: &Server, body: &[u8]) -> Result<Vec<u8>, Refusal> {
+pub(super) fn decide(server: &Server, body: &[u8]) -> Result<Vec<u8>, RequestError> {
     let review = Review::parse(body)?;
     let verdict = match review.request.is_write() {
         true => judge(server, review.request.object()?, review.request.stored().as_ref().map(Stored::root)),
@@ -47,8 +47,8 @@ fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<
     let text = text.ok_or_else(|| format!("the ConfigMap has no key {key}"))?;
     let no_sources = |_: &str| Err("a ConfigMap holds no source files".to_owned());
     let cluster = stated(config_map).or(source.cluster.clone()).filter(|name| !name.is_empty());
-    let (held, text) = (Held::Only(cluster.as_deref()), text.trim_start_matches('\u{feff}'));
-    let policy = Policy::load_holding(held, key, text, &no_sources).map_err(|error| error.to_string())?;
+    let (kept, text) = (ClusterSet::Only(cluster.as_deref()), text.trim_start_matches('\u{feff}'));
+    let policy = Policy::load_for(kept, key, text, &no_sources).map_err(|error| error.to_string())?;
     let policy = policy.cluster(cluster.as_deref()).map_err(|error| error.to_string())?;
     let kinds: Option<Vec<_>> =
         statement(config_map, "kinds").map(|kinds| kinds.split(',').filter_map(Kind::parse).collect());

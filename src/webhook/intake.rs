@@ -18,7 +18,7 @@ const MEDIUM_BYTES: usize = 512 << 10;
 const QUEUE_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Refusal {
+pub(super) enum RequestError {
     #[error("the body is larger than {0} bytes; --max-body sets that limit")]
     TooLarge(usize),
     #[error("too many large reviews are in progress; try again")]
@@ -31,7 +31,7 @@ pub(super) enum Refusal {
     Fault,
 }
 
-impl Refusal {
+impl RequestError {
     /// With its label in metrics.
     pub(super) fn status(&self) -> (StatusCode, &'static str) {
         match self {
@@ -69,9 +69,9 @@ pub(super) struct Received {
     lane: Option<(Arc<OwnedSemaphorePermit>, Arc<Semaphore>)>,
 }
 
-async fn queue(semaphore: &Arc<Semaphore>, count: usize) -> Result<OwnedSemaphorePermit, Refusal> {
-    let permits = semaphore.clone().acquire_many_owned(u32::try_from(count).map_err(|_| Refusal::Busy)?);
-    timeout(QUEUE_TIME, permits).await.ok().and_then(Result::ok).ok_or(Refusal::Busy)
+async fn queue(semaphore: &Arc<Semaphore>, count: usize) -> Result<OwnedSemaphorePermit, RequestError> {
+    let permits = semaphore.clone().acquire_many_owned(u32::try_from(count).map_err(|_| RequestError::Busy)?);
+    timeout(QUEUE_TIME, permits).await.ok().and_then(Result::ok).ok_or(RequestError::Busy)
 }
 
 impl Intake {
@@ -79,22 +79,22 @@ impl Intake {
         Self { largest, medium: Lane::new(16 * MEDIUM_BYTES, 2), large: Lane::new(4 * largest, 1) }
     }
 
-    pub(super) async fn receive(&self, mut body: Incoming) -> Result<Received, Refusal> {
-        let received = timeout(READ_TIME, self.read(&mut body)).await.unwrap_or(Err(Refusal::Slow));
-        if matches!(received, Err(Refusal::TooLarge(_) | Refusal::Busy)) {
+    pub(super) async fn receive(&self, mut body: Incoming) -> Result<Received, RequestError> {
+        let received = timeout(READ_TIME, self.read(&mut body)).await.unwrap_or(Err(RequestError::Slow));
+        if matches!(received, Err(RequestError::TooLarge(_) | RequestError::Busy)) {
             // A client that is still sending would see a reset, not our answer. The bytes are dropped as they come.
             tokio::spawn(timeout(READ_TIME, async move { while let Some(Ok(_)) = body.frame().await {} }));
         }
         received
     }
 
-    async fn read(&self, body: &mut Incoming) -> Result<Received, Refusal> {
+    async fn read(&self, body: &mut Incoming) -> Result<Received, RequestError> {
         let declared = body.size_hint().exact().map(|size| usize::try_from(size).unwrap_or(usize::MAX));
         let (mut bytes, mut lane) = (Vec::new(), None);
         loop {
             let size = declared.unwrap_or(bytes.len());
             if size > self.largest {
-                return Err(Refusal::TooLarge(self.largest));
+                return Err(RequestError::TooLarge(self.largest));
             }
             if size > SMALL_BYTES && lane.is_none() {
                 let size = declared.unwrap_or(self.largest);
@@ -102,7 +102,7 @@ impl Intake {
                 lane = Some((Arc::new(queue(&chosen.bytes, size).await?), chosen.workers.clone()));
             }
             let Some(frame) = body.frame().await else { return Ok(Received { bytes: bytes.into(), lane }) };
-            let data = frame.map_err(|error| Refusal::Invalid(error.to_string()))?.into_data().unwrap_or_default();
+            let data = frame.map_err(|error| RequestError::Invalid(error.to_string()))?.into_data().unwrap_or_default();
             if Some(data.len()) == declared {
                 return Ok(Received { bytes: data, lane });
             }
@@ -112,7 +112,7 @@ impl Intake {
     }
 
     /// For work that is costly whatever the size of its body.
-    pub(super) async fn as_large(&self, received: Received) -> Result<Received, Refusal> {
+    pub(super) async fn as_large(&self, received: Received) -> Result<Received, RequestError> {
         let share = match received.lane {
             Some((share, _)) => share,
             None => Arc::new(queue(&self.large.bytes, 0).await?),
@@ -130,7 +130,7 @@ impl Received {
     pub(super) async fn work<T: Send + 'static>(
         &self,
         work: impl FnOnce(&[u8]) -> T + Send + 'static,
-    ) -> Result<T, Refusal> {
+    ) -> Result<T, RequestError> {
         let Some((_, workers)) = &self.lane else { return Ok(work(&self.bytes)) };
         // The task holds both permits, because it goes on even if the client leaves.
         let (worker, received) = (queue(workers, 1).await?, self.clone());
@@ -138,6 +138,6 @@ impl Received {
             let held = (worker, received);
             work(&held.1.bytes)
         });
-        task.await.map_err(|_| Refusal::Fault)
+        task.await.map_err(|_| RequestError::Fault)
     }
 }

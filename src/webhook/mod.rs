@@ -27,7 +27,7 @@ pub(crate) use tls::Identity;
 
 use self::reload::Loaded;
 use crate::cluster::{ApiError, LiveFacts, unpoisoned};
-use crate::objects::Kind;
+use crate::kinds::Kind;
 
 pub(crate) struct Options {
     pub(crate) policy: PolicySource,

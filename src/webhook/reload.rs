@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::Server;
 use crate::cluster::unpoisoned;
+use crate::kinds::Kind;
 use crate::manifests::{ReadError, manifests_in, read_text};
-use crate::objects::Kind;
-use crate::policy::{ClusterError, ClusterPolicy, Held, Policy, PolicyError, STARTER};
+use crate::policy::{ClusterError, ClusterPolicy, ClusterSet, Policy, PolicyError, STARTER};
 use crate::values::text::digest;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -54,23 +54,23 @@ impl PolicySource {
     }
 
     /// `seen` is told of each source, with its texts.
-    fn compile(&self, held: Held, text: &str, seen: &dyn Fn(PathBuf, &[String])) -> Result<Policy, LoadError> {
+    fn compile(&self, kept: ClusterSet, text: &str, seen: &dyn Fn(PathBuf, &[String])) -> Result<Policy, LoadError> {
         let path = self.path.as_deref().unwrap_or(Path::new("starter.yaml"));
         let read_source = |relative: &str| {
             let source = path.with_file_name("").join(relative);
             manifests_in(&source).inspect(|texts| seen(source, texts))
         };
-        Ok(Policy::load_holding(held, &path.display().to_string(), text, &read_source)?)
+        Ok(Policy::load_for(kept, &path.display().to_string(), text, &read_source)?)
     }
 
-    pub(crate) fn load_holding(&self, held: Held) -> Result<Policy, LoadError> {
-        self.compile(held, &self.text()?, &|_, _| {})
+    pub(crate) fn load_for(&self, kept: ClusterSet) -> Result<Policy, LoadError> {
+        self.compile(kept, &self.text()?, &|_, _| {})
     }
 
     pub(super) fn load(&self) -> Result<Loaded, LoadError> {
         let (text, sources) = (self.text()?, RefCell::new(Vec::new()));
-        let held = Held::Only(self.cluster.as_deref());
-        let policy = self.compile(held, &text, &|path, texts| sources.borrow_mut().push((path, texts.concat())))?;
+        let kept = ClusterSet::Only(self.cluster.as_deref());
+        let policy = self.compile(kept, &text, &|path, texts| sources.borrow_mut().push((path, texts.concat())))?;
         let policy = policy.cluster(self.cluster.as_deref())?.clone();
         let (sources, texts): (Vec<_>, String) = sources.take().into_iter().unzip();
         Ok(Loaded { kind_labels: kind_labels(&policy), policy, hash: hash(&(text + &texts)), sources })

@@ -7,8 +7,8 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
 use super::review::Review;
+use crate::kinds::Object;
 use crate::model::{Finding, Impact, Outcome};
-use crate::objects::Object;
 use crate::values::text::{counted, cut, printable};
 
 /// In bytes, before JSON's escapes, which can double them.

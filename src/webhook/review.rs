@@ -7,7 +7,7 @@ use std::ops::Deref;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::intake::Refusal;
+use super::intake::RequestError;
 use crate::document::{Document, Node, ObjectDocument};
 use crate::model::Stored;
 
@@ -75,8 +75,8 @@ pub(super) struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    pub(super) fn parse(body: &'a [u8]) -> Result<Self, Refusal> {
-        let invalid = |cause: &dyn ToString| Refusal::Invalid(cause.to_string());
+    pub(super) fn parse(body: &'a [u8]) -> Result<Self, RequestError> {
+        let invalid = |cause: &dyn ToString| RequestError::Invalid(cause.to_string());
         let text = str::from_utf8(body).map_err(|error| invalid(&error))?;
         // serde quotes the value in a type error, and that may be a Secret's.
         let envelope: Envelope = serde_json::from_str(text).map_err(|error| match error.is_data() {
@@ -110,11 +110,11 @@ impl<'a> Admission<'a> {
             && resource().is_some_and(|resource| (&*resource.group, &*resource.kind) == ("karpenter.sh", "nodepools"))
     }
 
-    pub(super) fn object(&self) -> Result<Node<'_>, Refusal> {
+    pub(super) fn object(&self) -> Result<Node<'_>, RequestError> {
         self.object
             .as_ref()
             .map(|object| object.0.root())
-            .ok_or_else(|| Refusal::Invalid("its request has no object".to_owned()))
+            .ok_or_else(|| RequestError::Invalid("its request has no object".to_owned()))
     }
 
     pub(super) fn stored(&self) -> Option<StoredJson<'a>> {

@@ -11,13 +11,13 @@ use hyper::{Method, Request, Response, StatusCode, Uri};
 use tokio::time::Instant;
 
 use super::decide::{Decider, Route, Step};
-use super::intake::Refusal;
+use super::intake::RequestError;
 use super::{Server, guard};
 use crate::cluster::Answers;
 use crate::values::text::{cut, printable};
 
 /// Each round can only reveal a need for a namespace, an issuer or a reservation.
-const MOST_ROUNDS: usize = 5;
+const MAX_ROUNDS: usize = 5;
 
 type Answer = Response<Full<Bytes>>;
 
@@ -57,14 +57,14 @@ fn in_text(status: StatusCode, line: &str) -> Answer {
     with_header(answer, header::CONTENT_TYPE, "text/plain; charset=utf-8")
 }
 
-fn refuse(server: &Server, route: Route, refusal: &Refusal) -> Answer {
+fn refuse(server: &Server, route: Route, refusal: &RequestError) -> Answer {
     let (status, reason) = refusal.status();
     server.metrics.shed(reason);
     server.metrics.review(route, "other".into(), "error");
     let cause = printable(&cut(&refusal.to_string(), 512)).into_owned();
     tracing::warn!(route = route.name(), status = status.as_u16(), cause, "refused a request");
     match refusal {
-        Refusal::Busy => with_header(in_text(status, &cause), header::RETRY_AFTER, "1"),
+        RequestError::Busy => with_header(in_text(status, &cause), header::RETRY_AFTER, "1"),
         _ => in_text(status, &cause),
     }
 }
@@ -84,7 +84,7 @@ async fn review(
     route: Route,
     request: Request<Incoming>,
     started: Instant,
-) -> Result<Vec<u8>, Refusal> {
+) -> Result<Vec<u8>, RequestError> {
     let (head, body) = request.into_parts();
     let received = server.intake.receive(body).await?;
     if route == Route::Policy {
@@ -93,7 +93,7 @@ async fn review(
     }
     let (policy, mut answers) = (server.policy(), Answers::default());
     for round in 1.. {
-        let may_ask = round < MOST_ROUNDS;
+        let may_ask = round < MAX_ROUNDS;
         let step = if received.is_small() {
             Decider::of(server, &policy, &answers, may_ask).decide(route, &received.bytes)
         } else {
@@ -118,5 +118,5 @@ async fn review(
             }
         }
     }
-    Err(Refusal::Busy)
+    Err(RequestError::Busy)
 }

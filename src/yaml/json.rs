@@ -7,7 +7,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::syntax::too_deep;
-use super::{Form, Style, Syntax, SyntaxError};
+use super::{Style, Syntax, SyntaxError, SyntaxKind};
 use crate::document::{MAX_DEPTH, Span};
 
 pub(super) fn parse(text: &str, offset: usize) -> Result<Syntax<'_>, SyntaxError> {
@@ -22,26 +22,26 @@ fn value<'t>(text: &'t str, start: usize, depth: usize) -> Result<Syntax<'t>, Sy
     let invalid = |error: serde_json::Error| SyntaxError::new(start, format!("not valid JSON: {error}"));
     let child =
         |raw: &'t RawValue| value(raw.get(), start + (raw.get().as_ptr().addr() - text.as_ptr().addr()), depth + 1);
-    let form = match text.as_bytes().first() {
+    let kind = match text.as_bytes().first() {
         Some(b'{') => {
             let entries = serde_json::Deserializer::from_str(text).deserialize_map(RawEntries).map_err(invalid)?;
             let entries = entries.into_iter().map(|(key, value)| Ok((child(key)?, child(value)?)));
-            Form::Map { entries: entries.collect::<Result<_, SyntaxError>>()?, is_flow: true }
+            SyntaxKind::Map { entries: entries.collect::<Result<_, SyntaxError>>()?, is_flow: true }
         }
         Some(b'[') => {
             let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
-            Form::List { items: items.into_iter().map(child).collect::<Result<_, _>>()?, is_flow: true }
+            SyntaxKind::List { items: items.into_iter().map(child).collect::<Result<_, _>>()?, is_flow: true }
         }
         Some(b'"') => {
             let text = match text.contains('\\') {
                 true => Cow::Owned(serde_json::from_str(text).map_err(invalid)?),
                 false => Cow::Borrowed(text.trim_matches('"')),
             };
-            Form::Scalar { text, style: Style::DoubleQuoted, is_typed: false }
+            SyntaxKind::Scalar { text, style: Style::DoubleQuoted, is_typed: false }
         }
-        _ => Form::Scalar { text: text.into(), style: Style::Plain, is_typed: true },
+        _ => SyntaxKind::Scalar { text: text.into(), style: Style::Plain, is_typed: true },
     };
-    Ok(Syntax { form, span: Span { start, end: start + text.len() } })
+    Ok(Syntax { kind, span: Span { start, end: start + text.len() } })
 }
 
 struct RawEntries;

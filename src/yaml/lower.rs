@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::{Form, Syntax, SyntaxError, scalar};
+use super::{Syntax, SyntaxError, SyntaxKind, scalar};
 use crate::document::{Content, Document, Slot, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,23 +27,23 @@ fn fill<'t>(
     span: Span,
     dialect: Dialect,
 ) -> Result<(), SyntaxError> {
-    match &syntax.form {
-        Form::Anchor(target) | Form::Alias(target) => fill(document, target, slot, span, dialect)?,
-        Form::Scalar { text, is_typed, .. } => {
+    match &syntax.kind {
+        SyntaxKind::Anchor(target) | SyntaxKind::Alias(target) => fill(document, target, slot, span, dialect)?,
+        SyntaxKind::Scalar { text, is_typed, .. } => {
             let content = resolve(text, *is_typed, dialect).unwrap_or_else(|| Content::Text(text.clone()));
             if matches!(content, Content::Float(value) if !value.is_finite()) {
                 return Err(SyntaxError::new(span.start, format!("kubectl cannot send {text}; put it in quotes")));
             }
             document.push_at(slot, content, span);
         }
-        Form::List { items, .. } => {
+        SyntaxKind::List { items, .. } => {
             let parent = document.push_at(slot, Content::List, span);
             for (item, ordinal) in items.iter().zip(0..) {
                 fill(document, item, Slot { key: Cow::Borrowed(""), parent, ordinal }, item.span, dialect)?;
             }
             document.close(parent);
         }
-        Form::Map { .. } => {
+        SyntaxKind::Map { .. } => {
             let parent = document.push_at(slot, Content::Map, span);
             for Entry { key, span, value } in entries(syntax, dialect)? {
                 fill(document, value, Slot { key, parent, ordinal: 0 }, span, dialect)?;
@@ -64,7 +64,7 @@ fn resolve(text: &str, is_typed: bool, dialect: Dialect) -> Option<Content<'stat
 
 /// The string that a key becomes.
 pub(crate) fn key_text<'t>(key: &Syntax<'t>, dialect: Dialect) -> Result<Cow<'t, str>, SyntaxError> {
-    let Form::Scalar { text, is_typed, .. } = &key.target().form else {
+    let SyntaxKind::Scalar { text, is_typed, .. } = &key.target().kind else {
         return Err(SyntaxError::new(key.span.start, "a key must be a string; quote it if it starts with { or ["));
     };
     Ok(match resolve(text, *is_typed && dialect == Dialect::Kubectl, dialect) {
@@ -84,17 +84,18 @@ struct Entry<'s, 't> {
 
 /// A map's entries after merges, with one for each key.
 fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s, 't>>, SyntaxError> {
-    let Form::Map { entries: written, .. } = &map.target().form else {
+    let SyntaxKind::Map { entries: written, .. } = &map.target().kind else {
         return Err(SyntaxError::new(map.span.start, "`<<` merges a map or a list of maps"));
     };
     let mut all = Vec::with_capacity(written.len());
     let (mut merged, mut has_merged) = (Vec::<Entry>::new(), false);
     for (key, value) in written {
-        if matches!(&key.form, Form::Scalar { text, is_typed: true, .. } if text == "<<") {
+        if matches!(&key.kind, SyntaxKind::Scalar { text, is_typed: true, .. } if text == "<<") {
             if dialect == Dialect::Settings && std::mem::replace(&mut has_merged, true) {
                 return Err(SyntaxError::new(key.span.start, "`<<` is written twice; merge a list of maps"));
             }
-            let sources = if let Form::List { items, .. } = &value.form { items } else { std::slice::from_ref(value) };
+            let sources =
+                if let SyntaxKind::List { items, .. } = &value.kind { items } else { std::slice::from_ref(value) };
             for source in sources.iter().rev() {
                 let into = if dialect == Dialect::Kubectl { &mut all } else { &mut merged };
                 into.extend(entries(source, dialect)?);
@@ -109,7 +110,7 @@ fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s
                 return Err(SyntaxError::new(key.span.start, message));
             }
         } else {
-            let end = if matches!(value.form, Form::Scalar { .. }) { value.span.end } else { 0 };
+            let end = if matches!(value.kind, SyntaxKind::Scalar { .. }) { value.span.end } else { 0 };
             let span = Span { start: key.span.start, end: key.span.end.max(end) };
             all.push(Entry { key: key_text(key, dialect)?, span, value });
         }

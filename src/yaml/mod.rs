@@ -11,7 +11,7 @@ mod syntax;
 pub(crate) use lines::{Lines, Position};
 pub(crate) use lower::{Dialect, key_text};
 pub(crate) use split::{Chunk, split};
-pub(crate) use syntax::{Form, Style, Syntax};
+pub(crate) use syntax::{Style, Syntax, SyntaxKind};
 
 use crate::document::Document;
 

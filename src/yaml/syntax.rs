@@ -16,12 +16,12 @@ const ALIAS_CEILING: usize = 2_000_000;
 
 #[derive(Debug)]
 pub(crate) struct Syntax<'t> {
-    pub(crate) form: Form<'t>,
+    pub(crate) kind: SyntaxKind<'t>,
     pub(crate) span: Span,
 }
 
 #[derive(Debug)]
-pub(crate) enum Form<'t> {
+pub(crate) enum SyntaxKind<'t> {
     /// `is_typed`: the text may stand for a number, a boolean or null.
     Scalar {
         text: Cow<'t, str>,
@@ -51,8 +51,8 @@ pub(crate) enum Style {
 impl Syntax<'_> {
     /// The value behind an anchor or alias.
     pub(crate) fn target(&self) -> &Self {
-        match &self.form {
-            Form::Anchor(target) | Form::Alias(target) => target,
+        match &self.kind {
+            SyntaxKind::Anchor(target) | SyntaxKind::Alias(target) => target,
             _ => self,
         }
     }
@@ -162,19 +162,19 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
         let weight_before = self.written + self.aliased;
         let deepest_before = std::mem::replace(&mut self.deepest, depth);
         self.written += 1;
-        let (form, anchor) = match event {
+        let (kind, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 self.written += value.len() / 64;
                 (scalar(value, style, tag.as_deref(), span)?, anchor_id)
             }
             Event::SequenceStart { style, anchor_id, .. } => {
                 let items = self.values(depth, &mut span)?;
-                (Form::List { items, is_flow: matches!(style, StructureStyle::Flow) }, anchor_id)
+                (SyntaxKind::List { items, is_flow: matches!(style, StructureStyle::Flow) }, anchor_id)
             }
             Event::MappingStart { style, anchor_id, .. } => {
                 let mut values = self.values(depth, &mut span)?.into_iter();
                 let entries = std::iter::from_fn(|| values.next().zip(values.next())).collect();
-                (Form::Map { entries, is_flow: matches!(style, StructureStyle::Flow) }, anchor_id)
+                (SyntaxKind::Map { entries, is_flow: matches!(style, StructureStyle::Flow) }, anchor_id)
             }
             Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth, span)?, 0),
             _ => return Err(SyntaxError::new(span.start, "not valid YAML: a value is missing")),
@@ -182,15 +182,15 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
         let height = self.deepest - depth;
         self.deepest = self.deepest.max(deepest_before);
         if anchor == 0 {
-            return Ok(Syntax { form, span });
+            return Ok(Syntax { kind, span });
         }
-        let syntax = Rc::new(Syntax { form, span });
+        let syntax = Rc::new(Syntax { kind, span });
         let weight = self.written + self.aliased - weight_before;
         self.anchors.insert(anchor, Anchored { syntax: syntax.clone(), weight, height });
-        Ok(Syntax { form: Form::Anchor(syntax), span })
+        Ok(Syntax { kind: SyntaxKind::Anchor(syntax), span })
     }
 
-    fn alias(&mut self, anchor: usize, depth: usize, span: Span) -> Result<Form<'t>, SyntaxError> {
+    fn alias(&mut self, anchor: usize, depth: usize, span: Span) -> Result<SyntaxKind<'t>, SyntaxError> {
         let inside_itself = || SyntaxError::new(span.start, "this alias is inside its own anchor");
         let anchored = self.anchors.get(&anchor).ok_or_else(inside_itself)?;
         self.aliased += anchored.weight;
@@ -203,7 +203,7 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
             let message = format!("aliases add more than {limit} values to this document; write less through aliases");
             return Err(SyntaxError::new(span.start, message));
         }
-        Ok(Form::Alias(anchored.syntax.clone()))
+        Ok(SyntaxKind::Alias(anchored.syntax.clone()))
     }
 }
 
@@ -212,7 +212,7 @@ fn scalar<'t>(
     style: ScalarStyle,
     tag: Option<&granit_parser::Tag>,
     span: Span,
-) -> Result<Form<'t>, SyntaxError> {
+) -> Result<SyntaxKind<'t>, SyntaxError> {
     let style = match style {
         ScalarStyle::Plain { .. } => Style::Plain,
         ScalarStyle::SingleQuoted { .. } => Style::SingleQuoted,
@@ -226,5 +226,5 @@ fn scalar<'t>(
         }
         Some(tag) => matches!(tag.core_suffix(), Some("bool" | "int" | "float" | "null")),
     };
-    Ok(Form::Scalar { text, style, is_typed })
+    Ok(SyntaxKind::Scalar { text, style, is_typed })
 }

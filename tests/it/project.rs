@@ -17,7 +17,7 @@ const LAYERS: [&str; 14] = [
     "policy",
     "checks",
     "model",
-    "objects",
+    "kinds",
     "settings",
     "values",
     "yaml",

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::naming::{IssuerUse, issuers_named, switch_to};
 use crate::checks::Check;
 use crate::document::Read;
+use crate::kinds::{Kind, Object};
 use crate::model::{IssuerKey, Manual, Repair, Violation};
-use crate::objects::{Kind, Object};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::listing;
 
@@ -19,7 +19,7 @@ const KIND: Setting = Setting::new("kind", Form::Scalar, "The issuer's kind.").r
 const NAME: Setting = Setting::new("name", Form::Scalar, "The issuer's name.").required();
 pub(super) const EXTERNAL_ISSUERS: Setting = Setting::new(
     "allowedExternalIssuers",
-    Form::ListOf(&Form::Block(&[GROUP, KIND, NAME])),
+    Form::ListOf(&Form::Fields(&[GROUP, KIND, NAME])),
     "Issuers of other API groups.",
 );
 

@@ -7,8 +7,8 @@ use super::allowed::Issuers;
 use super::naming::{CLUSTER_ISSUER, ISSUER, ISSUER_GROUP, ISSUER_KIND, name_fields};
 use crate::checks::Check;
 use crate::document::{Node, Read};
+use crate::kinds::{Object, Shape, entry_text, ingress};
 use crate::model::{IssuerKey, Manual, Violation, Violations};
-use crate::objects::{Object, Shape, entry_text, ingress};
 use crate::values::text::quoted;
 
 pub(super) const MANUAL: Manual = Manual {

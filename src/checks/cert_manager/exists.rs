@@ -4,7 +4,7 @@ use super::allowed::Issuers;
 use super::naming::issuers_named;
 use crate::checks::Check;
 use crate::model::{FactKind, Manual, Violation};
-use crate::settings::{Field, Form, Naming, Setting};
+use crate::settings::{Field, Form, ObjectNames, Setting};
 
 pub(super) const SETTING: Setting =
     Setting::new("issuerMustExist", Form::Flag, "The named issuer must exist in the cluster.");

@@ -6,8 +6,8 @@ use super::allowed::Issuers;
 use super::naming::{name_fields, switch_to};
 use crate::checks::Check;
 use crate::document::{Node, Read};
+use crate::kinds::{Object, Shape, ingress, is_true};
 use crate::model::{Manual, Violation};
-use crate::objects::{Object, Shape, ingress, is_true};
 use crate::settings::{Field, Form, Setting};
 
 pub(super) const SETTING: Setting =

@@ -11,13 +11,13 @@ use std::sync::Arc;
 pub(crate) use naming::issuers_named;
 
 use super::{Block, Check};
-use crate::objects::Shape;
+use crate::kinds::Shape;
 use crate::settings::{Field, Form, Setting};
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "certManager",
-        Form::Block(&[
+        Form::Fields(&[
             allowed::CLUSTER_ISSUERS,
             allowed::ISSUERS,
             allowed::EXTERNAL_ISSUERS,

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::document::{Node, Read, pointer};
+use crate::kinds::{Object, Shape, entry_text};
 use crate::model::{Edit, Impact, IssuerKey, Repair};
-use crate::objects::{Object, Shape, entry_text};
 
 pub(super) const CLUSTER_ISSUER: &str = "cert-manager.io/cluster-issuer";
 pub(super) const ISSUER: &str = "cert-manager.io/issuer";

@@ -2,9 +2,9 @@
 
 use crate::checks::Check;
 use crate::document::{Node, Read};
+use crate::kinds::Object;
 use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation};
-use crate::objects::Object;
-use crate::settings::{Field, Form, List, Naming, Setting};
+use crate::settings::{Field, Form, List, ObjectNames, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
 

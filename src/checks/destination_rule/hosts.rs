@@ -1,8 +1,8 @@
 //! The host that a DestinationRule steers.
 
 use crate::checks::Check;
+use crate::kinds::destination_rule;
 use crate::model::{Manual, Violation};
-use crate::objects::destination_rule;
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::HostPattern;
 use crate::values::text::quoted;

@@ -9,8 +9,8 @@ mod tls_mode;
 
 use super::{Block, read_each};
 
+use crate::kinds::{Object, Shape, destination_rule};
 use crate::model::Violation;
-use crate::objects::{Object, Shape, destination_rule};
 use crate::settings::{Form, Setting};
 
 const SETTINGS: &[Setting] = &[
@@ -23,7 +23,7 @@ const SETTINGS: &[Setting] = &[
 ];
 
 pub(super) const BLOCK: Block = Block {
-    setting: Setting::new("destinationRule", Form::Block(SETTINGS), "Checks on Istio DestinationRules."),
+    setting: Setting::new("destinationRule", Form::Fields(SETTINGS), "Checks on Istio DestinationRules."),
     shapes: &[Shape::DestinationRule],
     manuals: &[
         &hosts::NOT_ALLOWED_MANUAL,

@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 
 use super::placed;
 use crate::document::{Node, Read};
+use crate::kinds::Object;
+use crate::kinds::destination_rule::{self, Level};
 use crate::model::{Extent, Manual, Violation, Violations};
-use crate::objects::Object;
-use crate::objects::destination_rule::{self, Level};
 use crate::values::{Ports, Protocol};
 
 /// Past this many pairs of subset and top-level port, a port's entry is not traced into subsets,
 /// so that cost stays in line with the object's size.
-pub(super) const MOST_PAIRS: usize = 65_536;
+pub(super) const MAX_PAIRS: usize = 65_536;
 
 fn port_of(entry: Node) -> Ports {
     destination_rule::port_number(entry).map(|number| Protocol::Tcp.range(number, number)).unwrap_or_default()
@@ -43,7 +43,7 @@ pub(super) fn judge_each(
             };
             let ports = if is_entry { port_of(settings) } else { ports_without_entry(level) };
             let heirs = inheriting.get_or_init(|| if level.subset.is_none() { heirs(object) } else { Vec::new() });
-            let heirs = if is_entry && heirs.len() * entry_count > MOST_PAIRS { &[] } else { &heirs[..] };
+            let heirs = if is_entry && heirs.len() * entry_count > MAX_PAIRS { &[] } else { &heirs[..] };
             let inherited = heirs.iter().map(|(subset, open)| (subset.map(str::to_owned), open.intersection(&ports)));
             let governed = inherited.chain([(level.subset.map(str::to_owned), ports.clone())]).collect();
             out.add(placed(violation.extending(Extent::Subsets(governed)), object));

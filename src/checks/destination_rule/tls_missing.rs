@@ -7,9 +7,9 @@ use serde_json::json;
 use super::{placed, tls_blocks, tls_mode};
 use crate::checks::Check;
 use crate::document::{Node, Read};
+use crate::kinds::Object;
+use crate::kinds::destination_rule::{self, Level};
 use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation, Violations};
-use crate::objects::Object;
-use crate::objects::destination_rule::{self, Level};
 use crate::settings::{Field, Form, Setting};
 use crate::values::{Ports, Protocol};
 
@@ -81,7 +81,7 @@ fn unprotected(object: &Object, out: &mut Violations) -> Read<Vec<Violation>> {
     let top = destination_rule::top_level(object);
     let (top_has_tls, top_entries) = (destination_rule::tls(top.policy)?.is_some(), entries(top)?);
     let (top_bare, mut found) = (top_entries.all.without(&top_entries.protected), Vec::new());
-    let is_traced = top_entries.bare.len() * object.spec.get("subsets").children().count() <= tls_blocks::MOST_PAIRS;
+    let is_traced = top_entries.bare.len() * object.spec.get("subsets").children().count() <= tls_blocks::MAX_PAIRS;
     let mut judge = |level: Level| {
         let (has_tls, own) = (destination_rule::tls(level.policy)?.is_some(), entries(level)?);
         let mut report = |node: Node, message: String, help: &str, ports: Ports| {

@@ -2,8 +2,8 @@
 
 use super::tls_blocks;
 use crate::checks::Check;
+use crate::kinds::destination_rule::{self, TLS_MODES};
 use crate::model::{Manual, Violation};
-use crate::objects::destination_rule::{self, TLS_MODES};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{listing, quoted, suggestion};
 

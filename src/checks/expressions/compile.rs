@@ -33,7 +33,7 @@ const BUILT_IN: &[&str] = &[
 ];
 
 /// What is wrong, and what to do.
-type Problem = (String, String);
+type Diagnostic = (String, String);
 
 #[derive(Default)]
 pub(super) struct Program {
@@ -47,7 +47,7 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub(super) fn compile(source: &str) -> Result<Self, Problem> {
+    pub(super) fn compile(source: &str) -> Result<Self, Diagnostic> {
         if source.len() > LONGEST_SOURCE {
             return Err(("the expression is longer than 16 KiB".to_owned(), "split it into several".to_owned()));
         }
@@ -59,7 +59,7 @@ impl Program {
         })
     }
 
-    fn parse(source: &str) -> Result<Self, Problem> {
+    fn parse(source: &str) -> Result<Self, Diagnostic> {
         let mut tree =
             functions::ENVIRONMENT.parser().max_recursion_depth(DEEPEST_NESTING).parse(source).map_err(|errors| {
                 let first = errors
@@ -110,7 +110,7 @@ struct Walk {
 }
 
 impl Walk {
-    fn visit(&mut self, expression: &mut IdedExpr) -> Result<(), Problem> {
+    fn visit(&mut self, expression: &mut IdedExpr) -> Result<(), Diagnostic> {
         self.steps += 1;
         if let Some((path, is_optional)) = fixed_path(expression) {
             return self.note_path(&path, is_optional);
@@ -140,7 +140,7 @@ impl Walk {
         }
     }
 
-    fn note_path(&mut self, path: &[String], is_optional: bool) -> Result<(), Problem> {
+    fn note_path(&mut self, path: &[String], is_optional: bool) -> Result<(), Diagnostic> {
         let Some((name, keys)) = path.split_first().filter(|(name, _)| !self.locals.contains(name)) else {
             return Ok(());
         };
@@ -163,7 +163,7 @@ impl Walk {
         matches!(&target.expr, Expr::Ident(name) if BUILT_IN.contains(&&**name) && !self.locals.contains(name))
     }
 
-    fn visit_call(&mut self, call: &mut CallExpr) -> Result<(), Problem> {
+    fn visit_call(&mut self, call: &mut CallExpr) -> Result<(), Diagnostic> {
         let name = call.func_name.clone();
         let is_function = name.starts_with(char::is_alphabetic);
         if is_function {
@@ -190,7 +190,7 @@ impl Walk {
     }
 
     /// The library finds a misspelt function only when it runs, so run it on nulls.
-    fn require_function(&self, call: &CallExpr) -> Result<(), Problem> {
+    fn require_function(&self, call: &CallExpr) -> Result<(), Diagnostic> {
         let null = || IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Null) };
         let target = call
             .target

@@ -57,7 +57,7 @@ fn ip(value: &Value) -> Option<IpAddr> {
 
 fn cidr(value: &Value) -> Option<IpNet> {
     match (typed(value), text(value).map(Cidr::parse)) {
-        (Some(Typed::Cidr(block)), _) | (_, Some(Cidr::Block(block))) => Some(block),
+        (Some(Typed::Cidr(block)), _) | (_, Some(Cidr::Valid(block))) => Some(block),
         _ => None,
     }
 }

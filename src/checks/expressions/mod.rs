@@ -12,9 +12,9 @@ use cel::{ExecutionError, Value};
 use self::compile::Program;
 use super::{Block, Check};
 use crate::document::{Content, Gap, Node, Read};
+use crate::kinds::{Object, Place};
 use crate::model::{Manual, Subject, Violation};
-use crate::objects::{Object, Place};
-use crate::settings::{Field, Form, Naming, Setting, Templated};
+use crate::settings::{Field, Form, ObjectNames, Setting, Templated};
 use crate::values::text::{cut, hex, printable, quoted};
 
 const NAME: Setting = Setting::new("name", Form::Scalar, "Makes the check id `expression/NAME`.").required();
@@ -32,7 +32,7 @@ pub(super) const MANUAL: Manual = Manual {
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "expressions",
-        Form::ListOf(&Form::Block(&[NAME, EXPRESSION, MESSAGE])),
+        Form::ListOf(&Form::Fields(&[NAME, EXPRESSION, MESSAGE])),
         "CEL checks, on any kind.",
     ),
     shapes: &[],
@@ -61,10 +61,10 @@ fn read(entry: Field) -> Option<Check> {
         name_field.mistake(format!("{} cannot be part of a check id", quoted(&name)), "use letters, digits and dashes");
     }
     let text = source.literal();
-    let compiled = entry.scope.compile_once(&text, || Program::compile(&text).map(Arc::new));
+    let compiled = entry.resolver.compile_once(&text, || Program::compile(&text).map(Arc::new));
     let program = compiled.map_err(|(message, help)| source.mistake(message, help)).ok()?;
-    program.vars.iter().for_each(|name| entry.scope.require_var(name, source.node));
-    program.networks.iter().for_each(|name| drop(entry.scope.network(name, source.node)));
+    program.vars.iter().for_each(|name| entry.resolver.require_var(name, source.node));
+    program.networks.iter().for_each(|name| drop(entry.resolver.network(name, source.node)));
 
     let id = format!("expression/{name}");
     let expression = Expression { id: id.clone(), program, message: entry.get(&MESSAGE).and_then(Field::one) };

@@ -6,13 +6,13 @@ mod unique;
 mod wildcard;
 
 use super::{Block, read_each};
-use crate::objects::hosts::SHAPES;
+use crate::kinds::hosts::SHAPES;
 use crate::settings::{Form, Setting};
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "hosts",
-        Form::Block(&[allowed::SETTING, allowed::CATCH_ALL, forbidden::SETTING, wildcard::SETTING, unique::SETTING]),
+        Form::Fields(&[allowed::SETTING, allowed::CATCH_ALL, forbidden::SETTING, wildcard::SETTING, unique::SETTING]),
         "Checks on host names, of Ingresses and of the other kinds with hosts that `kinds` names.",
     ),
     shapes: SHAPES,

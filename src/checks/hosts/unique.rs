@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use crate::checks::Check;
 use crate::document::Read;
+use crate::kinds::{Shape, hosts, ingress};
 use crate::model::{Claim, FactKind, Holder, Manual, Subject, Violation, Violations};
-use crate::objects::{Shape, hosts, ingress};
-use crate::settings::{Field, Form, Naming, Setting};
+use crate::settings::{Field, Form, ObjectNames, Setting};
 use crate::values::text::quoted;
 
 pub(super) const SETTING: Setting =

@@ -1,8 +1,8 @@
 //! Wildcard hosts.
 
 use crate::checks::Check;
+use crate::kinds::hosts;
 use crate::model::{Manual, Violation};
-use crate::objects::hosts;
 use crate::settings::{Field, Form, Setting};
 use crate::values::Host;
 use crate::values::text::quoted;

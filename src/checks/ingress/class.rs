@@ -1,8 +1,8 @@
 //! Which controller serves an Ingress.
 
 use crate::checks::Check;
+use crate::kinds::ingress;
 use crate::model::{Edit, Impact, Manual, Repair, Violation};
-use crate::objects::ingress;
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::quoted;
 

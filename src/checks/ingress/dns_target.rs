@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 
 use crate::checks::Check;
+use crate::kinds::comma_list;
 use crate::model::{Manual, Named, Violation};
-use crate::objects::comma_list;
 use crate::settings::{Field, Form, List, Setting, words_of};
 use crate::values::text::{listing, quoted};
 use crate::values::{Addresses, Cidr, Depth, Host, HostPattern};
@@ -44,7 +44,7 @@ fn read_targets(list: Field) -> (Addresses, List<HostPattern>) {
 
 fn is_address(item: Field, word: &str) -> bool {
     let is_dotted_name = word.contains('.') && word.contains(|c: char| c.is_ascii_alphabetic() || c == '*');
-    item.scope.has_network(word)
+    item.resolver.has_network(word)
         || Cidr::parse_or_address(word) != Cidr::Invalid
         || !(is_dotted_name || word.contains('*'))
 }

@@ -6,13 +6,13 @@ mod source;
 mod tls;
 
 use super::{Block, read_each};
-use crate::objects::Shape;
+use crate::kinds::Shape;
 use crate::settings::{Form, Setting};
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "ingress",
-        Form::Block(&[class::SETTING, tls::SETTING, source::SETTING, dns_target::SETTING]),
+        Form::Fields(&[class::SETTING, tls::SETTING, source::SETTING, dns_target::SETTING]),
         "Checks on Ingresses.",
     ),
     shapes: &[Shape::Ingress],

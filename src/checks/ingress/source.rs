@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::checks::Check;
 use crate::document::{Gap, Node, Read};
+use crate::kinds::{Object, comma_list, ingress, is_true};
 use crate::model::{Environment, Extent, Manual, Violation};
-use crate::objects::{Object, comma_list, ingress, is_true};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Cidr};
@@ -100,7 +100,7 @@ fn listed<'a>(list: Node<'a>, key: &str, voider: Option<Node<'a>>, parse: fn(&st
     let (mut blocks, mut gaps) = (Vec::new(), Vec::new());
     for item in comma_list(list)? {
         match item.map(|item| (item, parse(item))) {
-            Ok((_, Cidr::Block(block))) => blocks.push(block),
+            Ok((_, Cidr::Valid(block))) => blocks.push(block),
             Ok((item, _)) => gaps.push(
                 *list.malformed(format!("{} is not a plain CIDR", quoted(item)), "list CIDRs, with commas between"),
             ),

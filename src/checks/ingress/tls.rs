@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use crate::checks::Check;
 use crate::document::{Gap, Node, Read};
+use crate::kinds::ingress;
 use crate::model::{Manual, Subject, Violation, Violations};
-use crate::objects::ingress;
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::quoted;
 use crate::values::{Depth, Host};

@@ -8,7 +8,7 @@ use crate::document::pointer;
 use crate::model::Impact;
 use crate::settings::{Field, Form, Setting};
 
-const FORM: Form = Form::Block(&[required::SETTING, forbidden::SETTING]);
+const FORM: Form = Form::Fields(&[required::SETTING, forbidden::SETTING]);
 
 pub(super) const ANNOTATIONS: Block = Block {
     setting: Setting::new("annotations", FORM, "Checks on `metadata.annotations`, of any kind."),

@@ -4,8 +4,8 @@ use super::Section;
 use crate::checks::Check;
 use crate::checks::required::{FORM, Required};
 use crate::document::Read;
+use crate::kinds::{Object, entry_text};
 use crate::model::{Edit, Manual, Repair, Violation};
-use crate::objects::{Object, entry_text};
 use crate::settings::{Field, Setting};
 use crate::values::text::{hex, quoted};
 

@@ -2,8 +2,8 @@
 
 use super::{Side, is_judged_whole};
 use crate::checks::Check;
+use crate::kinds::network_policy;
 use crate::model::{Manual, Violation};
-use crate::objects::network_policy;
 use crate::settings::{Field, Form, Setting};
 use crate::values::{Flow, PodSet, Ports};
 

@@ -2,8 +2,8 @@
 
 use super::{Side, cidrs, is_judged_whole};
 use crate::checks::Check;
+use crate::kinds::network_policy::{self, Peer};
 use crate::model::{Manual, Violation};
-use crate::objects::network_policy::{self, Peer};
 use crate::settings::Field;
 use crate::values::text::quoted;
 use crate::values::{Flow, Ports};

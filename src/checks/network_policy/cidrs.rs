@@ -8,8 +8,8 @@ use ipnet::IpNet;
 use super::{Side, is_judged_whole};
 use crate::checks::Check;
 use crate::document::{Cause, Node, Read};
+use crate::kinds::network_policy::{self, Block, Peer};
 use crate::model::{Edit, Impact, Manual, Repair, Subject, Violation, Violations};
-use crate::objects::network_policy::{self, Block, Peer};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::listing;
 use crate::values::{Addresses, Flow, Ports};
@@ -17,7 +17,7 @@ use crate::values::{Addresses, Flow, Ports};
 const CIDRS: Setting = Setting::new("cidrs", Form::ONE_OR_MORE, "Addresses.").required();
 const PORTS: Setting = Setting::new("ports", Form::ONE_OR_MORE, "The only ports that this entry is about.");
 const ENTRIES: Form =
-    Form::Either(&[Form::ListOf(&Form::Either(&[Form::Scalar, Form::Block(&[CIDRS, PORTS])])), Form::Scalar]);
+    Form::Either(&[Form::ListOf(&Form::Either(&[Form::Scalar, Form::Fields(&[CIDRS, PORTS])])), Form::Scalar]);
 pub(super) const ALLOWED: Setting = Setting::new(
     "allowedCIDRs",
     ENTRIES,

@@ -8,9 +8,9 @@ mod ports;
 use std::sync::Arc;
 
 use super::{Block, Check};
+use crate::kinds::Shape;
+use crate::kinds::network_policy::Rule;
 use crate::model::Extent;
-use crate::objects::Shape;
-use crate::objects::network_policy::Rule;
 use crate::settings::{Field, Form, Setting};
 use crate::values::{Direction, Flow};
 
@@ -19,7 +19,7 @@ const PORT_NAMES: Setting = Setting::new(
     Form::ONE_OR_MORE,
     "Port names that pass the port checks. Any other name may be any port of its protocol.",
 );
-const SIDE: Form = Form::Block(&[
+const SIDE: Form = Form::Fields(&[
     cidrs::ALLOWED,
     cidrs::FORBIDDEN,
     ports::ALLOWED,
@@ -31,7 +31,7 @@ const EGRESS: Setting = Setting::new("egress", SIDE, "Limits on where pods may c
 const INGRESS: Setting = Setting::new("ingress", SIDE, "Limits on who may connect to pods.");
 
 pub(super) const BLOCK: Block = Block {
-    setting: Setting::new("networkPolicy", Form::Block(&[EGRESS, INGRESS]), "Checks on NetworkPolicies."),
+    setting: Setting::new("networkPolicy", Form::Fields(&[EGRESS, INGRESS]), "Checks on NetworkPolicies."),
     shapes: &[Shape::NetworkPolicy],
     manuals: &[
         &cidrs::NOT_ALLOWED_MANUAL,

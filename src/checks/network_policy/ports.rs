@@ -3,8 +3,8 @@
 use super::{Side, is_judged_whole};
 use crate::checks::Check;
 use crate::document::Node;
+use crate::kinds::network_policy;
 use crate::model::{Manual, Violation, Violations};
-use crate::objects::network_policy;
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::quoted;
 use crate::values::{Flow, Ports};

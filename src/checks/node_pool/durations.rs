@@ -2,8 +2,8 @@
 
 use crate::checks::Check;
 use crate::document::Node;
+use crate::kinds::{Object, node_pool};
 use crate::model::{Extent, Manual, Violation};
-use crate::objects::{Object, node_pool};
 use crate::settings::{Field, Form, Setting};
 use crate::values::Duration;
 use crate::values::text::quoted;
@@ -11,9 +11,9 @@ use crate::values::text::quoted;
 const MIN: Setting = Setting::new("min", Form::Scalar, "The shortest, inclusive.");
 const MAX: Setting = Setting::new("max", Form::Scalar, "The longest, inclusive.");
 pub(super) const CONSOLIDATE_AFTER: Setting =
-    Setting::new("consolidateAfter", Form::Block(&[MIN, MAX]), "Bounds on how long a node may idle.");
+    Setting::new("consolidateAfter", Form::Fields(&[MIN, MAX]), "Bounds on how long a node may idle.");
 pub(super) const EXPIRE_AFTER: Setting =
-    Setting::new("expireAfter", Form::Block(&[MIN, MAX]), "Bounds on how long a node may live.");
+    Setting::new("expireAfter", Form::Fields(&[MIN, MAX]), "Bounds on how long a node may live.");
 
 pub(super) const MANUAL: Manual = Manual {
     id: "nodepool/duration-out-of-range",

@@ -3,8 +3,8 @@
 use crate::checks::Check;
 use crate::checks::required::{self, Required};
 use crate::document::{Read, pointer};
+use crate::kinds::{Object, entry_text, node_pool};
 use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation};
-use crate::objects::{Object, entry_text, node_pool};
 use crate::settings::{Field, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use crate::checks::Check;
 use crate::document::{Content, Node, Read, pointer};
+use crate::kinds::{Object, node_pool};
 use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation};
-use crate::objects::{Object, node_pool};
 use crate::settings::{Field, Form, Setting};
 use crate::values::Quantity;
 use crate::values::text::quoted;

@@ -8,7 +8,7 @@ mod requirements;
 mod taints;
 
 use super::{Block, read_each};
-use crate::objects::Shape;
+use crate::kinds::Shape;
 use crate::settings::{Form, Setting};
 
 const SETTINGS: &[Setting] = &[
@@ -23,7 +23,7 @@ const SETTINGS: &[Setting] = &[
 ];
 
 pub(super) const BLOCK: Block = Block {
-    setting: Setting::new("nodePool", Form::Block(SETTINGS), "Checks on Karpenter NodePools."),
+    setting: Setting::new("nodePool", Form::Fields(SETTINGS), "Checks on Karpenter NodePools."),
     shapes: &[Shape::NodePool],
     manuals: &[
         &taints::MANUAL,

@@ -1,8 +1,8 @@
 //! The NodeClass that gives a pool its subnets, image and role.
 
 use crate::checks::Check;
+use crate::kinds::node_pool;
 use crate::model::{Manual, Violation};
-use crate::objects::node_pool;
 use crate::settings::{Field, Form, Setting};
 use crate::values::Glob;
 use crate::values::text::quoted;

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use crate::checks::{Check, required};
 use crate::document::Read;
+use crate::kinds::{Object, node_pool};
 use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation};
-use crate::objects::{Object, node_pool};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
@@ -16,7 +16,7 @@ const MIN: Setting = Setting::new("min", Form::Scalar, "The lowest value, inclus
 const MAX: Setting = Setting::new("max", Form::Scalar, "The highest value, inclusive.");
 pub(super) const SETTING: Setting = Setting::new(
     "requirements",
-    Form::MapOf(&Form::Either(&[Form::SCALARS, Form::Block(&[MIN, MAX]), Form::Scalar])),
+    Form::MapOf(&Form::Either(&[Form::SCALARS, Form::Fields(&[MIN, MAX]), Form::Scalar])),
     "For each node label, the values that a node may have: a list, `{min, max}`, or `absent`.",
 );
 

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use crate::checks::{Check, required};
 use crate::document::{Node, Read};
+use crate::kinds::{Object, node_pool};
 use crate::model::{Edit, Impact, Manual, Repair, Subject, Violation};
-use crate::objects::{Object, node_pool};
 use crate::settings::{Field, Form, Setting, Templated};
 use crate::values::text::quoted;
 
@@ -16,7 +16,7 @@ const EFFECT: Setting =
         .required();
 pub(super) const SETTING: Setting = Setting::new(
     "requiredTaints",
-    Form::ListOf(&Form::Block(&[KEY, VALUE, EFFECT])),
+    Form::ListOf(&Form::Fields(&[KEY, VALUE, EFFECT])),
     "Taints that every node must have.",
 );
 

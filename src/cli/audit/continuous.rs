@@ -9,9 +9,9 @@ use prometheus_client::registry::Registry;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Args, audit_cluster, cluster_name};
-use crate::cli::{Failure, Status, live, serve};
+use crate::cli::{CommandError, Status, live, serve};
 use crate::cluster::{Api, reports, unpoisoned};
-use crate::policy::{ClusterPolicy, Held};
+use crate::policy::{ClusterPolicy, ClusterSet};
 use crate::report::{Report, policy_report};
 use crate::webhook::admin;
 use crate::webhook::metrics::{Labelled, encode, finding_labels, register};
@@ -75,15 +75,15 @@ impl Metrics {
 pub(super) fn run(args: &Args, interval: Duration) -> Status {
     let targets = args.live.targets();
     let ([target], false) = (&targets[..], interval.is_zero()) else {
-        return Err(Failure::Usage("--every audits one context, at an interval of 1s or more".to_owned()));
+        return Err(CommandError::Usage("--every audits one context, at an interval of 1s or more".to_owned()));
     };
     let source = args.policy.source();
     live::runtime()?.block_on(async {
         let api = Api::connect(&target.credentials).await?;
         let load = || {
             let named = target.cluster.as_deref().or(source.cluster.as_deref());
-            let policy = source.load_holding(if named.is_some() { Held::Only(named) } else { Held::All })?;
-            Ok::<_, Failure>(
+            let policy = source.load_for(if named.is_some() { ClusterSet::Only(named) } else { ClusterSet::All })?;
+            Ok::<_, CommandError>(
                 policy.cluster(cluster_name(&policy, target, source.cluster.as_deref(), Some(&api)))?.clone(),
             )
         };

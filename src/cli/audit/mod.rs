@@ -11,10 +11,10 @@ use std::time::Duration;
 use super::check::ReportArgs;
 use super::inputs::{PolicyArgs, kinds_of};
 use super::live::{self, LiveArgs, Target};
-use super::{Failure, Status, output, serve};
+use super::{CommandError, Status, output, serve};
 use crate::cluster::Api;
 use crate::engine;
-use crate::manifests::{Counts, Problem};
+use crate::manifests::{Counts, Diagnostic};
 use crate::model::Outcome;
 use crate::policy::{ClusterPolicy, Policy};
 use crate::report::{Format, Judged, Report};
@@ -91,7 +91,7 @@ async fn audit_cluster(api: &Api, cluster: &Arc<ClusterPolicy>, args: &Args) -> 
     report
 }
 
-fn audit_fleet(args: &Args, rows: &mut Vec<Vec<String>>) -> Result<Report, Failure> {
+fn audit_fleet(args: &Args, rows: &mut Vec<Vec<String>>) -> Result<Report, CommandError> {
     let (policy, runtime, targets) = (args.policy.load()?, live::runtime()?, args.live.targets());
     let mut connected = Vec::new();
     for target in &targets {
@@ -130,7 +130,12 @@ fn audit_fleet(args: &Args, rows: &mut Vec<Vec<String>>) -> Result<Report, Failu
 }
 
 /// `saw_everything`: only then does an exception's silence mean that nothing uses it.
-fn idle_exceptions(policy: &Policy, audited: &[&ClusterPolicy], report: &Report, saw_everything: bool) -> Vec<Problem> {
+fn idle_exceptions(
+    policy: &Policy,
+    audited: &[&ClusterPolicy],
+    report: &Report,
+    saw_everything: bool,
+) -> Vec<Diagnostic> {
     let used: HashSet<_> = report.entries().flat_map(|(_, entry)| &entry.finding.exceptions).collect();
     let applied: HashSet<_> =
         audited.iter().flat_map(|cluster| &cluster.exceptions).map(|exception| &exception.name).collect();
@@ -145,7 +150,7 @@ fn idle_exceptions(policy: &Policy, audited: &[&ClusterPolicy], report: &Report,
                 .then(|| format!("the exception {name} is unused: no audited object needs it")),
         }
     });
-    notices.map(|message| Problem::new("", message)).collect()
+    notices.map(|message| Diagnostic::new("", message)).collect()
 }
 
 const TABLE_OUTCOMES: [Outcome; 5] =

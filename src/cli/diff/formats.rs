@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::{Change, Effect};
-use crate::manifests::Problem;
+use crate::manifests::Diagnostic;
 use crate::model::Outcome;
 use crate::report::{Entry, markdown_code, problems_as_json};
 use crate::values::text::{counted, printable};
@@ -36,7 +36,7 @@ fn detail(entry: &Entry) -> &str {
     if entry.finding.outcome == Outcome::Mutated { &entry.finding.help } else { &entry.finding.message }
 }
 
-pub(super) fn write(format: Format, changes: &[Change], errors: &[Problem], out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(format: Format, changes: &[Change], errors: &[Diagnostic], out: &mut dyn Write) -> io::Result<()> {
     let clusters = changes.chunk_by(|a, b| a.cluster == b.cluster);
     match format {
         Format::Json => {

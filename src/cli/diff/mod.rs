@@ -11,9 +11,9 @@ use serde::Serialize;
 use super::inputs::{PolicyArgs, ReadArgs, RequestArgs, kinds_of};
 use super::judging::Session;
 use super::live::{self, LiveArgs};
-use super::{Failure, Status, output};
+use super::{CommandError, Status, output};
 use crate::engine;
-use crate::manifests::{Found, Problem};
+use crate::manifests::{Diagnostic, Found};
 use crate::model::{Finding, Impact, Outcome};
 use crate::policy::{ClusterPolicy, Policy};
 use crate::report::{Format, Identity, Judged};
@@ -69,7 +69,7 @@ struct Sides {
     policies: [Option<Arc<ClusterPolicy>>; 2],
 }
 
-fn sides(policies: &[Policy; 2], only: Option<&str>) -> Result<Vec<Sides>, Failure> {
+fn sides(policies: &[Policy; 2], only: Option<&str>) -> Result<Vec<Sides>, CommandError> {
     let mut names: BTreeSet<_> =
         policies.iter().flat_map(|policy| &policy.clusters).filter_map(|cluster| cluster.name()).map(Some).collect();
     if only.is_some() && !names.contains(&only) {
@@ -93,7 +93,7 @@ pub(super) fn run(args: &Args) -> Status {
     let policies = [load(&args.old)?, load(&args.new)?];
     let clusters =
         |sides: &[Sides]| sides.iter().flat_map(|sides| sides.policies.iter().flatten().cloned()).collect::<Vec<_>>();
-    let (mut changes, mut errors, mut notices) = (Vec::new(), Vec::<Problem>::new(), Vec::new());
+    let (mut changes, mut errors, mut notices) = (Vec::new(), Vec::<Diagnostic>::new(), Vec::new());
     let mut compare = |session: Session, sides: &[Sides]| {
         let visited = session
             .visit(|found| sides.iter().flat_map(|sides| changes_of(&session, found, sides)).collect::<Vec<_>>());
@@ -104,7 +104,7 @@ pub(super) fn run(args: &Args) -> Status {
     if args.live.is_given() {
         let runtime = live::runtime()?;
         for target in args.live.targets() {
-            let api = runtime.block_on(target.connect()).map_err(|error| Failure::Inputs(vec![error]))?;
+            let api = runtime.block_on(target.connect()).map_err(|error| CommandError::Inputs(vec![error]))?;
             let name = policies
                 .iter()
                 .find_map(|policy| super::audit::cluster_name(policy, &target, args.cluster.as_deref(), Some(&api)));

@@ -10,9 +10,9 @@ use std::path::PathBuf;
 use super::inputs::ReadArgs;
 use super::judging::Session;
 use super::live::{self, LiveArgs};
-use super::{Failure, Status, output};
+use super::{CommandError, Status, output};
 
-use crate::objects::Shape;
+use crate::kinds::Shape;
 use crate::policy::STARTER;
 use crate::values::text::counted;
 
@@ -40,26 +40,26 @@ pub(super) fn run(args: &Args) -> Status {
     std::fs::File::create_new(&args.output).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| {
         match error.kind() {
             std::io::ErrorKind::AlreadyExists => {
-                Failure::Usage(format!("{path} exists, and is left as it is; choose another with --output"))
+                CommandError::Usage(format!("{path} exists, and is left as it is; choose another with --output"))
             }
-            _ => Failure::Usage(format!("cannot write {path}: {error}")),
+            _ => CommandError::Usage(format!("cannot write {path}: {error}")),
         }
     })?;
     output::note("note", &format!("wrote {path}; try it with `fleetgate check --policy {path} PATH`"));
     Ok(status)
 }
 
-fn derive(args: &Args) -> Result<(String, u8), Failure> {
+fn derive(args: &Args) -> Result<(String, u8), CommandError> {
     let kinds = Shape::PRIMARY.map(Shape::kind).to_vec();
     let mut inputs = args.read.inputs(&args.paths);
     if args.live.is_given() {
         let runtime = live::runtime()?;
         for target in args.live.targets() {
-            let api = runtime.block_on(target.connect()).map_err(|error| Failure::Inputs(vec![error]))?;
+            let api = runtime.block_on(target.connect()).map_err(|error| CommandError::Inputs(vec![error]))?;
             let (listed, _) =
                 runtime.block_on(live::snapshot(&api, Vec::new(), kinds.clone(), args.read.namespace.as_deref()));
             if !listed.inputs.errors.is_empty() {
-                return Err(Failure::Inputs(listed.inputs.errors));
+                return Err(CommandError::Inputs(listed.inputs.errors));
             }
             inputs.files.extend(listed.inputs.files);
         }
@@ -67,7 +67,7 @@ fn derive(args: &Args) -> Result<(String, u8), Failure> {
     let session = Session::of(Vec::new(), inputs, args.read.reading(kinds));
     let visited = session.visit(|found| observe::observe(&found.object));
     if visited.results.is_empty() && !visited.errors.is_empty() {
-        return Err(Failure::Inputs(visited.errors));
+        return Err(CommandError::Inputs(visited.errors));
     }
     output::problems(&visited.errors, &visited.notices);
 

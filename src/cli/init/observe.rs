@@ -1,9 +1,9 @@
 //! What one object uses, of the things that a policy lists.
 
 use crate::checks::issuers_named;
+use crate::kinds::network_policy::{self, Peer};
+use crate::kinds::{Object, Place, Shape, destination_rule, hosts, ingress, node_pool};
 use crate::model::IssuerKey;
-use crate::objects::network_policy::{self, Peer};
-use crate::objects::{Object, Place, Shape, destination_rule, hosts, ingress, node_pool};
 use crate::settings::scalar_text;
 use crate::values::{Addresses, Direction, Ports, Protocol, Quantity};
 

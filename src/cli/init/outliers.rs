@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::propose::{literal, prune};
-use crate::cli::Failure;
+use crate::cli::CommandError;
 use crate::cli::judging::Session;
 use crate::engine;
+use crate::kinds::Place;
 use crate::model::{Extent, MALFORMED, Violation};
-use crate::objects::Place;
 use crate::policy::Policy;
 use crate::values::{Addresses, HostPattern, Ports};
 use crate::yaml::emit::Layout;
@@ -24,7 +24,7 @@ pub(super) struct Outlier {
 }
 
 /// What cannot be read or decided gets no exception: that would hide it.
-pub(super) fn find(draft: &str, session: &Session) -> Result<Vec<Outlier>, Failure> {
+pub(super) fn find(draft: &str, session: &Session) -> Result<Vec<Outlier>, CommandError> {
     let policy = Policy::load("the proposed policy", draft, &|_| Ok(Vec::new()))?;
     let cluster = policy.cluster(None)?;
     let visited = session.visit(|found| {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::observe::Use;
 use super::outliers::Outlier;
-use crate::objects::Shape;
+use crate::kinds::Shape;
 use crate::values::{Addresses, Direction, HostPattern};
 use crate::yaml::emit::Layout;
 

@@ -8,9 +8,9 @@ use super::file;
 use crate::cli::inputs::groups_of;
 use crate::document::{Document, Node};
 use crate::engine::{self, NodeRepairs, Request, User};
-use crate::manifests::{Inputs, OfflineFacts, Origin, Problem, Reading, SourceFile};
+use crate::kinds::{Kind, Object};
+use crate::manifests::{Diagnostic, Inputs, OfflineFacts, Origin, Reading, SourceFile};
 use crate::model::{Finding, Outcome, Stored};
-use crate::objects::{Kind, Object};
 use crate::policy::{ClusterError, Policy};
 use crate::settings::{Mistakes, Setting, scalar_text};
 use crate::values::text::{quoted, suggestion};
@@ -35,7 +35,7 @@ impl<'a> Case<'a> {
         [self.node, self.defaults].into_iter().map(|parent| parent.get(setting.key)).find(|node| node.is_written())
     }
 
-    fn unreadable(&self, at: Node, errors: &[Problem]) {
+    fn unreadable(&self, at: Node, errors: &[Diagnostic]) {
         for error in errors {
             let line = error.position.map(|position| format!(":{}", position.line)).unwrap_or_default();
             self.mistakes.add(

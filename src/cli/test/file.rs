@@ -32,19 +32,19 @@ pub(super) const DATE: Setting =
 pub(super) const FACTS: Setting =
     Setting::new("facts", Form::ONE_OR_MORE, "Files with the cluster's namespaces, issuers and Ingresses.");
 pub(super) const EXPECT: Setting =
-    Setting::new("expect", Form::Block(EXPECTATIONS), "Every finding. What is left out must not be found.");
+    Setting::new("expect", Form::Fields(EXPECTATIONS), "Every finding. What is left out must not be found.");
 
 pub(super) const POLICY: Setting =
     Setting::new("policy", Form::Scalar, "The policy's path from this file. `--policy` replaces it.");
 pub(super) const CASES: Setting = Setting::new(
     "cases",
-    Form::ListOf(&Form::Block(&[NAME, OBJECT, STORED, CLUSTER, USER, GROUPS, DATE, FACTS, EXPECT])),
+    Form::ListOf(&Form::Fields(&[NAME, OBJECT, STORED, CLUSTER, USER, GROUPS, DATE, FACTS, EXPECT])),
     "The cases.",
 )
 .required();
 
 /// `cluster`, `date` and `facts` at the top are each case's default.
-pub(crate) const FORM: Form = Form::Block(&[
+pub(crate) const FORM: Form = Form::Fields(&[
     Setting::new("version", Form::Choice(&["1"]), "The format's version: 1.").required(),
     POLICY,
     CLUSTER,

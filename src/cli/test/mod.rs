@@ -11,7 +11,7 @@ pub(super) use file::FORM;
 
 use self::case::Case;
 use super::inputs::PolicyArgs;
-use super::{Failure, Status, output};
+use super::{CommandError, Status, output};
 use crate::manifests::{Inputs, SourceFile};
 use crate::policy::{Policy, PolicyError};
 use crate::settings::{Mistakes, scalar_text};
@@ -45,7 +45,7 @@ struct Suite {
 pub(super) fn run(args: &Args) -> Status {
     let inputs = Inputs::read(&args.paths);
     if !inputs.errors.is_empty() {
-        return Err(Failure::Inputs(inputs.errors));
+        return Err(CommandError::Inputs(inputs.errors));
     }
     let mut suite = Suite::default();
     for file in inputs
@@ -56,7 +56,9 @@ pub(super) fn run(args: &Args) -> Status {
         suite.run_file(file, args.policy.as_deref())?;
     }
     if suite.passed + suite.failed == 0 {
-        return Err(Failure::Usage("no test file was found; name one, or end its name with .test.yaml".to_owned()));
+        return Err(CommandError::Usage(
+            "no test file was found; name one, or end its name with .test.yaml".to_owned(),
+        ));
     }
     for (path, Tested { policy, exercised }) in &suite.policies {
         let idle: Vec<_> =
@@ -72,7 +74,7 @@ pub(super) fn run(args: &Args) -> Status {
 }
 
 impl Suite {
-    fn run_file(&mut self, file: &SourceFile, policy: Option<&Path>) -> Result<(), Failure> {
+    fn run_file(&mut self, file: &SourceFile, policy: Option<&Path>) -> Result<(), CommandError> {
         let read = |dialect| {
             yaml::read_one(&file.text, dialect).map_err(|error| PolicyError::of_syntax(&file.name, &file.text, error))
         };

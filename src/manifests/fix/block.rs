@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::reconcile::{Editor, Owner, Strategy};
 use crate::yaml::emit::Layout;
-use crate::yaml::{Form, Syntax};
+use crate::yaml::{Syntax, SyntaxKind};
 
 impl Editor<'_> {
     fn column(&self, at: usize) -> usize {
@@ -26,15 +26,15 @@ impl Editor<'_> {
         let (mut map_indent, mut list_indent) = (None, None);
         let mut pending = std::collections::VecDeque::from([root]);
         while let Some(syntax) = pending.pop_front().filter(|_| map_indent.is_none() || list_indent.is_none()) {
-            let Form::Map { entries, is_flow: false } = &syntax.form else { continue };
+            let SyntaxKind::Map { entries, is_flow: false } = &syntax.kind else { continue };
             for (key, value) in entries {
                 let from_key = |column: Option<usize>| column?.checked_sub(self.column(key.span.start));
-                match &value.form {
-                    Form::Map { entries, is_flow: false } => {
+                match &value.kind {
+                    SyntaxKind::Map { entries, is_flow: false } => {
                         map_indent =
                             map_indent.or(from_key(entries.first().map(|(first, _)| self.column(first.span.start))));
                     }
-                    Form::List { items, is_flow: false } => {
+                    SyntaxKind::List { items, is_flow: false } => {
                         list_indent =
                             list_indent.or_else(|| from_key(items.first().and_then(|first| self.dash_column(first))));
                     }

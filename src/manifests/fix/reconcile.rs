@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::Splice;
 use crate::yaml::emit::{self, Layout};
-use crate::yaml::{Chunk, Dialect, Form, Style, Syntax, key_text};
+use crate::yaml::{Chunk, Dialect, Style, Syntax, SyntaxKind, key_text};
 
 /// Each is tried in turn, until one reads back right.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,11 +71,11 @@ impl<'t> Editor<'t> {
         if old == new {
             return Some(());
         }
-        self.met_anchor |= matches!(syntax.form, Form::Anchor(_) | Form::Alias(_));
-        match (&syntax.form, old, new) {
-            (Form::Anchor(target), ..) => self.reconcile(target, owner, old, new),
-            (Form::Alias(_), ..) if self.strategy == Strategy::Plain => Some(()),
-            (Form::Alias(_), Value::Object(old), Value::Object(new)) => {
+        self.met_anchor |= matches!(syntax.kind, SyntaxKind::Anchor(_) | SyntaxKind::Alias(_));
+        match (&syntax.kind, old, new) {
+            (SyntaxKind::Anchor(target), ..) => self.reconcile(target, owner, old, new),
+            (SyntaxKind::Alias(_), ..) if self.strategy == Strategy::Plain => Some(()),
+            (SyntaxKind::Alias(_), Value::Object(old), Value::Object(new)) => {
                 let range = syntax.span.start..syntax.span.end;
                 let changed: Value =
                     new.clone().into_iter().filter(|(key, value)| old.get(key) != Some(value)).collect();
@@ -83,10 +83,10 @@ impl<'t> Editor<'t> {
                 self.replace(range.clone(), format!("{{<<: {} , {}", self.text.get(range)?, rest.strip_prefix('{')?));
                 Some(())
             }
-            (Form::Map { entries, is_flow }, Value::Object(old), Value::Object(new)) => {
+            (SyntaxKind::Map { entries, is_flow }, Value::Object(old), Value::Object(new)) => {
                 self.map(syntax, entries, *is_flow, owner, old, new)
             }
-            (Form::List { items, is_flow }, Value::Array(old), Value::Array(new)) => {
+            (SyntaxKind::List { items, is_flow }, Value::Array(old), Value::Array(new)) => {
                 items
                     .iter()
                     .zip(old)
@@ -102,7 +102,9 @@ impl<'t> Editor<'t> {
                     (added, false) => self.append_to_block_list(items, added),
                 }
             }
-            (Form::Scalar { .. } | Form::Alias(_), ..) if !old.is_array() => self.scalar(syntax, owner, new),
+            (SyntaxKind::Scalar { .. } | SyntaxKind::Alias(_), ..) if !old.is_array() => {
+                self.scalar(syntax, owner, new)
+            }
             _ => None,
         }
     }
@@ -136,7 +138,7 @@ impl<'t> Editor<'t> {
     }
 
     fn scalar(&mut self, syntax: &Syntax, owner: Owner, new: &Value) -> Option<()> {
-        let style = if let Form::Scalar { style, .. } = syntax.form { style } else { Style::Plain };
+        let style = if let SyntaxKind::Scalar { style, .. } = syntax.kind { style } else { Style::Plain };
         let mut written = match (new.as_str(), style) {
             (Some(text), Style::DoubleQuoted) => emit::double_quoted(text),
             (Some(text), Style::SingleQuoted) if !text.contains(crate::values::text::is_disruptive) => {
@@ -163,7 +165,8 @@ impl<'t> Editor<'t> {
 
     /// The comment after a block scalar's `|` or `>`, with the blanks before it.
     pub(super) fn header_comment(&self, key: &Syntax, value: &Syntax) -> Option<&'t str> {
-        let start = self.after_colon(key).filter(|_| matches!(value.form, Form::Scalar { style: Style::Block, .. }))?;
+        let start =
+            self.after_colon(key).filter(|_| matches!(value.kind, SyntaxKind::Scalar { style: Style::Block, .. }))?;
         let header = &self.text[start..self.end_of_line(start)];
         header.find('#').map(|hash| &header[header[..hash].trim_end().len()..])
     }
@@ -171,7 +174,7 @@ impl<'t> Editor<'t> {
     /// A value that is left out, as in `annotations:`. Its span says nothing.
     pub(super) fn is_empty(&self, syntax: &Syntax) -> bool {
         let written = self.text.get(syntax.span.start..syntax.span.end).unwrap_or_default();
-        matches!(&syntax.form, Form::Scalar { text, style: Style::Plain, .. } if text.is_empty() || text != written && text == "~")
+        matches!(&syntax.kind, SyntaxKind::Scalar { text, style: Style::Plain, .. } if text.is_empty() || text != written && text == "~")
     }
 
     pub(super) fn after_colon(&self, key: &Syntax) -> Option<usize> {
@@ -181,16 +184,16 @@ impl<'t> Editor<'t> {
 
     /// Just past a value's last character.
     pub(super) fn end_of(&self, syntax: &Syntax) -> Option<usize> {
-        match &syntax.form {
-            Form::Anchor(target) => self.end_of(target),
-            Form::Map { entries, is_flow: false } => self.end_of_entry(entries.last()?),
-            Form::List { items, is_flow: false } => self.end_of(items.last()?),
+        match &syntax.kind {
+            SyntaxKind::Anchor(target) => self.end_of(target),
+            SyntaxKind::Map { entries, is_flow: false } => self.end_of_entry(entries.last()?),
+            SyntaxKind::List { items, is_flow: false } => self.end_of(items.last()?),
             _ => Some(self.text.get(..syntax.span.end)?.trim_end_matches([' ', '\t', '\r', '\n']).len()),
         }
     }
 
     pub(super) fn end_of_entry(&self, (key, value): &(Syntax, Syntax)) -> Option<usize> {
-        if self.is_empty(value.target()) && !matches!(value.form, Form::Alias(_)) {
+        if self.is_empty(value.target()) && !matches!(value.kind, SyntaxKind::Alias(_)) {
             self.after_colon(key)
         } else {
             self.end_of(value)

@@ -10,7 +10,7 @@ pub(crate) use sensitive::Sensitive;
 use super::objects::{FileReader, Planned};
 use super::{Found, Visited};
 use crate::document::{Content, Document, Node};
-use crate::objects::{Kind, Object};
+use crate::kinds::{Kind, Object};
 use crate::yaml::{self, Dialect};
 
 /// Stands in for a value until the object is built.

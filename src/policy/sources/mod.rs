@@ -19,7 +19,7 @@ const VARS: Setting = Setting::new(
 );
 pub(super) const SETTING: Setting = Setting::new(
     "sources",
-    Form::ListOf(&Form::Block(&[terraform::SETTING, argocd::SETTING, terraform::CLUSTER, terraform::NETWORKS, VARS])),
+    Form::ListOf(&Form::Fields(&[terraform::SETTING, argocd::SETTING, terraform::CLUSTER, terraform::NETWORKS, VARS])),
     "Files that supply networks, vars and clusters. `fleetgate render` writes them into the policy.",
 );
 

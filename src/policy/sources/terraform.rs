@@ -14,8 +14,8 @@ pub(super) const CLUSTER: Setting =
     Setting::new("cluster", Form::Scalar, "The one cluster that these outputs are for.");
 const OUTPUT: Setting = Setting::new("output", Form::Scalar, "The output's name.").required();
 const KEYS: Setting = Setting::new("keys", Form::ONE_OR_MORE, "The keys to take from a map. A dot is part of a key.");
-const ONE: Form = Form::Either(&[Form::Scalar, Form::Block(&[OUTPUT, KEYS])]);
-pub(super) const REFERENCE: Form = Form::Either(&[Form::Scalar, Form::Block(&[OUTPUT, KEYS]), Form::ListOf(&ONE)]);
+const ONE: Form = Form::Either(&[Form::Scalar, Form::Fields(&[OUTPUT, KEYS])]);
+pub(super) const REFERENCE: Form = Form::Either(&[Form::Scalar, Form::Fields(&[OUTPUT, KEYS]), Form::ListOf(&ONE)]);
 pub(super) const NETWORKS: Setting = Setting::new(
     "networks",
     Form::MapOf(&REFERENCE),
@@ -23,7 +23,7 @@ pub(super) const NETWORKS: Setting = Setting::new(
 );
 
 /// What is wrong, and what to do.
-type Problem = (String, String);
+type Diagnostic = (String, String);
 
 pub(super) fn read(supplement: &mut Supplement, source: Node, texts: &[String]) {
     let mistakes = supplement.mistakes;
@@ -49,7 +49,8 @@ pub(super) fn read(supplement: &mut Supplement, source: Node, texts: &[String]) 
     }
     for (section, convert) in [(NETWORKS.key, network as fn(&[&Value]) -> _), (VARS.key, var)] {
         for entry in source.get(section).children() {
-            let named = |(problem, help): Problem| (format!("the output for {} {problem}", quoted(entry.key())), help);
+            let named =
+                |(problem, help): Diagnostic| (format!("the output for {} {problem}", quoted(entry.key())), help);
             match select(&outputs, entry).and_then(|values| convert(&values).map_err(named)) {
                 Ok(value) => supplement.define(cluster.as_deref(), section, entry.key(), value, entry),
                 Err((message, help)) => mistakes.add(entry, message, help),
@@ -58,7 +59,7 @@ pub(super) fn read(supplement: &mut Supplement, source: Node, texts: &[String]) 
     }
 }
 
-fn select<'o>(outputs: &'o Value, reference: Node) -> Result<Vec<&'o Value>, Problem> {
+fn select<'o>(outputs: &'o Value, reference: Node) -> Result<Vec<&'o Value>, Diagnostic> {
     if reference.is_list() {
         return Ok(reference.children().map(|one| select(outputs, one)).collect::<Result<Vec<_>, _>>()?.concat());
     }
@@ -91,7 +92,7 @@ fn leaves<'v>(value: &'v Value, found: &mut Vec<&'v Value>) {
     }
 }
 
-fn network(values: &[&Value]) -> Result<Value, Problem> {
+fn network(values: &[&Value]) -> Result<Value, Diagnostic> {
     let help = "an output for a network holds CIDRs or addresses: in a string, a list or a map";
     let mut addresses = Vec::new();
     for value in values {
@@ -102,7 +103,7 @@ fn network(values: &[&Value]) -> Result<Value, Problem> {
                 words_of(leaf.as_str().ok_or_else(|| (format!("holds {leaf}, which is no address"), help.to_owned()))?)
             {
                 match Cidr::parse_or_address(word) {
-                    Cidr::Block(block) if block == block.trunc() => addresses.push(word),
+                    Cidr::Valid(block) if block == block.trunc() => addresses.push(word),
                     _ => {
                         return Err((
                             format!("holds {}, which is no plain CIDR or address", quoted(word)),
@@ -122,7 +123,7 @@ fn network(values: &[&Value]) -> Result<Value, Problem> {
     if addresses.is_empty() { Err(("is not named".to_owned(), help.to_owned())) } else { Ok(addresses.into()) }
 }
 
-fn var(values: &[&Value]) -> Result<Value, Problem> {
+fn var(values: &[&Value]) -> Result<Value, Diagnostic> {
     let is_scalar = |value: &Value| !value.is_array() && !value.is_object() && !value.is_null();
     let items: Vec<_> = values
         .iter()

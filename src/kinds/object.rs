@@ -2,7 +2,7 @@
 
 use super::{Kind, Shape};
 use crate::document::{Gap, Node, Read};
-use crate::settings::Naming;
+use crate::settings::ObjectNames;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place<'a> {
@@ -99,7 +99,7 @@ impl<'a> Object<'a> {
     }
 }
 
-impl Naming for Object<'_> {
+impl ObjectNames for Object<'_> {
     fn namespace(&self) -> Read<&str> {
         match self.place {
             Place::Namespace(namespace) => Ok(namespace),

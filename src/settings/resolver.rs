@@ -36,7 +36,7 @@ impl<'p> Definitions<'p> {
 
 type Resolved = RefCell<HashMap<(Sort, String), Rc<dyn Any>>>;
 
-/// What the scopes of all clusters share.
+/// What the resolvers of all clusters share.
 pub(crate) struct Fleet<'p> {
     definitions: Definitions<'p>,
     /// Names that some cluster defines for itself.
@@ -65,7 +65,7 @@ impl<'p> Fleet<'p> {
     }
 }
 
-pub(crate) struct Scope<'p> {
+pub(crate) struct Resolver<'p> {
     fleet: &'p Fleet<'p>,
     cluster: Option<&'p str>,
     own: &'p Definitions<'p>,
@@ -74,7 +74,7 @@ pub(crate) struct Scope<'p> {
     used_local: Cell<bool>,
 }
 
-impl<'p> Scope<'p> {
+impl<'p> Resolver<'p> {
     pub(crate) fn new(fleet: &'p Fleet<'p>, cluster: Option<&'p str>, own: &'p Definitions<'p>) -> Self {
         Self {
             fleet,
@@ -87,7 +87,7 @@ impl<'p> Scope<'p> {
     }
 
     pub(crate) fn field(&'p self, node: Node<'p>) -> Field<'p> {
-        Field { node, scope: self }
+        Field { node, resolver: self }
     }
 
     pub(super) fn mistakes(&self) -> &Mistakes {

@@ -65,13 +65,13 @@ pub(crate) fn peer(node: Node<'_>) -> Read<Peer<'_>> {
     for field in std::iter::once(block.get("cidr")).chain(block.get("except").items()?) {
         let text = field.text_or_empty()?;
         match Cidr::parse(text) {
-            Cidr::Block(parsed) if blocks.first().is_some_and(|cidr| parsed.trunc().contains(cidr)) => {
+            Cidr::Valid(parsed) if blocks.first().is_some_and(|cidr| parsed.trunc().contains(cidr)) => {
                 return Err(field.malformed(
                     format!("{} leaves nothing of its cidr", quoted(text)),
                     "write a smaller block inside it",
                 ));
             }
-            Cidr::Block(parsed) => blocks.push(parsed.trunc()),
+            Cidr::Valid(parsed) => blocks.push(parsed.trunc()),
             Cidr::Ambiguous(why) => return Ok(Peer::Ambiguous(field, why)),
             Cidr::Invalid => {
                 let remedy = "write an address and a prefix length, such as 10.0.0.0/16";
