@@ -27,7 +27,7 @@ generate:
 	$(FLEETGATE) schema > policies/policy.schema.json
 	$(FLEETGATE) schema test > policies/test.schema.json
 	sed 's/^\(    mode:\) deny.*/\1 warn/' policies/starter.yaml > charts/fleetgate/files/starter.yaml
-	FLEETGATE_GENERATE=1 cargo test --lib cases::every_case_has_its_test
+	FLEETGATE_GENERATE=1 cargo test --lib the_generated
 	INSTA_UPDATE=always cargo test --lib cases::
 
 # PARTS picks some: make bench PARTS="webhook offline"

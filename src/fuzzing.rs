@@ -77,7 +77,7 @@ pub fn values(text: &str) {
 /// Reading manifests, and `fix`: the whole file reads back with only that document changed.
 pub fn fix(text: &str) {
     let inputs = Inputs::of(vec![SourceFile::new("a.yaml", Origin::Stream, text.to_owned())]);
-    inputs.visit(&Reading::default().of_every_kind(), &|_| {}, |_| ());
+    inputs.visit(&Reading { visits_all: true, ..Reading::default() }, &|_| {}, |_| ());
     let edits = [
         Edit::Set("/metadata/annotations/a".into(), "yes".into()),
         Edit::Remove("/metadata/labels/b".into()),

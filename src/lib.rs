@@ -11,14 +11,17 @@ mod engine;
 #[doc(hidden)]
 pub mod fuzzing;
 mod kinds;
+mod loading;
 mod manifests;
 mod model;
+mod offline;
 mod policy;
 #[cfg(test)]
 mod properties;
 mod report;
 mod settings;
 mod values;
+mod views;
 mod webhook;
 mod yaml;
 

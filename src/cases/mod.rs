@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use self::table::{CASES, Case};
 use crate::document::Document;
-use crate::engine::{self, Request, User};
-use crate::manifests::{Inputs, OfflineFacts, Origin, Reading, SourceFile};
-use crate::model::{Outcome, Stored};
+use crate::engine;
+use crate::manifests::{Inputs, Origin, Reading, SourceFile};
+use crate::offline::{Sender, Session, kinds_of};
 use crate::policy::Policy;
 use crate::report::{Format, Judged, Report};
 use crate::webhook::decide_offline;
@@ -16,7 +16,6 @@ use crate::yaml::emit::Layout;
 
 macro_rules! cases {
     ($($id:ident,)*) => {
-        const INDEXED: &[&str] = &[$(stringify!($id)),*];
         $(#[test]
         fn $id() {
             run(CASES.iter().find(|case| case.id == stringify!($id)).expect("the case is gone: run `make generate`"));
@@ -26,42 +25,53 @@ macro_rules! cases {
 
 include!("../../tests/data/cases/index.rs");
 
-#[test]
-fn every_case_has_its_test() {
-    let ids: Vec<_> = CASES.iter().map(|case| &*case.id).collect();
+/// Fails unless a file of the project holds this text. Under `make generate` it writes the file.
+pub(crate) fn assert_generated(path: &str, text: &str) {
+    let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
     if std::env::var_os("FLEETGATE_GENERATE").is_some() {
-        let index = format!("// Written by `make generate`.\ncases! {{\n    {},\n}}\n", ids.join(",\n    "));
-        return std::fs::write(table::folder().join("index.rs"), index).unwrap();
+        std::fs::write(&file, text).unwrap();
     }
-    assert!(ids == INDEXED, "the index of cases is stale: run `make generate`");
+    assert!(std::fs::read_to_string(file).unwrap() == text, "{path} is stale: run `make generate`");
 }
 
-fn file(object: &Value) -> Inputs {
-    Inputs::of(vec![SourceFile::new("a.yaml", Origin::Stream, Layout::COMPACT.lines(object).join("\n"))])
+#[test]
+fn the_generated_index_lists_every_case() {
+    let ids: Vec<_> = CASES.iter().map(|case| &*case.id).collect();
+    assert_generated(
+        "tests/data/cases/index.rs",
+        &format!("// Written by `make generate`.\ncases! {{\n    {},\n}}\n", ids.join(",\n    ")),
+    );
+}
+
+pub(crate) fn file(text: String) -> Inputs {
+    Inputs::of(vec![SourceFile::new("a.yaml", Origin::Inline, text)])
+}
+
+pub(crate) fn yaml_file(object: &Value) -> Inputs {
+    file(Layout::COMPACT.lines(object).join("\n"))
+}
+
+/// A session over one file, as `check` opens it.
+pub(crate) fn session(policy: &Policy, cluster: Option<&str>, inputs: Inputs, facts: &Inputs) -> Session {
+    let clusters = vec![policy.cluster(cluster).unwrap().clone()];
+    let reading = Reading { kinds: kinds_of(&clusters), ..Reading::default() };
+    let mut session = Session::new(clusters, inputs, reading);
+    session.learn(facts, None).unwrap();
+    session
 }
 
 fn check(case: &Case, policy: &Policy, format: Format) -> String {
-    let cluster = policy.cluster(case.cluster.as_deref()).unwrap();
-    let reading = Reading { kinds: cluster.kinds().cloned().collect(), ..Reading::default() };
-    let mut facts = OfflineFacts::default();
-    if let Some(listed) = &case.facts {
-        facts.learn(&file(listed), &reading.of_every_kind()).unwrap();
-    }
-    let stored = case.stored.as_ref().map(Document::from_value);
-    let mut report = Report::new(&[Outcome::Deny]);
-    report.add(file(&case.object).visit(&reading, &|_| {}, |found| {
-        let stored = stored.as_ref().map(Document::root);
-        let request = Request {
-            stored: stored.as_ref().map(|stored| stored as &dyn Stored),
-            user: Some(User { name: &case.user, groups: &[] }),
-            ..Request::new(cluster, crate::webhook::today(), &facts)
-        };
-        let name = cluster.name().map(std::sync::Arc::from);
-        let findings = engine::admit(&found.object, &request);
+    let facts = case.facts.as_ref().map(yaml_file).unwrap_or_default();
+    let mut session = session(policy, case.cluster.as_deref(), yaml_file(&case.object), &facts);
+    session.sender = Some(Sender::new(&case.user, &[]));
+    let (stored, cluster) = (case.stored.as_ref().map(Document::from_value), &session.clusters[0]);
+    let visited = session.visit(|found| {
+        let findings = session.submit(&found.object, stored.as_ref().map(Document::root), cluster, engine::admit);
+        let name = cluster.policy.name().map(std::sync::Arc::from);
         Judged::new(found, findings.into_iter().map(|finding| (name.clone(), finding)).collect(), format)
-    }));
+    });
     let mut output = Vec::new();
-    report.write(format, false, &mut output).unwrap();
+    Report::of(visited, &[]).write(format, false, &mut output).unwrap();
     String::from_utf8(output).unwrap()
 }
 

@@ -1,4 +1,7 @@
-//! The checks: one folder for each block of a rule, one file for each check.
+//! The checks. Each block of a rule has a folder, and each check is a struct that holds its settings.
+//!
+//! A check reads a view of the object, and adds a violation with its scope for each thing that is wrong. It knows
+//! nothing of modes, exceptions or updates. Its entry in the manual is in `report/manual`.
 
 mod cert_manager;
 mod destination_rule;
@@ -9,23 +12,24 @@ mod metadata;
 mod network_policy;
 mod node_pool;
 mod required;
+mod subject;
 
-use std::borrow::Cow;
-
-pub(crate) use cert_manager::issuers_named;
+pub(crate) use destination_rule::{CLUSTER_DOMAIN, cluster_domain};
+pub(crate) use expressions::ID as EXPRESSION;
+pub(crate) use subject::{Cluster, Environment, Subject};
 
 use crate::document::Read;
-use crate::kinds::{Kind, Shape};
-use crate::model::{FactKind, MALFORMED, Manual, Subject, UNKNOWN_OBJECT, Violations};
+use crate::kinds::{Kind, View};
+use crate::model::{CheckId, FactKind, MALFORMED, UNKNOWN_OBJECT, Violations};
 use crate::settings::{Field, Setting};
 
-/// A key of a rule that holds checks.
+/// A block is a key of a rule that holds checks, such as `hosts`.
 pub(crate) struct Block {
     pub(crate) setting: Setting,
-    /// The kinds that it can judge; empty for any. A rule with no `kinds` sees the first.
-    pub(crate) shapes: &'static [Shape],
-    pub(crate) manuals: &'static [&'static Manual],
-    pub(crate) read: fn(Field) -> Vec<Check>,
+    /// What it needs of a kind. With `None` it judges any.
+    pub(crate) view: Option<View>,
+    pub(crate) ids: &'static [&'static CheckId],
+    pub(crate) read: fn(Field) -> Vec<Box<dyn Check>>,
 }
 
 pub(crate) const BLOCKS: [&Block; 9] = [
@@ -40,56 +44,54 @@ pub(crate) const BLOCKS: [&Block; 9] = [
     &expressions::BLOCK,
 ];
 
-pub(crate) const ALWAYS: [&Manual; 2] = [&MALFORMED, &UNKNOWN_OBJECT];
+/// The ids that no setting turns on.
+pub(crate) const ALWAYS: [&CheckId; 2] = [&MALFORMED, &UNKNOWN_OBJECT];
 
-pub(crate) fn manuals() -> impl Iterator<Item = &'static Manual> {
-    BLOCKS.iter().flat_map(|block| block.manuals).copied().chain(ALWAYS)
+pub(crate) fn ids() -> impl Iterator<Item = &'static CheckId> {
+    BLOCKS.iter().flat_map(|block| block.ids).copied().chain(ALWAYS)
 }
 
-/// All expressions share one entry.
-pub(crate) fn manual(id: &str) -> Option<&'static Manual> {
-    if id.starts_with("expression/") { Some(&expressions::MANUAL) } else { manuals().find(|manual| manual.id == id) }
+/// What a request writes. Most checks judge only a whole object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Write {
+    Whole,
+    /// cert-manager's HTTP-01 solver, or its edit of an object in place.
+    Solver,
+    /// Only the number of replicas, through the `scale` subresource.
+    Scale,
 }
-
-type Judge = dyn Fn(&Subject, &mut Violations) -> Read<()> + Send + Sync;
 
 /// A check with its settings.
-pub(crate) struct Check {
-    manual: &'static Manual,
-    judge: Box<Judge>,
-    /// The id that it mainly reports.
-    pub(crate) id: Cow<'static, str>,
-    pub(crate) needs: Option<FactKind>,
-    /// The kinds of object that its facts come from.
-    pub(crate) fact_kinds: Vec<Kind<'static>>,
-    /// Whether cert-manager's HTTP-01 solver is held to it.
-    pub(crate) binds_solver: bool,
-    /// Whether `kubectl scale` is held to it.
-    pub(crate) binds_scale: bool,
-}
+pub(crate) trait Check: Send + Sync {
+    fn id(&self) -> &CheckId;
 
-impl Check {
-    fn new(
-        manual: &'static Manual,
-        judge: impl Fn(&Subject, &mut Violations) -> Read<()> + Send + Sync + 'static,
-    ) -> Self {
-        Self {
-            manual,
-            judge: Box::new(judge),
-            id: manual.id.into(),
-            needs: None,
-            fact_kinds: Vec::new(),
-            binds_solver: false,
-            binds_scale: false,
-        }
+    /// An id that it reports some of its violations under, in place of the first.
+    fn second_id(&self) -> Option<&CheckId> {
+        None
     }
 
-    pub(crate) fn run(&self, subject: &Subject, out: &mut Violations) {
-        out.attempt(self.manual, |out| (self.judge)(subject, out));
+    /// The gap of a field that it cannot read becomes a violation too.
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()>;
+
+    /// What it needs of a kind, where that is more than its block does.
+    fn view(&self) -> Option<View> {
+        None
+    }
+
+    /// The facts that it asks for, and the kinds of object that they come from.
+    fn needs(&self) -> Option<(FactKind, Vec<Kind<'static>>)> {
+        None
+    }
+
+    fn binds(&self, write: Write) -> bool {
+        write == Write::Whole
     }
 }
 
-/// Reads the checks that a block's settings turn on.
-fn read_each(block: Field, readers: &[fn(Field) -> Option<Check>]) -> Vec<Check> {
-    readers.iter().filter_map(|read| read(block)).collect()
+/// Lists the checks that a block's settings turn on. Each argument is an `Option` of a check.
+macro_rules! turned_on {
+    ($($check:expr),+ $(,)?) => {
+        [$($check.map(|check| Box::new(check) as Box<dyn $crate::checks::Check>)),+].into_iter().flatten().collect::<Vec<_>>()
+    };
 }
+use turned_on;

@@ -2,24 +2,33 @@
 
 use std::path::PathBuf;
 
-use super::judging::JudgeArgs;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::inputs::JudgeArgs;
 use super::{CommandError, Status, output};
 use crate::engine;
 use crate::model::Outcome;
-use crate::report::{Format, Judged, Report};
+use crate::report::{Format, Report};
+
+fn outcome() -> impl TypedValueParser<Value = Outcome> {
+    let named = |name: String| Outcome::ALL.into_iter().find(|outcome| outcome.name() == name).ok_or("no such outcome");
+    PossibleValuesParser::new(Outcome::ALL.map(Outcome::name)).try_map(named)
+}
 
 #[derive(clap::Args)]
 pub(super) struct ReportArgs {
     #[arg(long, value_enum, default_value_t)]
     pub(super) format: Format,
     /// The outcomes that give exit status 1
-    #[arg(long, value_enum, value_delimiter = ',', default_value = "deny,unknown", value_name = "OUTCOMES")]
+    #[arg(long, value_parser = outcome(), value_delimiter = ',', default_value = "deny,unknown", value_name = "OUTCOMES")]
     pub(super) fail_on: Vec<Outcome>,
 }
 
 impl ReportArgs {
     pub(super) fn finish(&self, report: Result<Report, CommandError>) -> Status {
-        if let (Err(failure), true) = (&report, self.format != Format::Text) {
+        if let Err(failure) = &report
+            && self.format != Format::Text
+        {
             output::report(&output::as_report(failure), self.format)?;
         }
         let report = report?;
@@ -43,15 +52,6 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Status {
-    args.report.finish(args.judge.open(&args.paths).map(|session| {
-        let mut report = Report::new(&args.report.fail_on);
-        report.add(session.visit(|found| {
-            Judged::new(
-                found,
-                session.in_each_cluster(found, |request| engine::admit(&found.object, request)),
-                args.report.format,
-            )
-        }));
-        report
-    }))
+    let ReportArgs { format, fail_on } = &args.report;
+    args.report.finish(args.judge.open(&args.paths).map(|session| session.report(*format, fail_on, engine::admit)))
 }

@@ -1,17 +1,15 @@
 //! The flags that several commands share.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use jiff::civil::Date;
-
 use super::{CommandError, output};
-use crate::kinds::Kind;
+use crate::cluster::Credentials;
+use crate::loading::{self, LoadError, PolicySource};
 use crate::manifests::{Inputs, Reading};
-use crate::policy::{ClusterPolicy, ClusterSet, Exception, Policy};
-use crate::values::text::counted;
-use crate::webhook::{PolicySource, today};
+use crate::offline::live::Target;
+use crate::offline::{Sender, Session, kinds_of};
+use crate::policy::{ClusterPolicy, ClusterSet, Policy};
 
 #[derive(clap::Args)]
 pub(super) struct PolicyArgs {
@@ -34,33 +32,11 @@ impl PolicyArgs {
         PolicySource { path: self.policy.clone(), cluster: self.cluster.clone() }
     }
 
-    pub(super) fn load(&self) -> Result<Policy, CommandError> {
-        self.load_for(ClusterSet::All)
-    }
-
-    pub(super) fn load_for(&self, kept: ClusterSet) -> Result<Policy, CommandError> {
+    pub(super) fn load(&self, kept: ClusterSet) -> Result<Policy, LoadError> {
         let policy = self.source().load_for(kept)?;
-        warn_of_expiry(&policy, today());
+        loading::expiry_warnings(&policy).for_each(|warning| output::note("warning", &warning));
         Ok(policy)
     }
-}
-
-fn warn_of_expiry(policy: &Policy, today: Date) {
-    for exception in &policy.exceptions {
-        if let Some((days, last)) =
-            exception.days_left(today).filter(|days| (0..=Exception::NOTICE_DAYS).contains(days)).zip(exception.expires)
-        {
-            let left = if days == 0 { "today".to_owned() } else { format!("in {}", counted(days as usize, "day")) };
-            output::note(
-                "warning",
-                &format!("the exception {} expires {left}: its last valid day is {last}", exception.name),
-            );
-        }
-    }
-}
-
-pub(super) fn kinds_of<'p>(clusters: impl IntoIterator<Item = &'p Arc<ClusterPolicy>>) -> Vec<Kind<'static>> {
-    clusters.into_iter().flat_map(|cluster| cluster.kinds()).cloned().collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -87,17 +63,16 @@ pub(super) struct ReadArgs {
 }
 
 impl ReadArgs {
-    pub(super) fn inputs(&self, paths: &[PathBuf]) -> Inputs {
-        Inputs::select(paths, &self.excludes, self.as_walked)
-    }
-
-    pub(super) fn reading(&self, kinds: Vec<Kind<'static>>) -> Reading {
-        Reading {
-            kinds,
+    pub(super) fn session(&self, clusters: Vec<Arc<ClusterPolicy>>, paths: &[PathBuf]) -> Session {
+        let reading = Reading {
+            kinds: kinds_of(&clusters),
             namespace: self.namespace.clone().filter(|name| !name.is_empty()),
             vars: self.vars.iter().cloned().collect(),
-            visits_all: false,
-        }
+            ..Reading::default()
+        };
+        let mut session = Session::new(clusters, Inputs::select(paths, &self.excludes, self.as_walked), reading);
+        session.progress = output::progress;
+        session
     }
 }
 
@@ -110,16 +85,80 @@ pub(super) struct RequestArgs {
     /// A group of that user
     #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
     pub(super) groups: Vec<String>,
-    /// Namespaces, issuers and Ingresses of the cluster, saved from `kubectl get -o yaml`
+    /// Namespaces, issuers, Ingresses, IngressClasses and CRDs of the cluster, saved from `kubectl get -o yaml`
     #[arg(long, value_name = "PATH")]
     pub(super) facts: Vec<PathBuf>,
 }
 
-/// With the groups that the API server gives every user, and every service account.
-pub(super) fn groups_of(user: Option<&str>, stated: &[String]) -> Vec<String> {
-    let account = user.and_then(|user| user.strip_prefix("system:serviceaccount:")?.split_once(':'));
-    let of_account = account.into_iter().flat_map(|(namespace, _)| {
-        ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]
-    });
-    stated.iter().cloned().chain(of_account).chain(["system:authenticated".to_owned()]).collect()
+impl RequestArgs {
+    pub(super) fn sender(&self) -> Option<Sender> {
+        self.user.as_ref().map(|user| Sender::new(user, &self.groups))
+    }
+}
+
+/// The flags of the commands that judge files under one policy.
+#[derive(clap::Args)]
+pub(super) struct JudgeArgs {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// Judge for every cluster of the policy
+    #[arg(long, conflicts_with = "cluster")]
+    all_clusters: bool,
+    #[command(flatten)]
+    read: ReadArgs,
+    #[command(flatten)]
+    request: RequestArgs,
+    /// Earlier versions of the objects, as a path or as git:REVISION. An object found there is judged as an update
+    #[arg(long, value_name = "PATH")]
+    baseline: Option<PathBuf>,
+}
+
+impl JudgeArgs {
+    pub(super) fn open(&self, paths: &[PathBuf]) -> Result<Session, CommandError> {
+        let name = self.policy.cluster.as_deref();
+        let policy = self.policy.load(if self.all_clusters { ClusterSet::All } else { ClusterSet::Only(name) })?;
+        let clusters = if self.all_clusters { policy.clusters.clone() } else { vec![policy.cluster(name)?.clone()] };
+        let mut session = self.read.session(clusters, paths);
+        (session.sender, session.notices) = (self.request.sender(), loading::notices(&policy));
+        let baseline = self.baseline.as_deref().zip(paths.first().map(PathBuf::as_path));
+        session.learn(&Inputs::read(&self.request.facts), baseline)?;
+        Ok(session)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct LiveArgs {
+    /// The kubeconfig [default: $KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// A context to read, and the policy's cluster that it is, if the names differ
+    #[arg(long = "context", value_name = "CONTEXT[=CLUSTER]")]
+    contexts: Vec<String>,
+}
+
+impl LiveArgs {
+    pub(super) fn is_given(&self) -> bool {
+        self.kubeconfig.is_some() || !self.contexts.is_empty()
+    }
+
+    /// With no `--context`, the current one. `cluster` is for the contexts that name none.
+    pub(super) fn targets(&self, cluster: Option<&str>) -> Vec<Target> {
+        let target = |context: Option<&str>, cluster: Option<&str>| Target {
+            credentials: Credentials {
+                kubeconfig: self.kubeconfig.clone(),
+                context: context.map(str::to_owned),
+                may_use_home: true,
+            },
+            cluster: cluster.map(str::to_owned),
+        };
+        let named = |flag: &String| match flag.rsplit_once('=') {
+            Some((context, cluster)) => target(Some(context), Some(cluster)),
+            None => target(Some(flag), cluster),
+        };
+        if self.contexts.is_empty() { vec![target(None, cluster)] } else { self.contexts.iter().map(named).collect() }
+    }
+}
+
+pub(super) fn runtime() -> Result<tokio::runtime::Runtime, CommandError> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
 }

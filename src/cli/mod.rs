@@ -1,4 +1,4 @@
-//! The command line: one file or folder for each command.
+//! The command line. Each command parses its flags, calls `offline` or `webhook`, and prints the result.
 
 mod audit;
 mod check;
@@ -7,8 +7,6 @@ mod explain;
 mod fix;
 mod init;
 mod inputs;
-mod judging;
-mod live;
 mod output;
 mod render;
 mod schema;
@@ -20,9 +18,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::cluster::ApiError;
+use crate::loading::LoadError;
 use crate::manifests::Diagnostic;
 use crate::policy::{ClusterError, PolicyError};
-use crate::webhook::{LoadError, ServeError};
+use crate::webhook::ServeError;
 
 /// Evaluating CEL recurses, and unoptimised frames are large. Untouched stack costs no memory.
 const STACK_BYTES: usize = 16 << 20;
@@ -80,6 +79,18 @@ enum CommandError {
     Inputs(Vec<Diagnostic>),
     #[error("{0}")]
     Io(#[from] std::io::Error),
+}
+
+impl From<Vec<Diagnostic>> for CommandError {
+    fn from(errors: Vec<Diagnostic>) -> Self {
+        Self::Inputs(errors)
+    }
+}
+
+impl From<Diagnostic> for CommandError {
+    fn from(error: Diagnostic) -> Self {
+        Self::Inputs(vec![error])
+    }
 }
 
 impl From<ClusterError> for CommandError {

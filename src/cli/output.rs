@@ -4,13 +4,13 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::CommandError;
+use crate::loading::{self, LoadError};
 use crate::manifests::Diagnostic;
 use crate::report::{Format, Report, text};
 use crate::values::text::printable;
-use crate::webhook::LoadError;
 
 /// A reader that has seen enough is no error.
 pub(super) fn plain(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), CommandError> {
@@ -44,14 +44,14 @@ pub(super) fn note(level: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{level}: {}", printable(message));
 }
 
-pub(super) fn problems(errors: &[Diagnostic], notices: &[Diagnostic]) {
-    to_stderr(|printer| printer.problems(errors, notices));
+pub(super) fn diagnostics(errors: &[Diagnostic], notices: &[Diagnostic]) {
+    to_stderr(|printer| printer.diagnostics(errors, notices));
 }
 
 pub(super) fn failure(failure: &CommandError) {
     match failure {
         CommandError::Load(LoadError::Mistakes(error)) => to_stderr(|printer| printer.mistakes(error)),
-        CommandError::Inputs(errors) => problems(errors, &[]),
+        CommandError::Inputs(errors) => diagnostics(errors, &[]),
         other => note("error", &other.to_string()),
     }
 }
@@ -59,47 +59,26 @@ pub(super) fn failure(failure: &CommandError) {
 /// A program that reads the report gets the failure in it too.
 pub(super) fn as_report(failure: &CommandError) -> Report {
     let errors = match failure {
-        CommandError::Load(LoadError::Mistakes(error)) => {
-            let problem = |found: &crate::policy::LocatedMistake| Diagnostic {
-                position: Some(found.position),
-                ..Diagnostic::new(&error.file, format!("{}; {}", found.mistake.message, found.mistake.help))
-            };
-            error.mistakes.iter().map(problem).collect()
-        }
+        CommandError::Load(LoadError::Mistakes(error)) => loading::as_diagnostics(&error.file, &error.mistakes),
         CommandError::Inputs(errors) => errors.clone(),
         other => vec![Diagnostic::new("", other)],
     };
     Report { errors, ..Report::default() }
 }
 
-/// A bar that appears on a terminal once a run has lasted a while.
-pub(super) struct Progress {
-    bar: Option<ProgressBar>,
-    started: Instant,
-}
-
-impl Progress {
-    pub(super) fn new(bytes: usize) -> Self {
-        let bar = || {
-            let style = ProgressStyle::with_template("checking {wide_bar} {percent}%")
-                .unwrap_or_else(|_| ProgressStyle::default_bar());
-            ProgressBar::with_draw_target(Some(bytes as u64), ProgressDrawTarget::hidden()).with_style(style)
-        };
-        Self { bar: io::stderr().is_terminal().then(bar), started: Instant::now() }
+/// A bar that appears on a terminal once a run has lasted a while. Dropping the function clears it.
+pub(super) fn progress(total_bytes: usize) -> Box<dyn Fn(usize) + Sync> {
+    if !io::stderr().is_terminal() {
+        return Box::new(|_| {});
     }
-
-    pub(super) fn advance(&self, bytes: usize) {
-        if let Some(bar) = &self.bar {
-            if bar.is_hidden() && self.started.elapsed() > Duration::from_millis(500) {
-                bar.set_draw_target(ProgressDrawTarget::stderr());
-            }
-            bar.inc(bytes as u64);
+    let style =
+        ProgressStyle::with_template("checking {wide_bar} {percent}%").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::with_draw_target(Some(total_bytes as u64), ProgressDrawTarget::hidden());
+    let (bar, started) = (bar.with_style(style).with_finish(ProgressFinish::AndClear), Instant::now());
+    Box::new(move |bytes| {
+        if bar.is_hidden() && started.elapsed() > Duration::from_millis(500) {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
-    }
+        bar.inc(bytes as u64);
+    })
 }

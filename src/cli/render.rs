@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::inputs::PolicyArgs;
 use super::{Status, output};
+use crate::loading::{self, PolicySource};
 use crate::policy::ClusterSet;
-use crate::webhook::PolicySource;
 use crate::yaml::emit::Layout;
 
 #[derive(clap::Args)]
@@ -20,7 +20,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Status {
     let path = args.policy.clone().or(args.file.clone());
-    let text = match (PolicyArgs { policy: path.clone(), cluster: None }).load_for(ClusterSet::Only(None))?.rendered {
+    let policy = PolicyArgs { policy: path.clone(), cluster: None }.load(ClusterSet::Only(None))?;
+    output::diagnostics(&[], &loading::notices(&policy));
+    let text = match policy.rendered {
         Some(policy) => format!(
             "# Written by `fleetgate render`. Edit its source.\n{}\n",
             Layout::COMPACT.lines(&policy).join("\n")

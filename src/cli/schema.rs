@@ -1,6 +1,7 @@
 //! `fleetgate schema`.
 
-use super::{Status, output, test};
+use super::{Status, output};
+use crate::offline::suite;
 use crate::policy;
 use crate::settings::json_schema;
 
@@ -21,7 +22,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Status {
     let schema = match args.file {
         File::Policy => json_schema("fleetgate policy", &policy::FORM),
-        File::Test => json_schema("fleetgate test file", &test::FORM),
+        File::Test => json_schema("fleetgate test file", &suite::FORM),
     };
     output::plain(|out| writeln!(out, "{schema:#}")).map(|()| 0)
 }

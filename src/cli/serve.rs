@@ -149,7 +149,7 @@ pub(super) fn run(args: Args) -> Status {
         registered_kinds: args.registered_kinds,
         requires_cluster: args.kubeconfig.is_some(),
         largest_body: args.max_body.as_u64() as usize,
-        most_connections: args.max_connections.into(),
+        max_connections: args.max_connections.into(),
         drain_delay: args.drain_delay,
     };
     let credentials = Credentials { kubeconfig: args.kubeconfig, ..Credentials::default() };

@@ -22,7 +22,8 @@ pub(crate) enum ApiError {
     #[error("the API server cannot be reached: {0}")]
     Unreachable(String),
     #[error("{message}{}", if *code == 403 { "; grant that in RBAC" } else { "" })]
-    Refused { code: u16, message: String },
+    /// `causes` holds the API server's own names for them, such as `NamespaceTerminating`.
+    Refused { code: u16, message: String, causes: Vec<String> },
     #[error("the cluster does not serve {0}; install its CRD")]
     NotServed(String),
 }
@@ -30,6 +31,10 @@ pub(crate) enum ApiError {
 impl ApiError {
     pub(super) fn has_code(&self, wanted: u16) -> bool {
         matches!(self, Self::Refused { code, .. } if *code == wanted)
+    }
+
+    pub(super) fn has_cause(&self, wanted: &str) -> bool {
+        matches!(self, Self::Refused { causes, .. } if causes.iter().any(|cause| cause == wanted))
     }
 
     pub(super) fn unreachable(error: impl Error) -> Self {
@@ -44,7 +49,10 @@ fn root_cause(error: &dyn Error) -> String {
 impl From<kube::Error> for ApiError {
     fn from(error: kube::Error) -> Self {
         match error {
-            kube::Error::Api(status) => Self::Refused { code: status.code, message: status.message },
+            kube::Error::Api(status) => {
+                let causes = status.details.into_iter().flat_map(|details| details.causes).map(|cause| cause.reason);
+                Self::Refused { code: status.code, message: status.message, causes: causes.collect() }
+            }
             other => Self::unreachable(other),
         }
     }

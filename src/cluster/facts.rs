@@ -8,8 +8,9 @@ use super::hosts::{Hosts, Ingresses};
 use super::reservations::{self, Leases};
 use super::watch::{Store, Target, Watcher};
 use super::{Api, ApiError, Credentials, unpoisoned};
-use crate::kinds::{Kind, Object, Shape};
-use crate::model::{Fact, IssuerKey, Labels};
+use crate::kinds::{Kind, Object, View};
+use crate::model::{Fact, Labels};
+use crate::views::{Controllers, IssuerKey};
 
 /// Namespaces or issuers of one kind, by namespace and name.
 #[derive(Default)]
@@ -18,11 +19,10 @@ pub(super) struct Known(RwLock<HashMap<(String, String), Arc<Labels>>>);
 impl Store for Known {
     type Item = ((String, String), Arc<Labels>);
 
-    fn extract(object: &Object) -> Option<Self::Item> {
+    fn extract(&self, object: &Object) -> Option<Self::Item> {
         match Fact::of(object)? {
             Fact::Namespace(name, labels) => Some(((String::new(), name), labels?)),
             Fact::Issuer(issuer, namespace) => Some(((namespace, issuer.name), Arc::default())),
-            Fact::Hosts(..) => None,
         }
     }
 
@@ -39,6 +39,8 @@ impl Store for Known {
 struct Watched {
     watcher: Watcher,
     known: Option<Arc<Known>>,
+    /// The controllers under which a watcher of claims reads its objects.
+    controllers: Option<Controllers>,
 }
 
 pub(crate) struct LiveFacts {
@@ -83,32 +85,32 @@ impl LiveFacts {
     }
 
     /// Watches these kinds and no others. External issuers are not watched, but asked for each time.
-    pub(crate) fn follow(&self, mut kinds: BTreeSet<Kind<'static>>) {
+    pub(crate) fn follow(&self, mut kinds: BTreeSet<Kind<'static>>, controllers: &Controllers) {
         let Ok(api) = self.api() else { return };
-        kinds.retain(|kind| kind.group.is_empty() || kind.group == IssuerKey::GROUP || kind.shape() == Shape::Ingress);
-        kinds.extend(kinds.contains(&Shape::Ingress.kind()).then(lease_kind));
+        kinds.retain(|kind| kind.group.is_empty() || kind.group == IssuerKey::GROUP || kind.offers(View::Claims));
+        if kinds.iter().any(|kind| kind.offers(View::Claims)) {
+            kinds.insert(lease_kind());
+        }
         let mut watched = unpoisoned(self.watched.write());
-        watched.retain(|kind, _| kinds.contains(kind));
+        watched
+            .retain(|kind, own| kinds.contains(kind) && own.controllers.as_ref().is_none_or(|own| own == controllers));
         for kind in kinds {
-            let target = Target { kind: kind.clone(), namespace: None, labels: String::new() };
-            watched.entry(kind).or_insert_with_key(|kind| {
-                if kind.shape() == Shape::Ingress {
-                    Watched {
-                        watcher: Watcher::start(api.clone(), target, Arc::new(Ingresses(self.hosts.clone()))),
-                        known: None,
-                    }
-                } else if *kind == lease_kind() {
-                    let target =
-                        Target { namespace: Some(self.own_namespace(&api)), labels: reservations::label(), ..target };
-                    Watched {
-                        watcher: Watcher::start(api.clone(), target, Arc::new(Leases(self.hosts.clone()))),
-                        known: None,
-                    }
-                } else {
-                    let known = Arc::new(Known::default());
-                    Watched { watcher: Watcher::start(api.clone(), target, known.clone()), known: Some(known) }
-                }
-            });
+            watched.entry(kind).or_insert_with_key(|kind| self.watch(api.clone(), kind, controllers));
+        }
+    }
+
+    fn watch(&self, api: Api, kind: &Kind<'static>, controllers: &Controllers) -> Watched {
+        let target = Target { kind: kind.clone(), namespace: None, labels: String::new() };
+        if kind.offers(View::Claims) {
+            let store = Arc::new(Ingresses(self.hosts.clone(), controllers.clone()));
+            Watched { watcher: Watcher::start(api, target, store), known: None, controllers: Some(controllers.clone()) }
+        } else if *kind == lease_kind() {
+            let target = Target { namespace: Some(self.own_namespace(&api)), labels: reservations::label(), ..target };
+            let store = Arc::new(Leases(self.hosts.clone()));
+            Watched { watcher: Watcher::start(api, target, store), known: None, controllers: None }
+        } else {
+            let known = Arc::new(Known::default());
+            Watched { watcher: Watcher::start(api, target, known.clone()), known: Some(known), controllers: None }
         }
     }
 
@@ -137,8 +139,8 @@ impl LiveFacts {
 
     pub(super) fn require_current_hosts(&self) -> Result<(), String> {
         let watched = unpoisoned(self.watched.read());
-        [Shape::Ingress.kind(), lease_kind()].iter().try_for_each(|kind| {
-            let current = match watched.get(kind) {
+        View::Claims.kinds().chain([lease_kind()]).try_for_each(|kind| {
+            let current = match watched.get(&kind) {
                 Some(watched) => watched.watcher.health.require_current(),
                 None => {
                     Err(self.api().err().map_or_else(|| "it is not loaded yet".to_owned(), |error| error.to_string()))

@@ -8,14 +8,17 @@ use super::reservations::Claimant;
 use super::unpoisoned;
 use super::watch::{Store, version_number};
 use crate::kinds::Object;
-use crate::model::{Claim, Fact, HostIndex, Owner};
+use crate::model::{Claim, HostIndex, Owner};
+use crate::views::Controllers;
 
+/// What is kept of a stored Ingress.
 pub(super) struct Ingress {
     uid: Box<str>,
     version: u64,
     claims: Box<[Claim]>,
 }
 
+/// The claims of a write that was admitted, and may not be stored yet.
 pub(super) struct Reservation {
     pub(super) claimant: Claimant,
     pub(super) claims: Vec<Claim>,
@@ -25,6 +28,7 @@ pub(super) struct Reservation {
     pub(super) first_seen: Instant,
 }
 
+/// The stored and the reserved claims, as this replica has seen them.
 #[derive(Default)]
 pub(super) struct Ledger {
     ingresses: HashMap<Owner, Ingress>,
@@ -134,13 +138,14 @@ impl Ledger {
     }
 }
 
-pub(super) struct Ingresses(pub(super) Arc<Hosts>);
+/// Keeps the ledger's stored claims. The controllers decide how deep a wildcard reaches.
+pub(super) struct Ingresses(pub(super) Arc<Hosts>, pub(super) Controllers);
 
 impl Store for Ingresses {
     type Item = (Owner, Ingress);
 
-    fn extract(object: &Object) -> Option<Self::Item> {
-        let Fact::Hosts(owner, claims) = Fact::of(object)? else { return None };
+    fn extract(&self, object: &Object) -> Option<Self::Item> {
+        let (owner, claims) = (Owner::of(object), Claim::held_by(&object.exposure(&self.1)));
         let field = |key| object.metadata.get(key).written();
         Some((
             owner,

@@ -10,9 +10,10 @@ use tokio::time::{Instant, timeout_at};
 use super::reservations::Ticket;
 use super::{ApiError, Claimant, LiveFacts, unpoisoned};
 use crate::document::{Document, Gap, Read};
-use crate::kinds::{Kind, Object, Shape};
-use crate::model::{Claim, Fact, Facts, Holder, IssuerKey, Labels};
+use crate::kinds::{Kind, Object, node_pool};
+use crate::model::{Claim, Fact, Facts, Holder, Labels};
 use crate::values::text::quoted;
+use crate::views::IssuerKey;
 
 /// A kind, a namespace and a name.
 type Wanted = (Kind<'static>, String, String);
@@ -114,7 +115,7 @@ impl<'a> Inquiry<'a> {
 
     /// The pool behind a `kubectl scale`.
     pub(crate) fn node_pool(&self, name: &str) -> Read<Option<&'a Value>> {
-        self.ask(Shape::NodePool.kind(), "", name)
+        self.ask(node_pool::kind(), "", name)
     }
 }
 

@@ -66,7 +66,7 @@ async fn reconcile(api: &Api, resource: &Resource, kind: &str, contents: &Conten
         // One namespace's refusal must not hold up the others, and one that is being deleted takes nothing new.
         match written {
             Ok(_) => writes += 1,
-            Err(error) if error.has_code(404) || error.to_string().contains("being terminated") => {}
+            Err(error) if error.has_code(404) || error.has_cause("NamespaceTerminating") => {}
             Err(error) => failure = Some(error),
         }
     }

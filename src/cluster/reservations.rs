@@ -54,7 +54,7 @@ impl Store for Leases {
     type Item = (String, Reservation);
 
     /// One that cannot be read reserves nothing, and is swept like any other.
-    fn extract(object: &Object) -> Option<Self::Item> {
+    fn extract(&self, object: &Object) -> Option<Self::Item> {
         let record = object.annotations().get(&label()).written().and_then(|record| serde_json::from_str(record).ok());
         let Record { claimant, claims } =
             record.unwrap_or(Record { claimant: Claimant::default(), claims: Vec::new() });

@@ -25,7 +25,7 @@ pub(super) trait Store: Send + Sync + 'static {
     type Item: Send;
 
     /// `None` for an object that is of no use, or cannot be read.
-    fn extract(object: &Object) -> Option<Self::Item>;
+    fn extract(&self, object: &Object) -> Option<Self::Item>;
     fn replace(&self, items: Vec<Self::Item>, version: u64);
     fn update(&self, item: Self::Item, is_deleted: bool, version: u64);
 }
@@ -58,10 +58,10 @@ impl Health {
     /// The error says why the copy cannot be trusted.
     pub(super) fn require_current(&self) -> Result<(), String> {
         let state = unpoisoned(self.state.lock());
-        match state.current_at.is_some_and(|at| at.elapsed() <= MAX_STALENESS) {
-            true => Ok(()),
-            false => Err(state.error.clone().unwrap_or_else(|| "it is still being loaded".to_owned())),
+        if state.current_at.is_some_and(|at| at.elapsed() <= MAX_STALENESS) {
+            return Ok(());
         }
+        Err(state.error.clone().unwrap_or_else(|| "it is still being loaded".to_owned()))
     }
 
     fn record(&self, kind: &Kind, result: Result<Instant, &ApiError>) {
@@ -140,8 +140,8 @@ impl<S: Store> Follower<S> {
             escaped(version),
             escaped(&self.target.labels)
         );
-        let patience = Duration::from_secs(WATCH_SECONDS + 5);
-        tokio::time::timeout(patience, self.follow(&path)).await.map_err(ApiError::unreachable)??;
+        let time_limit = Duration::from_secs(WATCH_SECONDS + 5);
+        tokio::time::timeout(time_limit, self.follow(&path)).await.map_err(ApiError::unreachable)??;
         if started.elapsed() < Duration::from_secs(WATCH_SECONDS) / 2 {
             // A server that ends watches at once is going down, and proves little.
             tokio::time::sleep(RETRY_DELAY).await;
@@ -156,10 +156,9 @@ impl<S: Store> Follower<S> {
         let take = |page: String| {
             let items = serde_json::from_str::<Items>(&page).ok().and_then(|page| page.items).unwrap_or_default();
             let documents = items.into_iter().filter_map(|item| Document::from_json(item.get()).ok());
-            kept.extend(
-                documents
-                    .filter_map(|document| S::extract(&Object::stored(document.root(), self.target.kind.clone(), ""))),
-            );
+            kept.extend(documents.filter_map(|document| {
+                self.store.extract(&Object::stored(document.root(), self.target.kind.clone(), ""))
+            }));
         };
         let version = self.api.list(&collection, &self.target.labels, take).await?;
         self.store.replace(kept, version_number(Some(&version)));
@@ -176,11 +175,13 @@ impl<S: Store> Follower<S> {
             let (change, root) = (event.root().get("type").written(), event.root().get("object"));
             if change == Some("ERROR") {
                 let message = root.get("message").written().unwrap_or_default().to_owned();
-                return Err(ApiError::Refused { code: 410, message });
+                return Err(ApiError::Refused { code: 410, message, causes: Vec::new() });
             }
             let version = root.at(&["metadata", "resourceVersion"]).written();
-            if let Some(item) =
-                S::extract(&Object::stored(root, self.target.kind.clone(), "")).filter(|_| change != Some("BOOKMARK"))
+            if let Some(item) = self
+                .store
+                .extract(&Object::stored(root, self.target.kind.clone(), ""))
+                .filter(|_| change != Some("BOOKMARK"))
             {
                 self.store.update(item, change == Some("DELETED"), version_number(version));
             }

@@ -4,7 +4,7 @@ use ring::digest::{Context, SHA256};
 
 use super::{Content, Node};
 
-/// Stands for a value. Collision-resistant, because equal fingerprints excuse a violation.
+/// A hash that stands for a value. It is collision-resistant, because equal fingerprints excuse a violation.
 pub(crate) type Fingerprint = [u8; 32];
 
 impl Node<'_> {
@@ -44,7 +44,12 @@ impl Node<'_> {
                 hash.update(b"\"");
                 hash.update(text.as_bytes());
             }
-            other => hash.update(format!("{other:?}").as_bytes()),
+            // Published fingerprints hash these bytes, so their spelling is fixed.
+            Some(Content::Bool(flag)) => hash.update(format!("Some(Bool({flag}))").as_bytes()),
+            Some(Content::Integer(number)) => hash.update(format!("Some(Integer({number}))").as_bytes()),
+            Some(Content::Float(number)) => hash.update(format!("Some(Float({number:?}))").as_bytes()),
+            Some(Content::Oversized) => hash.update(b"Some(Oversized)"),
+            Some(Content::Null) | None => hash.update(b"None"),
         }
         hash.finish().as_ref().try_into().unwrap_or_default()
     }

@@ -11,6 +11,7 @@ pub(crate) enum Cause {
     Unknown,
 }
 
+/// A gap is a field that is malformed or a fact that is unknown, with what would settle it.
 #[derive(Clone, Debug)]
 pub(crate) struct Gap {
     pub(crate) cause: Cause,
@@ -22,6 +23,11 @@ pub(crate) struct Gap {
 impl Gap {
     pub(crate) fn unknown(message: impl Into<String>, remedy: impl Into<String>) -> Box<Self> {
         Box::new(Self { cause: Cause::Unknown, pointer: String::new(), message: message.into(), remedy: remedy.into() })
+    }
+
+    /// The same gap, as the reason why something else is in doubt.
+    pub(crate) fn explaining(&self, doubt: &str) -> Self {
+        Self { message: format!("{doubt}: {}", self.message), ..self.clone() }
     }
 
     pub(crate) fn at(mut self: Box<Self>, pointer: String) -> Box<Self> {

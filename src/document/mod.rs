@@ -10,6 +10,7 @@ mod node;
 pub(crate) mod pointer;
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 pub(crate) use compare::Fingerprint;
 pub(crate) use gap::{Cause, Gap, Read};
@@ -67,7 +68,7 @@ pub(crate) struct Slot<'t> {
 }
 
 /// Where a string stands.
-pub(crate) struct Site<'a> {
+pub(crate) struct TextPlace<'a> {
     pub(crate) key: &'a str,
     pub(crate) parent_key: &'a str,
     pub(crate) span: Span,
@@ -108,14 +109,27 @@ impl<'t> Document<'t> {
         self.cells.len() as u32
     }
 
+    /// An edited copy of `original`, in which the text of its placeholders is unknown again.
+    pub(crate) fn revised(original: Node, edited: &'t serde_json::Value) -> Self {
+        let placeholders: HashSet<_> =
+            original.descendants().filter(|node| node.is_unknown()).filter_map(Node::written).collect();
+        let mut document = Self::from_value(edited);
+        if !placeholders.is_empty() {
+            document
+                .rewrite_texts(|_, text| placeholders.contains(text).then(|| Content::Unknown(text.to_owned().into())));
+        }
+        document
+    }
+
     /// Offers each string for replacement.
-    pub(crate) fn rewrite_texts(&mut self, mut rewrite: impl FnMut(Site, &str) -> Option<Content<'t>>) {
+    pub(crate) fn rewrite_texts(&mut self, mut rewrite: impl FnMut(TextPlace, &str) -> Option<Content<'t>>) {
         for index in 0..self.cells.len() {
             let cell = &self.cells[index];
             let Content::Text(text) = &cell.content else { continue };
             let parent_key = self.cells.get(cell.parent as usize).map_or("", |parent| &parent.key);
-            let site = Site { key: &cell.key, parent_key, span: self.spans.get(index).copied().unwrap_or_default() };
-            if let Some(content) = rewrite(site, text) {
+            let place =
+                TextPlace { key: &cell.key, parent_key, span: self.spans.get(index).copied().unwrap_or_default() };
+            if let Some(content) = rewrite(place, text) {
                 self.cells[index].content = content;
             }
         }

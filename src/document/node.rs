@@ -155,10 +155,15 @@ impl<'a> Node<'a> {
     /// The pointer of this value, or of its nearest present parent.
     pub(crate) fn pointer(self) -> String {
         let lineage: Vec<_> = self.lineage().collect();
-        lineage.iter().rev().fold(String::new(), |parent, node| match node.parent().is_list() {
-            true => format!("{parent}/{}", node.cell().ordinal),
-            false => pointer::join(&parent, node.key()),
-        })
+        let mut pointer = String::new();
+        for node in lineage.iter().rev() {
+            if node.parent().is_list() {
+                pointer = format!("{pointer}/{}", node.cell().ordinal);
+            } else {
+                pointer = pointer::join(&pointer, node.key());
+            }
+        }
+        pointer
     }
 
     #[inline]

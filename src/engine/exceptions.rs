@@ -1,151 +1,96 @@
 //! Taking what exceptions allow out of a violation.
 
-use std::sync::Arc;
-
 use super::Request;
+use super::assess::Assessed;
 use super::matching::{Breadth, Match, selects};
+use crate::checks::Subject;
 use crate::document::Gap;
-use crate::kinds::Object;
-use crate::model::{Edit, Extent, Violation};
-use crate::policy::{ClusterRule, Exception, Values};
-use crate::values::{Addresses, Cidr, Flow, Ports};
+use crate::model::{Area, CheckId, Cut, Dimension, Name, Scope};
+use crate::policy::{ClusterRule, Exception};
+use crate::views::Site;
 
-/// The exceptions of one rule that an object matches today, or may.
+/// The exceptions of one rule that select an object.
+#[derive(Default)]
 pub(super) struct InForce<'p> {
     certain: Vec<&'p Exception>,
+    /// Whether these select it depends on a missing fact.
     possible: Vec<(&'p Exception, Box<Gap>)>,
     expired: Vec<&'p Exception>,
 }
 
-pub(super) enum Excused {
-    /// By these exceptions.
-    Wholly(Vec<Arc<str>>),
-    /// What is left has been written into the violation. These exceptions took a part.
-    Partly(Vec<Arc<str>>),
-}
-
 impl<'p> InForce<'p> {
-    pub(super) fn new(applied: &'p ClusterRule, object: &Object, request: &Request) -> Self {
-        let mut found = Self { certain: Vec::new(), possible: Vec::new(), expired: Vec::new() };
-        for exception in &applied.exceptions {
-            match (selects(&exception.selector, Breadth::All, object, request), exception.is_valid_on(request.today)) {
-                (Match::Yes, true) => found.certain.push(exception),
-                (Match::Yes, false) => found.expired.push(exception),
-                (Match::Maybe(gap), true) => found.possible.push((exception, gap)),
+    pub(super) fn new(in_cluster: &'p ClusterRule, subject: &Subject, request: &Request) -> Self {
+        let mut found = Self::default();
+        for exception in &in_cluster.exceptions {
+            let is_valid = exception.is_valid_on(request.today);
+            match selects(&exception.selector, Breadth::All, subject, request) {
+                Match::Yes if is_valid => found.certain.push(exception),
+                Match::Yes => found.expired.push(exception),
+                Match::Maybe(gap) if is_valid => found.possible.push((exception, gap)),
                 _ => {}
             }
         }
         found
     }
 
-    pub(super) fn apply(&self, violation: &mut Violation, object: &Object) -> Excused {
-        let (mut used, mut left) = (Vec::new(), Some(violation.clone()));
+    /// Tells whether the exceptions excuse all of the violation between them. If not, it shrinks to what they leave.
+    pub(super) fn excuse<'a>(&self, assessed: &mut Assessed<'a>, subject: &Subject) -> bool
+    where
+        'p: 'a,
+    {
+        if self.certain.is_empty() && self.possible.is_empty() && self.expired.is_empty() {
+            return false;
+        }
+        let violation = &mut assessed.violation;
+        let (check, mut left) = (violation.check, violation.scope.clone());
         for exception in &self.certain {
-            let Some(rest) = &mut left else { break };
-            match subtract(exception, rest, object) {
-                Taken::Nothing => continue,
-                Taken::Part => {}
-                Taken::All => left = None,
+            if subtract(exception, check, &mut left, subject) {
+                assessed.exceptions.push(exception.name.clone());
             }
-            used.push(exception.name.clone());
+            if left.areas.is_empty() {
+                return true;
+            }
         }
-        let Some(left) = left else { return Excused::Wholly(used) };
-        *violation = left;
-
-        let mut hoped = violation.clone();
-        if let Some((exception, gap)) =
-            self.possible.iter().find(|(exception, _)| subtract(exception, &mut hoped, object) == Taken::All)
-        {
-            let gap = Gap {
-                message: format!("the exception {} may excuse it: {}", exception.name, gap.message),
-                ..*gap.clone()
-            };
-            *violation = violation.clone().doubted(&gap);
+        violation.scope = left.clone();
+        for (exception, gap) in &self.possible {
+            subtract(exception, check, &mut left, subject);
+            if left.areas.is_empty() {
+                violation.doubts.push(gap.explaining(&format!("the exception {} may excuse it", exception.name)));
+                break;
+            }
         }
-        let lapsed =
-            self.expired.iter().find(|exception| subtract(exception, &mut violation.clone(), object) != Taken::Nothing);
-        if let Some(Exception { name, expires: Some(last), .. }) = lapsed {
-            violation.help = format!("{} (the exception {name} ended on {last})", violation.help);
-        }
-        Excused::Partly(used)
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.certain.is_empty() && self.possible.is_empty() && self.expired.is_empty()
+        let would_help = |exception: &&Exception| subtract(exception, check, &mut violation.scope.clone(), subject);
+        assessed.lapsed = self.expired.iter().copied().find(would_help);
+        false
     }
 }
 
-#[derive(PartialEq, Eq)]
-enum Taken {
-    Nothing,
-    Part,
-    All,
-}
-
-fn subtract(exception: &Exception, violation: &mut Violation, object: &Object) -> Taken {
-    if exception.checks.as_ref().is_some_and(|checks| !checks.iter().any(|check| *check == violation.check)) {
-        return Taken::Nothing;
+/// Takes what one exception allows out of a scope, and tells whether that was anything.
+fn subtract(exception: &Exception, check: &CheckId, scope: &mut Scope, subject: &Subject) -> bool {
+    if !exception.is_for(check) {
+        return false;
     }
-    let Some(values) = &exception.values else { return Taken::All };
-    let (is_empty, has_shrunk) = match &mut violation.extent {
-        Extent::Traffic { flows, .. } if values.cidrs.is_some() || values.ports.is_some() => {
-            let ports = values.ports.clone().unwrap_or_else(Ports::all);
-            let is_touched = |flow: &Flow| {
-                !flow.ports.intersection(&ports).is_empty()
-                    && values.cidrs.as_ref().is_none_or(|cidrs| !flow.addresses.intersection(cidrs).is_empty())
-            };
-            let has_shrunk = flows.iter().any(is_touched);
-            *flows = Flow::subtract(std::mem::take(flows), values.cidrs.as_ref(), &ports);
-            (flows.is_empty(), has_shrunk)
-        }
-        // An Ingress has no ports to narrow by, so an entry for some ports does not reach it.
-        Extent::Sources { addresses, .. } if values.ports.is_none() => {
-            let left = values.cidrs.as_ref().map_or_else(|| addresses.clone(), |cidrs| addresses.without(cidrs));
-            let has_shrunk = left != *addresses;
-            *addresses = left;
-            (addresses.is_empty(), has_shrunk)
-        }
-        _ => (names_it(values, violation, object), false),
+    let Some(values) = &exception.values else {
+        scope.areas.clear();
+        return true;
     };
-    if has_shrunk && let Some(cidrs) = &values.cidrs {
-        spare_from_repair(violation, cidrs);
+    // One of its lists must be about this check. Then each list that has a meaning here narrows it.
+    if !check.named_by.iter().any(|dimension| values.has(*dimension) && scope.has(*dimension)) {
+        return false;
     }
-    match (is_empty, has_shrunk) {
-        (true, _) => Taken::All,
-        (_, true) => Taken::Part,
-        _ => Taken::Nothing,
+    if let Some((strings, text)) = values.strings.as_ref().zip(scope.name.as_ref().and_then(Name::text))
+        && !matches!(strings.contains(subject.object, text), Ok(true))
+    {
+        return false;
     }
-}
-
-/// Each list that bears on the violation must hold its value, and one must bear on it.
-fn names_it(values: &Values, violation: &Violation, object: &Object) -> bool {
-    let named = &violation.named;
-    let host = values
-        .hosts
-        .as_ref()
-        .zip(named.host.as_ref())
-        .map(|(hosts, host)| hosts.suffices(object, |all| host.is_within(all)));
-    let text = values.strings.as_ref().zip(named.text.as_ref()).map(|(strings, text)| strings.contains(object, text));
-    let address = values
-        .cidrs
-        .as_ref()
-        .zip(named.address)
-        .map(|(cidrs, address)| Ok(cidrs.holds(address) && values.ports.is_none()));
-    let mut answers = [host, text, address].into_iter().flatten().peekable();
-    answers.peek().is_some() && answers.all(|answer| matches!(answer, Ok(true)))
-}
-
-/// An `except` must not close what an exception opens.
-fn spare_from_repair(violation: &mut Violation, excepted: &Addresses) {
-    let Some(repair) = &mut violation.repair else { return };
-    let narrow = |edit: &Edit| match (edit, edit.value().and_then(|value| value.as_str()).map(Cidr::parse)) {
-        (Edit::Append(list, _), Some(Cidr::Valid(hole))) => Addresses::from(hole)
-            .without(excepted)
-            .blocks()
-            .map(|rest| Edit::Append(list.clone(), rest.to_string().into()))
-            .collect(),
-        _ => vec![edit.clone()],
-    };
-    repair.edits = repair.edits.iter().flat_map(narrow).collect();
-    violation.repair.take_if(|repair| repair.edits.is_empty());
+    let hosts = values.hosts.as_ref().map(|hosts| hosts.known(subject.object));
+    // A violation that is tied to no host, such as a class, affects every host of its object.
+    if let Some(patterns) = hosts.as_ref().filter(|_| !scope.has(Dimension::Hosts)) {
+        let is_within = |host| Site::of(host).widest_host().is_within(patterns);
+        if !subject.exposure.hosts().all(|mention| mention.is_ok_and(|mention| is_within(mention.host.as_ref()))) {
+            return false;
+        }
+    }
+    let cut = Cut { hosts: hosts.as_deref(), cidrs: values.cidrs.as_ref(), ports: values.ports.as_ref() };
+    Area::subtract(&mut scope.areas, cut)
 }

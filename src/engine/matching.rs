@@ -1,95 +1,91 @@
 //! Whether a selector picks an object: yes, no, or it depends on what the input lacks.
 
 use super::Request;
+use crate::checks::Subject;
 use crate::document::{Gap, Read};
-use crate::kinds::{Object, Place, Shape, entry_text, ingress, node_pool};
-use crate::policy::{ClusterRule, Selector};
+use crate::kinds::{Object, Place, View, entry_text};
+use crate::policy::{ClusterRule, Condition, Selector};
 use crate::settings::{List, ObjectNames};
 use crate::values::{Glob, Requirement, Term};
 
-#[derive(Debug)]
+/// Whether a rule or a selector picks an object.
 pub(crate) enum Match {
     Yes,
-    /// With the key of the condition that fails.
-    No(&'static str),
+    /// This condition fails.
+    No(Condition),
+    /// The rule's `exclude` picks it.
+    Excluded,
     Maybe(Box<Gap>),
 }
 
-/// How many of a pool's nodes, or of an Ingress's classes, must match. What loosens a rule asks for all.
+/// How many of an object's nodes or classes must match. What loosens a rule asks for all.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Breadth {
     Some,
     All,
 }
 
-pub(super) fn rule_matches(applied: &ClusterRule, object: &Object, request: &Request) -> Match {
-    let matched = selects(&applied.rule.selector, Breadth::Some, object, request);
-    let excluded = applied
-        .exclude()
-        .filter(|_| !matches!(matched, Match::No(_)))
-        .map(|exclude| selects(exclude, Breadth::All, object, request));
-    match (matched, excluded) {
-        (_, Some(Match::Yes)) => Match::No("exclude"),
-        (Match::Yes, Some(Match::Maybe(gap))) => Match::Maybe(gap),
+pub(super) fn rule_matches(in_cluster: &ClusterRule, subject: &Subject, request: &Request) -> Match {
+    let matched = selects(&in_cluster.rule.selector, Breadth::Some, subject, request);
+    let Some(exclude) = in_cluster.exclude().filter(|_| !matches!(matched, Match::No(_))) else { return matched };
+    match (matched, selects(exclude, Breadth::All, subject, request)) {
+        (_, Match::Yes) => Match::Excluded,
+        (Match::Yes, Match::Maybe(gap)) => Match::Maybe(gap),
         (matched, _) => matched,
     }
 }
 
 /// As the engine decides it, for any rule of the cluster.
-pub(crate) fn explain(applied: &ClusterRule, object: &Object, request: &Request) -> Match {
-    if applied.rule.kinds.contains(&object.kind) { rule_matches(applied, object, request) } else { Match::No("kinds") }
+pub(crate) fn explain(in_cluster: &ClusterRule, object: &Object, request: &Request) -> Match {
+    if !in_cluster.rule.kinds.contains(&object.kind) {
+        return Match::No(Condition::Kinds);
+    }
+    rule_matches(in_cluster, &request.subject(object), request)
 }
 
 /// One failed condition settles it, whatever the others leave open.
-pub(super) fn selects(selector: &Selector, breadth: Breadth, object: &Object, request: &Request) -> Match {
+pub(super) fn selects(selector: &Selector, breadth: Breadth, subject: &Subject, request: &Request) -> Match {
     let mut doubt = None;
     macro_rules! require {
-        ($key:literal, $condition:expr, $test:expr) => {
-            match $condition.as_ref().map($test) {
-                Some(Ok(false)) => return Match::No($key),
+        ($condition:ident, $setting:expr, $test:expr) => {
+            match $setting.as_ref().map($test) {
+                Some(Ok(false)) => return Match::No(Condition::$condition),
                 Some(Err(gap)) => doubt = doubt.or(Some(gap)),
                 Some(Ok(true)) | None => {}
             }
         };
     }
+    let object = subject.object;
     let any_matches = |patterns: &List<Glob>, text: &str| patterns.any(object, |pattern| pattern.matches(text));
     let is_namespaced = object.place != Place::Cluster;
-    require!("kinds", selector.kinds, |kinds| Read::Ok(kinds.contains(&object.kind)));
-    require!("namespaces", selector.namespaces, |patterns| {
+    require!(Kinds, selector.kinds, |kinds| Read::Ok(kinds.contains(&object.kind)));
+    require!(Namespaces, selector.namespaces, |patterns| {
         let is_any = patterns.as_fixed().is_some_and(|patterns| patterns.iter().any(Glob::matches_everything));
         Ok(is_namespaced && (is_any || any_matches(patterns, object.namespace()?)?))
     });
-    require!("names", selector.names, |patterns| names_match(patterns, object));
-    require!("users", selector.users, |patterns| request
-        .user
-        .map_or(Ok(false), |user| any_matches(patterns, user.name)));
-    require!("groups", selector.groups, |patterns| {
+    require!(Names, selector.names, |patterns| names_match(patterns, object));
+    require!(Users, selector.users, |patterns| request.user.map_or(Ok(false), |user| any_matches(patterns, user.name)));
+    require!(Groups, selector.groups, |patterns| {
         let groups = request.user.map_or(&[][..], |user| user.groups);
         patterns.any(object, |pattern| groups.iter().any(|group| pattern.matches(group)))
     });
-    require!("ingressClasses", selector.ingress_classes, |patterns| {
-        if object.shape != Shape::Ingress {
-            return Ok(false);
-        }
-        let matches = ingress::classes(object)?
-            .into_iter()
-            .map(|class| any_matches(patterns, class))
-            .collect::<Read<Vec<_>>>()?;
+    require!(Classes, selector.classes, |patterns| {
+        let Some(classes) = subject.exposure.classes() else { return Ok(false) };
+        let matches =
+            classes.names()?.into_iter().map(|class| any_matches(patterns, class)).collect::<Read<Vec<_>>>()?;
         Ok(if breadth == Breadth::All { !matches.contains(&false) } else { matches.contains(&true) })
     });
-    require!("objectSelector", selector.object_labels, |terms| {
-        all(terms, |term| Ok(term.accepts(entry_text(object.labels().get(&term.key))?)))
+    require!(ObjectLabels, selector.object_labels, |terms| {
+        all(terms, |term: &Term| Ok(term.accepts(entry_text(object.labels().get(&term.key))?)))
     });
-    require!("nodeSelector", selector.node_labels, |terms| Ok(
-        object.shape == Shape::NodePool && nodes_match(terms, breadth, object)?
-    ));
-    // Last, so that the cluster is asked only when the answer matters.
-    require!("namespaceSelector", selector.namespace_labels, |terms| {
+    require!(NodeLabels, selector.node_labels, |wanted| nodes_match(wanted, breadth, object));
+    // This comes last, so that the cluster is asked only when the answer matters.
+    require!(NamespaceLabels, selector.namespace_labels, |terms| {
         if !is_namespaced || terms.is_empty() {
             return Ok(is_namespaced);
         }
         let namespace = object.namespace()?;
-        all(terms, |term| match &*term.key {
+        all(terms, |term: &Term| match &*term.key {
             "kubernetes.io/metadata.name" => Ok(term.accepts(Some(namespace))),
             key => Ok(term.accepts(request.facts.namespace_labels(namespace)?.get(key).map(String::as_str))),
         })
@@ -104,7 +100,7 @@ fn names_match(patterns: &List<Glob>, object: &Object) -> Read<bool> {
         Err(gap) => gap,
     };
     // The text before a placeholder can settle it.
-    let start = field.written().and_then(|name| name.split(['$', '{', '(']).next()).unwrap_or_default();
+    let start = field.written().and_then(|name| name.split(['$', '{', '(', '<']).next()).unwrap_or_default();
     let could_match = |pattern: &Glob| {
         pattern.ends().0.starts_with(start) || (pattern.literal().is_none() && start.starts_with(pattern.ends().0))
     };
@@ -121,7 +117,8 @@ fn names_match(patterns: &List<Glob>, object: &Object) -> Read<bool> {
     }
 }
 
-fn all(terms: &[Term], holds: impl Fn(&Term) -> Read<bool>) -> Read<bool> {
+/// One term that fails settles it, whatever the others leave open.
+fn all<T>(terms: &[T], holds: impl Fn(&T) -> Read<bool>) -> Read<bool> {
     let mut answer = Ok(true);
     for term in terms {
         match holds(term) {
@@ -132,16 +129,12 @@ fn all(terms: &[Term], holds: impl Fn(&Term) -> Read<bool>) -> Read<bool> {
     answer
 }
 
-/// A key that the pool leaves unconstrained counts as absent.
-fn nodes_match(terms: &[Term], breadth: Breadth, object: &Object) -> Read<bool> {
-    all(terms, |term| {
-        let on_same_key =
-            terms.iter().filter(|other| node_pool::canonical_key(&other.key) == node_pool::canonical_key(&term.key));
-        let wanted = on_same_key.fold(Requirement::anything(), |wanted, term| {
-            wanted.intersection(&Requirement::of(term.operator, term.values.iter().map(String::as_str)))
-        });
-        let possible =
-            node_pool::constraint(object, &term.key)?.map_or_else(Requirement::absent, |constraint| constraint.values);
+fn nodes_match(wanted: &[(String, Requirement)], breadth: Breadth, object: &Object) -> Read<bool> {
+    if !object.offers(View::Nodes) {
+        return Ok(false);
+    }
+    all(wanted, |(key, wanted)| {
+        let possible = object.node_label(key)?;
         Ok(if breadth == Breadth::All {
             wanted.contains(&possible)
         } else {

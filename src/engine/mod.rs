@@ -1,40 +1,45 @@
-//! The one engine behind the webhook, `check`, `fix` and the audit. It does no I/O and reads no clock.
+//! The one engine behind the webhook, `check`, `fix` and the audit. It does no I/O, reads no clock and names no kind.
+//!
+//! For each rule that matches an object, it runs the checks, takes out what exceptions allow, and asks whether the
+//! stored object had the rest. All that it knows of a violation is its scope.
 
+mod assess;
+mod coverage;
 mod exceptions;
-mod judge;
 mod matching;
 mod repair;
-mod sender;
-mod stored;
-mod stored_traffic;
+mod verdict;
+mod writes;
 
 use jiff::civil::Date;
 
-pub(crate) use judge::{judge, violations};
 pub(crate) use matching::{Match, explain};
-pub(crate) use repair::{NodeRepairs, admit, admit_with, repair};
+pub(crate) use repair::{NodeRepairs, Repaired, admit, admit_with, repair};
+pub(crate) use verdict::judge;
 
+use crate::checks::Subject;
 use crate::kinds::Object;
-use crate::model::{Facts, Stored, Subject};
+use crate::model::{Facts, Stored};
 use crate::policy::ClusterPolicy;
 
+/// The user who sends a request.
 #[derive(Clone, Copy)]
 pub(crate) struct User<'a> {
     pub(crate) name: &'a str,
     pub(crate) groups: &'a [&'a str],
 }
 
-/// Everything about a write but its object.
+/// A request is everything about a write but its object.
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
     pub(crate) policy: &'a ClusterPolicy,
     /// `None` on a creation.
     pub(crate) stored: Option<&'a dyn Stored>,
-    /// With none, no user or group matches.
+    /// With `None`, no user or group matches.
     pub(crate) user: Option<User<'a>>,
     pub(crate) today: Date,
     pub(crate) facts: &'a dyn Facts,
-    /// It changes only a pool's `replicas`, through `nodepools/scale`.
+    /// Whether it changes only the number of replicas, through the `scale` subresource.
     pub(crate) is_scale: bool,
 }
 
@@ -43,15 +48,18 @@ impl<'a> Request<'a> {
         Self { policy, stored: None, user: None, today, facts, is_scale: false }
     }
 
-    fn subject<'b>(&self, object: &'b Object<'b>) -> Subject<'b>
+    fn subject<'o>(&self, object: &'o Object<'o>) -> Subject<'o>
     where
-        'a: 'b,
+        'a: 'o,
     {
+        let environment = &self.policy.environment;
         Subject {
             object,
+            traffic: object.traffic(),
+            exposure: object.exposure(&environment.controllers),
             stored: self.stored,
             has_sender: self.user.is_some(),
-            environment: &self.policy.environment,
+            environment,
             facts: self.facts,
         }
     }

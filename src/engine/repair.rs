@@ -1,17 +1,23 @@
 //! Applying repairs in rule order, until nothing changes.
+//!
+//! A repair is tried on a copy of the object, which is then judged again. It is kept unless a rule objects to it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::judge::{Assessment, assess, conclude, finding};
-use super::{Request, sender};
-use crate::document::{Content, Document, Node, pointer};
+use super::assess::{Assessment, assess};
+use super::verdict::{conclude, judge};
+use super::{Request, writes};
+use crate::checks::{Subject, Write};
+use crate::document::{Content, Document, pointer};
 use crate::kinds::Object;
-use crate::model::{Edit, Finding, Impact, MALFORMED, Outcome, Repair, Violation};
-use crate::policy::{ClusterRule, Mode, Mutate};
+use crate::model::{CheckId, Edit, Finding, Impact, MALFORMED, Outcome, Repair, Scope};
+use crate::policy::{Mode, Mutate, Rule};
 
-/// Rules that undo each other would never settle; the object then gets no patch.
+/// Rules that undo each other would never settle. The object then gets no patch.
 const MAX_PASSES: usize = 16;
 
 /// When a repair that would replace a running pool's nodes is made. One that restores a stored value replaces none.
@@ -24,11 +30,11 @@ pub(crate) enum NodeRepairs {
     Always,
 }
 
+/// An object after its repairs.
 pub(crate) struct Repaired {
-    /// The object after its repairs.
     pub(crate) value: Value,
-    /// One for each repair, in the order that they were made.
-    pub(crate) made: Vec<Finding>,
+    /// There is one for each repair, in the order that they were made.
+    pub(crate) findings: Vec<Finding>,
 }
 
 /// Repairs and then judges, as a cluster does through its two webhooks.
@@ -38,170 +44,229 @@ pub(crate) fn admit(object: &Object, request: &Request) -> Vec<Finding> {
 
 /// The repairs come first among the findings.
 pub(crate) fn admit_with(object: &Object, request: &Request, nodes: NodeRepairs) -> Vec<Finding> {
-    let assessments = assess(object, request);
-    let repairer = Repairer::new(object, request, nodes);
-    match repairer.run(&assessments) {
-        None => conclude(assessments, object, request),
-        Some(Repaired { value, mut made }) => {
-            made.extend(repairer.on(&value, |object| super::judge(object, request)));
-            made
+    let subject = request.subject(object);
+    let (mut assessments, mut repairer) = (assess(&subject, request), Repairer::new(object, request, nodes));
+    let mut findings = match repairer.run(&subject, &mut assessments) {
+        None => conclude(assessments, &subject, request),
+        Some(Repaired { value, mut findings }) => {
+            findings.extend(judge(&object.revised(Document::revised(object.root, &value).root()), request));
+            findings
+        }
+    };
+    if !repairer.objections.is_empty() {
+        for finding in findings.iter_mut().filter(|finding| finding.outcome != Outcome::Mutated) {
+            if let Some((rule, check)) = repairer.objections.get(&identity(finding)) {
+                finding.help.push_str(&format!(
+                    " (its repair is held back, because it would break {check} of the rule {rule})"
+                ));
+            }
         }
     }
+    findings
 }
 
 /// `None` if there is nothing to change.
 pub(crate) fn repair(object: &Object, request: &Request, nodes: NodeRepairs) -> Option<Repaired> {
-    if request.policy.rules.candidates(object).all(|applied| applied.rule.mutate == Mutate::None) {
+    if request.policy.rules.candidates(object).all(|in_cluster| in_cluster.rule.mutate == Mutate::None) {
         return None;
     }
-    Repairer::new(object, request, nodes).run(&assess(object, request))
+    let subject = request.subject(object);
+    Repairer::new(object, request, nodes).run(&subject, &mut assess(&subject, request))
 }
 
-struct Repairer<'a> {
+/// A check under a rule, with the rule's name first.
+type RuleCheck = (Arc<str>, CheckId);
+
+fn identity(finding: &Finding) -> (RuleCheck, String) {
+    ((finding.rule.clone(), finding.check.clone()), finding.pointer.clone())
+}
+
+/// What one rule says of a draft. Unlike an assessment, it outlives the draft's document.
+struct Opinion<'p> {
+    rule: &'p Rule,
+    standing: Vec<Standing>,
+    /// The findings whose repairs may be made.
+    proposals: Vec<Finding>,
+}
+
+/// A violation in a draft.
+struct Standing {
+    check: CheckId,
+    pointer: String,
+    scope: Scope,
+    is_doubtful: bool,
+}
+
+impl Standing {
+    /// A scope's text changes with any value that an expression reads. That matters only against a stored object.
+    fn topic(&self, is_update: bool) -> impl Eq + Hash {
+        (&self.check, self.scope.topic(), is_update.then_some(&self.scope.text))
+    }
+}
+
+/// The object with the repairs so far.
+struct Draft<'p> {
+    repaired: Repaired,
+    opinions: Vec<Opinion<'p>>,
+}
+
+struct Repairer<'a, 'p> {
     original: &'a Object<'a>,
-    request: &'a Request<'a>,
+    request: &'a Request<'p>,
     nodes: NodeRepairs,
+    /// For each finding whose repair was held back, the check that objected.
+    objections: HashMap<(RuleCheck, String), RuleCheck>,
 }
 
-struct State<'a> {
-    value: Value,
-    assessments: Vec<Assessment<'a>>,
-    made: Vec<Finding>,
-}
-
-impl<'a> Repairer<'a> {
-    fn new(original: &'a Object<'a>, request: &'a Request<'a>, nodes: NodeRepairs) -> Self {
-        Self { original, request, nodes }
+impl<'a, 'p> Repairer<'a, 'p> {
+    fn new(original: &'a Object<'a>, request: &'a Request<'p>, nodes: NodeRepairs) -> Self {
+        Self { original, request, nodes, objections: HashMap::new() }
     }
 
-    /// Reads a changed object as the original was read, placeholders too.
-    fn on<T>(&self, value: &Value, read: impl FnOnce(&Object) -> T) -> T {
-        let placeholders: HashSet<_> =
-            self.original.root.descendants().filter(|node| node.is_unknown()).filter_map(Node::written).collect();
-        let mut document = Document::from_value(value);
-        if !placeholders.is_empty() {
-            document
-                .rewrite_texts(|_, text| placeholders.contains(text).then(|| Content::Unknown(text.to_owned().into())));
-        }
-        read(&self.original.revised(document.root()))
-    }
-
-    fn permits(&self, applied: &ClusterRule, repair: &Repair) -> bool {
+    fn permits(&self, rule: &Rule, repair: &Repair) -> bool {
         let is_safe = match (repair.impact, self.request.stored) {
             (Impact::Nodes, _) if self.nodes == NodeRepairs::Always => true,
             (Impact::Nodes, None) => self.nodes == NodeRepairs::AsAdmitted,
             (Impact::Harmless, _) | (_, None) => true,
-            (Impact::Live, _) if applied.rule.mutate == Mutate::Overwrite => true,
+            (Impact::Live, _) if rule.mutate == Mutate::Overwrite => true,
             (_, Some(stored)) => repair.restores(stored.root()),
         };
-        let hits_placeholder = |edit: &Edit| self.original.root.follow(edit.pointer()).is_unknown();
-        applied.rule.may_make(repair) && is_safe && !repair.edits.iter().any(hits_placeholder)
+        is_safe && !repair.edits.iter().any(|edit| self.original.root.follow(edit.pointer()).is_unknown())
     }
 
-    fn wanted(&self, assessment: &Assessment) -> Vec<Violation> {
-        let is_wanted = |violation: &&Violation| {
-            violation.repair.as_ref().is_some_and(|repair| self.permits(assessment.applied, repair))
-        };
-        assessment.standing.iter().map(|(violation, _)| violation).filter(is_wanted).cloned().collect()
+    fn opinion(&self, assessment: &mut Assessment<'_, 'p>) -> Opinion<'p> {
+        let mut opinion = Opinion { rule: assessment.rule(), standing: Vec::new(), proposals: Vec::new() };
+        for assessed in &mut assessment.standing {
+            if let Some(repair) = assessed.repair(opinion.rule).filter(|repair| self.permits(opinion.rule, repair)) {
+                opinion.proposals.push(assessed.to_finding(opinion.rule, Outcome::Mutated, Some(repair)));
+            }
+            let violation = &assessed.violation;
+            opinion.standing.push(Standing {
+                check: violation.check.clone(),
+                pointer: violation.field.pointer(),
+                scope: violation.scope.clone(),
+                is_doubtful: violation.is_doubtful(),
+            });
+        }
+        opinion
     }
 
-    fn run(&self, assessments: &[Assessment]) -> Option<Repaired> {
-        let (object, request) = (self.original, self.request);
-        let is_malformed =
-            || assessments.iter().flat_map(|rule| &rule.standing).any(|(violation, _)| violation.check == MALFORMED.id);
-        if assessments.iter().all(|assessment| self.wanted(assessment).is_empty())
+    fn run(&mut self, subject: &Subject, assessments: &mut [Assessment<'_, 'p>]) -> Option<Repaired> {
+        if assessments
+            .iter()
+            .all(|assessment| assessment.rule().mutate == Mutate::None || assessment.standing.is_empty())
+        {
+            return None;
+        }
+        let opinions: Vec<_> = assessments.iter_mut().map(|assessment| self.opinion(assessment)).collect();
+        let object = self.original;
+        if opinions.iter().all(|opinion| opinion.proposals.is_empty())
+            || opinions.iter().flat_map(|opinion| &opinion.standing).any(|standing| standing.check == MALFORMED)
             || object.is_terminating()
-            || is_malformed()
             || object.root.descendants().any(|node| matches!(node.content(), Some(Content::Oversized)))
-            || sender::is_housekeeping(object, request)
-            || sender::is_solver(object, request)
+            || writes::is_housekeeping(subject)
+            || writes::classify(subject, self.request) == Write::Solver
         {
             return None;
         }
         let original = object.root.to_value();
-        let mut state = State { value: original.clone(), assessments: assess(object, request), made: Vec::new() };
+        let mut draft = Draft { repaired: Repaired { value: original.clone(), findings: Vec::new() }, opinions };
         for _ in 0..MAX_PASSES {
-            let made_before = state.made.len();
-            for applied in request.policy.rules.candidates(object) {
-                let assessment = state.assessments.iter().find(|assessment| std::ptr::eq(assessment.applied, applied));
-                let wanted = assessment.map(|assessment| self.wanted(assessment)).unwrap_or_default();
-                self.try_batch(&mut state, applied, &wanted);
+            let count_before = draft.repaired.findings.len();
+            for in_cluster in self.request.policy.rules.candidates(object) {
+                let opinion = draft.opinions.iter().find(|opinion| opinion.rule.name == in_cluster.rule.name);
+                let proposals = opinion.map(|opinion| opinion.proposals.clone()).unwrap_or_default();
+                self.try_batch(&mut draft, &in_cluster.rule, &proposals);
             }
-            if state.made.len() == made_before {
-                return (state.value != original).then_some(Repaired { value: state.value, made: state.made });
+            if draft.repaired.findings.len() == count_before {
+                return (draft.repaired.value != original).then_some(draft.repaired);
             }
         }
         None
     }
 
-    /// All at once where no rule objects, else by halves: many repairs cost few evaluations.
-    fn try_batch(&self, state: &mut State<'a>, applied: &'a ClusterRule, batch: &[Violation]) {
+    /// Makes the repairs all at once where no rule objects, and else by halves, so that many cost few evaluations.
+    fn try_batch(&mut self, draft: &mut Draft<'p>, rule: &Rule, batch: &[Finding]) {
         if batch.is_empty() {
             return;
         }
-        let mut value = state.value.clone();
-        let mut seen = HashSet::new();
-        let edits = batch.iter().filter_map(|violation| violation.repair.as_ref()).flat_map(|repair| &repair.edits);
-        // Two findings may ask for the same edit.
-        let edits: Vec<_> = edits.filter(|edit| seen.insert(*edit)).collect();
-        let mut supplied = HashSet::new();
-        let fits = edits.iter().all(|edit| {
-            supplied.extend(edit.destination(&value));
-            edit.apply(&mut value).is_some()
-        });
-        if fits && value != state.value {
-            let after = self.on(&value, |object| assess(object, self.request));
-            if !objects(&state.assessments, &after, applied, &supplied, self.request.stored.is_none()) {
-                let mut running = std::mem::replace(&mut state.value, value);
-                state.made.extend(batch.iter().map(|violation| made(applied, violation, &mut running)));
-                state.assessments = after;
-                return;
+        if let Some((value, supplied)) = edited(&draft.repaired.value, batch) {
+            let opinions = self.opinions_on(&value);
+            match (self.objector(&draft.opinions, &opinions, rule, &supplied), batch) {
+                (Some(objector), [only]) => drop(self.objections.insert(identity(only), objector)),
+                (Some(_), _) => {}
+                (None, _) => {
+                    let mut patched = std::mem::replace(&mut draft.repaired.value, value);
+                    draft
+                        .repaired
+                        .findings
+                        .extend(batch.iter().map(|finding| with_patch(finding.clone(), &mut patched)));
+                    draft.opinions = opinions;
+                    return;
+                }
             }
         }
         if batch.len() > 1 {
             let (first, second) = batch.split_at(batch.len() / 2);
-            self.try_batch(state, applied, first);
-            self.try_batch(state, applied, second);
+            self.try_batch(draft, rule, first);
+            self.try_batch(draft, rule, second);
         }
     }
+
+    fn opinions_on(&self, value: &Value) -> Vec<Opinion<'p>> {
+        let document = Document::revised(self.original.root, value);
+        let object = self.original.revised(document.root());
+        let subject = self.request.subject(&object);
+        assess(&subject, self.request).iter_mut().map(|assessment| self.opinion(assessment)).collect()
+    }
+
+    /// The check of a rule that matched already, and that would deny what the edits of `proposer` supply.
+    fn objector(
+        &self,
+        before: &[Opinion],
+        after: &[Opinion],
+        proposer: &Rule,
+        supplied: &HashSet<String>,
+    ) -> Option<RuleCheck> {
+        let is_update = self.request.stored.is_some();
+        for Opinion { rule, standing, .. } in after {
+            // A warning rule that would put its own value back objects too, or the two would never settle.
+            let has_a_say =
+                rule.mode == Mode::Deny || (rule.mutate == Mutate::Overwrite && proposer.mode != Mode::Deny);
+            let Some(earlier) = before.iter().find(|earlier| has_a_say && earlier.rule.name == rule.name) else {
+                continue;
+            };
+            let known: HashSet<_> = earlier.standing.iter().map(|standing| standing.topic(is_update)).collect();
+            for now in standing.iter().filter(|now| !now.is_doubtful) {
+                let is_about_edit = pointer::with_ancestors(&now.pointer).any(|place| supplied.contains(place));
+                if is_about_edit || !known.contains(&now.topic(is_update)) {
+                    return Some((rule.name.clone(), now.check.clone()));
+                }
+            }
+        }
+        None
+    }
 }
 
-fn made(applied: &ClusterRule, violation: &Violation, object: &mut Value) -> Finding {
-    let mut found = finding(applied, violation.clone(), Outcome::Mutated, Vec::new());
-    if let Some(repair) = &found.repair {
-        found.help = repair.described();
-        found.patch =
+/// The object after these findings' repairs, and the pointers of the values that they supply.
+/// `None` if they do not fit it, or change nothing.
+fn edited(object: &Value, findings: &[Finding]) -> Option<(Value, HashSet<String>)> {
+    let (mut value, mut supplied, mut seen) = (object.clone(), HashSet::new(), HashSet::<&Edit>::new());
+    let edits = findings.iter().filter_map(|finding| finding.repair.as_ref()).flat_map(|repair| &repair.edits);
+    // Two findings may ask for the same edit.
+    for edit in edits.filter(|edit| seen.insert(edit)) {
+        supplied.extend(edit.destination(&value));
+        edit.apply(&mut value)?;
+    }
+    (value != *object).then_some((value, supplied))
+}
+
+/// Makes the finding's repair in `object`, and records the patch that it takes.
+fn with_patch(mut finding: Finding, object: &mut Value) -> Finding {
+    if let Some(repair) = &finding.repair {
+        finding.help = repair.described();
+        finding.patch =
             Some(json_patch::Patch(repair.edits.iter().filter_map(|edit| edit.apply(object)).flatten().collect()));
     }
-    found
-}
-
-/// Whether a rule that already matched would deny what the edits supply.
-fn objects(
-    before: &[Assessment],
-    after: &[Assessment],
-    repairer: &ClusterRule,
-    supplied: &HashSet<String>,
-    is_creation: bool,
-) -> bool {
-    after.iter().any(|now| {
-        let rule = &now.applied.rule;
-        // A warning rule that would put its own value back objects too, or the two would never settle.
-        let has_a_say =
-            rule.mode == Mode::Deny || (rule.mutate == Mutate::Overwrite && repairer.rule.mode != Mode::Deny);
-        let Some(earlier) = before.iter().find(|earlier| has_a_say && std::ptr::eq(earlier.applied, now.applied))
-        else {
-            return false;
-        };
-        // An expression's key changes with any value that it reads. That matters only against a stored object.
-        let identity = |violation: &Violation| {
-            let is_keyless = is_creation && violation.check.starts_with("expression/");
-            (violation.check.clone(), if is_keyless { String::new() } else { violation.key.clone() })
-        };
-        let known: HashSet<_> = earlier.standing.iter().map(|(violation, _)| identity(violation)).collect();
-        now.standing.iter().map(|(violation, _)| violation).filter(|violation| !violation.is_doubt).any(|violation| {
-            let is_about_edit = pointer::with_ancestors(&violation.pointer).any(|place| supplied.contains(place));
-            is_about_edit || !known.contains(&identity(violation))
-        })
-    })
+    finding
 }

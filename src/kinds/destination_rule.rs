@@ -1,4 +1,4 @@
-//! A DestinationRule as TLS settings for each subset and port.
+//! The DestinationRule of Istio, as TLS settings for each subset and port.
 
 use super::Object;
 use crate::document::{Children, Node, Read};
@@ -7,44 +7,40 @@ use crate::values::text::quoted;
 use crate::values::{Depth, Host};
 
 pub(crate) const TLS_MODES: &[&str] = &["DISABLE", "SIMPLE", "MUTUAL", "ISTIO_MUTUAL"];
-pub(crate) const CLUSTER_SUFFIX: &str = ".svc.cluster.local";
+pub(crate) const DEFAULT_CLUSTER_DOMAIN: &str = "cluster.local";
 
+/// Whether Istio takes the name for a Service in the rule's namespace.
 pub(crate) fn is_short(name: &str) -> bool {
     !name.contains(['.', ':']) && name != "*"
 }
 
-/// A name with no dot is a Service in the rule's namespace.
-pub(crate) fn host<'a>(object: &Object<'a>) -> Read<Host<'a>> {
+/// The host that the rule steers. `domain` is the cluster's, which completes a short name.
+pub(crate) fn host<'a>(object: &Object<'a>, domain: &str) -> Read<Host<'a>> {
     let field = object.spec.get("host");
     match field.text_or_empty()? {
         "" => Err(field.malformed("names no host", "set spec.host")),
         name if is_short(name) => {
-            Ok(Host::new(&format!("{name}.{}{CLUSTER_SUFFIX}", object.namespace()?), Depth::Any).to_static())
+            Ok(Host::new(&format!("{name}.{}.svc.{domain}", object.namespace()?), Depth::Any).to_static())
         }
         name => Ok(Host::new(name, Depth::Any)),
     }
 }
 
 /// A short name's host, with a wildcard for its namespace.
-pub(crate) fn in_any_namespace(object: &Object) -> Option<Host<'static>> {
+pub(crate) fn in_any_namespace(object: &Object, domain: &str) -> Option<Host<'static>> {
     let name = object.spec.get("host").text().ok()?.filter(|name| !name.is_empty() && is_short(name))?;
-    Some(Host::new(&format!("{name}.*{CLUSTER_SUFFIX}"), Depth::Any).to_static())
+    Some(Host::new(&format!("{name}.*.svc.{domain}"), Depth::Any).to_static())
 }
 
-/// The host for comparing two versions of one object, even when it cannot be read.
-pub(crate) fn host_key(object: &Object) -> String {
-    host(object).map_or_else(|_| object.spec.get("host").to_value().to_string(), |host| host.name().to_owned())
-}
-
-pub(crate) fn is_in_cluster(object: &Object) -> Read<bool> {
+pub(crate) fn is_in_cluster(object: &Object, domain: &str) -> Read<bool> {
     let field = object.spec.get("host");
-    if field.written().is_some_and(|name| name.ends_with(CLUSTER_SUFFIX)) {
-        return Ok(true);
-    }
-    Ok(field.text()?.is_some_and(is_short) || host(object)?.name().ends_with(CLUSTER_SUFFIX))
+    let is_service = |name: &str| name.strip_suffix(domain).is_some_and(|rest| rest.ends_with(".svc."));
+    Ok(field.written().is_some_and(is_service)
+        || field.text()?.is_some_and(is_short)
+        || is_service(host(object, domain)?.name()))
 }
 
-/// The top-level traffic policy, or a subset's.
+/// A level is the top-level traffic policy, or a subset's.
 #[derive(Clone, Copy)]
 pub(crate) struct Level<'a> {
     pub(crate) subset: Option<&'a str>,

@@ -1,13 +1,29 @@
-//! Borrowed views of each kind. They apply the API server's defaults, and read only what is asked.
+//! The kinds that fleetgate knows: one table of them, and one reader for each.
+//!
+//! A reader turns a kind's fields into the views that checks judge. It applies the API server's defaults, and reads
+//! only what is asked for. What a controller makes of annotations is in `controllers`.
 
+mod annotations;
+mod certificate;
+mod cluster_scoped;
+mod controllers;
 mod defaults;
+pub(crate) mod defined_scope;
 pub(crate) mod destination_rule;
-pub(crate) mod hosts;
-pub(crate) mod ingress;
+mod gateway;
+mod http_route;
+mod ingress;
+mod istio;
 mod kind;
-pub(crate) mod network_policy;
+mod mentions;
+mod network_policy;
 pub(crate) mod node_pool;
 mod object;
+mod table;
 
-pub(crate) use kind::{Kind, Shape};
-pub(crate) use object::{Object, Place, comma_list, entry_text, is_true};
+pub(crate) use annotations::entry_text;
+pub(crate) use controllers::{acts_on_annotation, cert_manager::CLUSTER_ISSUER};
+pub(crate) use ingress::DefaultClass;
+pub(crate) use kind::Kind;
+pub(crate) use object::{Object, Place};
+pub(crate) use table::{KINDS, KnownKind, View};

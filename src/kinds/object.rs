@@ -1,24 +1,30 @@
 //! What every object has.
 
-use super::{Kind, Shape};
+use serde_json::Value;
+
+use super::{Kind, KnownKind, View};
 use crate::document::{Gap, Node, Read};
 use crate::settings::ObjectNames;
+use crate::values::Requirement;
+use crate::views::{Body, Controllers, Exposure, Traffic};
 
+/// Where in a cluster an object lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place<'a> {
     Namespace(&'a str),
     Cluster,
-    /// A file that leaves the namespace to whoever applies it.
+    /// A file leaves the namespace to whoever applies it.
     Unstated,
 }
 
+/// A Kubernetes object of any kind, borrowed from its document.
 #[derive(Clone)]
 pub(crate) struct Object<'a> {
     pub(crate) root: Node<'a>,
     pub(crate) kind: Kind<'a>,
-    /// An item of a list may not state it.
+    /// It is kept apart, because an item of a list may not state it.
     pub(crate) api_version: &'a str,
-    pub(crate) shape: Shape,
+    known: Option<&'static KnownKind>,
     pub(crate) place: Place<'a>,
     pub(crate) metadata: Node<'a>,
     pub(crate) spec: Node<'a>,
@@ -27,15 +33,8 @@ pub(crate) struct Object<'a> {
 impl<'a> Object<'a> {
     pub(crate) fn new(root: Node<'a>, kind: Kind<'a>, place: Place<'a>) -> Self {
         let api_version = root.get("apiVersion").written().unwrap_or_default();
-        Self {
-            root,
-            api_version,
-            shape: kind.shape(),
-            kind,
-            place,
-            metadata: root.get("metadata"),
-            spec: root.get("spec"),
-        }
+        let (metadata, spec) = (root.get("metadata"), root.get("spec"));
+        Self { root, api_version, known: kind.known(), kind, place, metadata, spec }
     }
 
     /// An object from an API server, which states a namespace exactly when it has one.
@@ -44,23 +43,45 @@ impl<'a> Object<'a> {
         Self { api_version, ..Self::new(root, kind, namespace.map_or(Place::Cluster, Place::Namespace)) }
     }
 
-    /// An object from a file. It takes `namespace` if it states none.
-    pub(crate) fn described(root: Node<'a>, kind: Kind<'a>, namespace: Option<&'a str>) -> Self {
-        let place = match root.at(&["metadata", "namespace"]).text_or_empty() {
-            _ if kind.is_cluster_scoped() => Place::Cluster,
-            Ok("") => namespace.map_or(Place::Unstated, Place::Namespace),
-            Ok(stated) => Place::Namespace(stated),
-            Err(_) => Place::Unstated,
-        };
-        Self::new(root, kind, place)
-    }
-
     /// Another version of the same object.
     pub(crate) fn revised<'b>(&self, root: Node<'b>) -> Object<'b>
     where
         'a: 'b,
     {
-        Object::new(root, self.kind.clone(), self.place)
+        let revised = Object::new(root, self.kind.clone(), self.place);
+        if revised.api_version.is_empty() { Object { api_version: self.api_version, ..revised } } else { revised }
+    }
+
+    pub(crate) fn offers(&self, view: View) -> bool {
+        self.known.is_some_and(|known| known.views.contains(&view))
+    }
+
+    /// The traffic that it opens, which is none for most kinds.
+    pub(crate) fn traffic(&self) -> Traffic<'a> {
+        Traffic::new(self.known.and_then(|known| known.traffic), self.spec)
+    }
+
+    /// The hosts that it exposes, which are none for most kinds.
+    pub(crate) fn exposure(&self, controllers: &'a Controllers) -> Exposure<'a> {
+        let body = Body { metadata: self.metadata, annotations: self.annotations(), spec: self.spec, controllers };
+        Exposure::new(self.known.and_then(|known| known.exposure), body)
+    }
+
+    /// The values that a label could have on the nodes that it launches.
+    pub(crate) fn node_label(&self, key: &str) -> Read<Requirement> {
+        self.known.and_then(|known| known.node_label).map_or_else(|| Ok(Requirement::absent()), |read| read(self, key))
+    }
+
+    /// The object with the API server's defaults, as a webhook would receive it.
+    pub(crate) fn defaulted(&self) -> Value {
+        let mut value = self.root.to_value();
+        if let (Place::Namespace(namespace), Some(Value::Object(metadata))) = (self.place, value.get_mut("metadata")) {
+            metadata.insert("namespace".to_owned(), namespace.into());
+        }
+        if let Some((apply, spec)) = self.known.and_then(|known| known.defaults).zip(value.get_mut("spec")) {
+            apply(self, spec);
+        }
+        value
     }
 
     /// Its `generateName` while it has no name.
@@ -108,10 +129,11 @@ impl ObjectNames for Object<'_> {
                 "limit the rule to namespaced kinds with match.kinds",
             )),
             Place::Unstated => {
-                self.metadata.get("namespace").text()?;
-                let gap =
-                    Gap::unknown("it depends on the namespace, which the object does not state", "pass --namespace");
-                Err(gap.at(self.metadata.pointer()))
+                let cause = match self.metadata.get("namespace").text_or_empty()? {
+                    "" => "it depends on the namespace, which the object does not state",
+                    _ => "it depends on the namespace, which a kustomization may replace",
+                };
+                Err(Gap::unknown(cause, "pass --namespace").at(self.metadata.pointer()))
             }
         }
     }
@@ -124,28 +146,4 @@ impl ObjectNames for Object<'_> {
             .filter(|name| !name.is_empty())
             .ok_or_else(|| missing().at(self.metadata.pointer()))
     }
-}
-
-/// A label's or an annotation's value. The API server stores a null one as empty.
-pub(crate) fn entry_text(entry: Node<'_>) -> Read<Option<&str>> {
-    Ok(entry.text()?.or(entry.is_written().then_some("")))
-}
-
-/// As Go's `ParseBool` reads an annotation.
-pub(crate) fn is_true(annotation: Node) -> Read<bool> {
-    Ok(matches!(annotation.text_or_empty()?, "1" | "t" | "T" | "true" | "True" | "TRUE"))
-}
-
-/// The trimmed items of a comma-separated annotation. A placeholder leaves only its own item unknown.
-pub(crate) fn comma_list(annotation: Node<'_>) -> Read<impl Iterator<Item = Read<&str>>> {
-    let has_placeholders = annotation.is_unknown();
-    let text = annotation.written().map_or_else(|| annotation.text_or_empty(), Ok)?;
-    let mut depth = 0;
-    let items = text.split(move |character| {
-        depth += i32::from(matches!(character, '{' | '(')) - i32::from(matches!(character, '}' | ')'));
-        character == ',' && (depth <= 0 || !has_placeholders)
-    });
-    Ok(items.map(str::trim).filter(|item| !item.is_empty()).map(move |item| {
-        if has_placeholders && item.contains(['$', '{', '(']) { Err(annotation.mismatch("a string")) } else { Ok(item) }
-    }))
 }

@@ -16,6 +16,7 @@ struct Copies {
     by_path: HashMap<PathBuf, usize>,
 }
 
+/// The objects that `--baseline` gives.
 #[derive(Default)]
 pub(crate) struct Baseline(HashMap<Identity, Copies>);
 

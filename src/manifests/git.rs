@@ -17,27 +17,33 @@ pub(super) enum GitError {
 
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
-    command.arg("-C").arg(folder).stdin(Stdio::null());
+    // A repository's own settings could otherwise make a listing run a program.
+    command.args(["-c", "core.fsmonitor=false", "-C"]).arg(folder).stdin(Stdio::null());
     command
 }
 
 fn output(command: &mut Command) -> Result<String, GitError> {
     let output = command.output()?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => Err(GitError::Refused(String::from_utf8_lossy(&output.stderr).trim().to_owned())),
+    if !output.status.success() {
+        return Err(GitError::Refused(String::from_utf8_lossy(&output.stderr).trim().to_owned()));
     }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// The files with these names. There are none where Git cannot tell.
 pub(super) fn tracked(top: &Path, names: &[&str]) -> Vec<PathBuf> {
     let patterns = names.iter().map(|name| format!(":(glob)**/{name}"));
-    // A repository's own settings could otherwise make this run a program.
-    let listing = output(git(top).args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--"]).args(patterns));
+    let listing = output(git(top).args(["ls-files", "-z", "--"]).args(patterns));
     listing.unwrap_or_default().split_terminator('\0').map(|path| top.join(path)).collect()
 }
 
-/// Of the whole repository that holds `folder`, because an object may have moved.
+/// The files below a folder that are committed or staged, though `.gitignore` names them. Paths start at that folder.
+pub(super) fn tracked_though_ignored(folder: &Path) -> Result<Vec<PathBuf>, GitError> {
+    let listing = output(git(folder).args(["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]))?;
+    Ok(listing.split_terminator('\0').map(PathBuf::from).collect())
+}
+
+/// The manifests of the whole repository that holds `folder`, because an object may have moved.
 pub(super) fn manifests_at(revision: &str, folder: &Path) -> Result<Vec<SourceFile>, GitError> {
     let top = normalized(&folder.join(output(git(folder).args(["rev-parse", "--show-cdup"]))?.trim()));
     let listing = output(git(folder).args(["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision]))?;

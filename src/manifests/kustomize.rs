@@ -79,9 +79,9 @@ impl Kustomizations {
         Some(is_checked.then(|| Diagnostic::new(&file.name, notice(folder))))
     }
 
-    /// The namespace that every build which holds the file gives it, if they agree.
-    pub(super) fn namespace_of(&self, file: &SourceFile) -> Option<&str> {
-        let users = self.users.get(file.path()?)?;
+    /// The namespaces that the builds which hold the file give it. `None` stands for the builds that set none.
+    pub(super) fn namespaces_of(&self, file: &SourceFile) -> Vec<Option<&str>> {
+        let Some(users) = file.path().and_then(|path| self.users.get(path)) else { return Vec::new() };
         // The outermost kustomization that sets a namespace wins.
         let mut pending: Vec<(&Path, Option<&str>)> = users.iter().map(|folder| (folder.as_path(), None)).collect();
         let (mut seen, mut outcomes) = (HashSet::new(), BTreeSet::new());
@@ -94,10 +94,7 @@ impl Kustomizations {
                 None => drop(outcomes.insert(namespace)),
             }
         }
-        match outcomes.into_iter().collect::<Vec<_>>()[..] {
-            [Some(namespace)] if !namespace.contains('$') => Some(namespace),
-            _ => None,
-        }
+        outcomes.into_iter().collect()
     }
 }
 
@@ -130,9 +127,6 @@ pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Re
         }
     };
     let folder = file.path().and_then(Path::parent).unwrap_or(Path::new(""));
-    let at = |entry: Node| Diagnostic {
-        position: Some(lines.position(entry.span().start)),
-        ..Diagnostic::new(&file.name, notice(folder))
-    };
+    let at = |entry: Node| Diagnostic::at(&file.name, lines.position(entry.span().start), notice(folder));
     patch_entries(root).filter(is_checked).map(at).collect()
 }

@@ -1,12 +1,15 @@
 //! Finding and reading files, and writing fixes into them.
 
 mod baseline;
-mod facts;
+mod documents;
 pub(crate) mod fix;
+mod found;
 mod git;
 mod kustomize;
 mod objects;
+mod page;
 mod placeholders;
+pub(crate) mod save;
 mod source;
 mod template;
 mod terraform;
@@ -19,15 +22,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub(crate) use baseline::Baseline;
-pub(crate) use facts::OfflineFacts;
-pub(crate) use objects::{Counts, Found, Visited};
+pub(crate) use found::{Counts, Found, Provenance, Visited};
 pub(crate) use source::{Origin, ReadError, SourceFile, read_text};
 pub(crate) use walk::manifests_in;
 
-use crate::kinds::Kind;
+use crate::document::Node;
+use crate::kinds::{Kind, Object, Place};
+use crate::values::text::counted;
 use crate::yaml::Position;
 
-/// Something to say about an input that is no finding.
+/// A diagnostic is an error or a notice about an input. Unlike a finding, it comes from no rule.
 #[derive(Clone, Debug)]
 pub(crate) struct Diagnostic {
     pub(crate) file: Arc<str>,
@@ -38,6 +42,10 @@ pub(crate) struct Diagnostic {
 impl Diagnostic {
     pub(crate) fn new(file: &str, message: impl ToString) -> Self {
         Self { file: file.into(), position: None, message: message.to_string() }
+    }
+
+    pub(crate) fn at(file: &str, position: Position, message: impl ToString) -> Self {
+        Self { position: Some(position), ..Self::new(file, message) }
     }
 }
 
@@ -50,22 +58,38 @@ pub(crate) struct Reading {
     pub(crate) namespace: Option<String>,
     /// Values for placeholders.
     pub(crate) vars: BTreeMap<String, String>,
-    /// Objects of other kinds are visited too.
+    /// Whether objects of other kinds are visited too.
     pub(crate) visits_all: bool,
+    /// The kinds that a CRD among the inputs defines with no namespaces.
+    pub(crate) cluster_scoped: Vec<Kind<'static>>,
+    /// Text that each wanted document holds. The others are not even parsed.
+    pub(crate) marker: Option<&'static str>,
 }
 
 impl Reading {
-    pub(crate) fn of_every_kind(&self) -> Self {
-        Self { visits_all: true, ..self.clone() }
+    /// An object from a file. It takes this reading's namespace if it states none.
+    pub(crate) fn described<'o>(&'o self, root: Node<'o>, kind: Kind<'o>) -> Object<'o> {
+        let place = match root.at(&["metadata", "namespace"]).text_or_empty() {
+            _ if kind.is_cluster_scoped() || self.cluster_scoped.contains(&kind) => Place::Cluster,
+            Ok("") => self.namespace.as_deref().map_or(Place::Unstated, Place::Namespace),
+            Ok(stated) => Place::Namespace(stated),
+            Err(_) => Place::Unstated,
+        };
+        Object::new(root, kind, place)
+    }
+
+    fn looks_in(&self, text: &str) -> bool {
+        self.marker.is_none_or(|marker| memchr::memmem::find(text.as_bytes(), marker.as_bytes()).is_some())
     }
 }
 
+/// The files of a run.
 #[derive(Default)]
 pub(crate) struct Inputs {
     pub(crate) files: Vec<SourceFile>,
-    /// Paths that could not be read.
+    /// The paths that could not be read.
     pub(crate) errors: Vec<Diagnostic>,
-    /// Encrypted files in a walked folder.
+    /// The number of encrypted files in walked folders.
     unreadable: usize,
     kustomizations: kustomize::Kustomizations,
 }
@@ -80,7 +104,7 @@ impl Inputs {
         Self::select(paths, &[], false)
     }
 
-    /// `as_walked`: a tool named the files, so they may be anything.
+    /// `as_walked` says that a tool named the files, so they may be anything.
     pub(crate) fn select(paths: &[PathBuf], excludes: &[String], as_walked: bool) -> Self {
         let mut inputs = Self::default();
         let mut found = walk::find(paths, excludes, &mut inputs.errors);
@@ -112,11 +136,26 @@ impl Inputs {
         let each = self
             .files
             .par_iter()
-            .map(|file| objects::visit_file(file, reading, &self.kustomizations, progress, &visit));
+            .map(|file| documents::visit_file(file, reading, &self.kustomizations, progress, &visit));
         let mut all = each.reduce(Visited::default, Visited::then);
         all.errors.splice(..0, self.errors.iter().cloned());
         all.counts.files = self.files.len() + self.unreadable + self.errors.len();
         all.counts.skipped += self.unreadable;
+        if let Some(first) = all.marks.applications.first() {
+            let message = format!(
+                "what Argo CD deploys is not judged ({}, of which this is the first); render it, and pipe that to `fleetgate check -`",
+                counted(all.marks.applications.len(), "Application")
+            );
+            all.notices.push(Diagnostic { message, ..first.clone() });
+        }
         all
+    }
+
+    /// What `pick` takes from the objects of the reading's kinds. Whatever cannot be read is passed over.
+    pub(crate) fn collect<T: Send>(&self, reading: &Reading, pick: impl Fn(&Found) -> Option<T> + Sync) -> Vec<T> {
+        if reading.kinds.is_empty() {
+            return Vec::new();
+        }
+        self.visit(reading, &|_| {}, pick).results.into_iter().flatten().collect()
     }
 }

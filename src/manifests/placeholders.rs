@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use crate::document::{Content, Document};
 
+const VAULT_PATH: &str = "avp.kubernetes.io/path";
+
 /// Variables of nginx and ingress-nginx, which they expand themselves in an annotation.
 const NGINX_NAMES: &[&str] = &[
     "args",
@@ -127,37 +129,59 @@ fn find<'t>(key: &str, text: &'t str, vars: &BTreeMap<String, String>) -> Vec<Pl
     found
 }
 
-/// A template's action, or a value that SOPS has encrypted.
+/// Whether it holds a template's action, a value that SOPS has encrypted, or a path of argocd-vault-plugin.
 fn is_opaque(text: &str) -> bool {
-    text.starts_with("ENC[") || text.split_once("{{").is_some_and(|(_, rest)| rest.contains("}}"))
+    let holds = |open: &str, close: &str| text.split_once(open).is_some_and(|(_, rest)| rest.contains(close));
+    text.starts_with("ENC[") || holds("{{", "}}") || holds("<path:", ">")
 }
 
 pub(super) fn is_in(key: &str, text: &str) -> bool {
     is_opaque(text) || !find(key, text, &BTreeMap::new()).is_empty()
 }
 
+/// The text with the placeholders that `vars` settle replaced, and whether any other is left.
+fn settle(text: &str, placeholders: &[Placeholder], vars: &BTreeMap<String, String>) -> (String, bool) {
+    let (mut settled, mut is_open, mut from) = (String::new(), false, 0);
+    for placeholder in placeholders {
+        let written = &text[placeholder.range.clone()];
+        let default = written.strip_suffix('}').and_then(|open| open.split_once(":=").or(open.split_once(":-")));
+        let value = match (vars.get(placeholder.name), default) {
+            (Some(value), Some((_, default))) if value.is_empty() => default,
+            (Some(value), _) => value,
+            (None, _) => {
+                is_open = true;
+                written
+            }
+        };
+        settled.extend([&text[from..placeholder.range.start], value]);
+        from = placeholder.range.end;
+    }
+    (settled + &text[from..], is_open)
+}
+
 /// Replaces the placeholders that `vars` settle, and marks each string that still holds one.
-pub(super) fn mark(document: &mut Document, source: &str, vars: &BTreeMap<String, String>) {
+/// `own_text` is the document's part of `source`, which is its whole file.
+pub(super) fn mark(document: &mut Document, own_text: &str, source: &str, vars: &BTreeMap<String, String>) {
+    if memchr::memchr3(b'$', b'{', b'<', own_text.as_bytes()).is_none() && !own_text.contains("ENC[") {
+        return;
+    }
+    // Under this annotation, argocd-vault-plugin replaces any `<KEY>`.
+    let has_vault_keys = own_text.contains(VAULT_PATH);
     document.rewrite_texts(|place, text| {
-        if !text.contains(['$', '{', '[']) {
+        if !text.contains(['$', '{', '[', '<']) {
             return None;
         }
         let placeholders = find(place.key, text, vars);
-        let (mut settled, mut is_open, mut from) = (String::new(), false, 0);
-        for placeholder in &placeholders {
-            let written = &text[placeholder.range.clone()];
-let default = written.strip_suffix('}').and_then(|open| open.split_once(":=").or(open.split_once(":-")));
-let value = vars.get(placeholder.name).map(|value| default.filter(|_| value.is_empty()).map_or(&**value, |(_, default)| default));
-            is_open |= value.is_none();
-            settled.extend([&text[from..placeholder.range.start], value.unwrap_or(written)]);
-            from = placeholder.range.end;
-        }
-        settled.push_str(&text[from..]);
+        let (settled, is_open) = settle(text, &placeholders, vars);
+        let has_vault_key = has_vault_keys && text.split_once('<').is_some_and(|(_, rest)| rest.contains('>'));
         let is_quoted = source.get(..place.span.end).is_some_and(|before| before.ends_with(['"', '\'']));
-        let may_be_typed = matches!(&placeholders[..], [only] if only.range.len() == text.len() && (only.is_typed || !is_quoted))
-            && !matches!(place.parent_key, "labels" | "annotations" | "matchLabels" | "values");
+        let is_whole =
+            matches!(&placeholders[..], [only] if only.range.len() == text.len() && (only.is_typed || !is_quoted));
+        let may_be_typed = is_whole && !matches!(place.parent_key, "labels" | "annotations" | "matchLabels" | "values");
+        if is_open || has_vault_key || is_opaque(&settled) || (may_be_typed && settled.starts_with(['[', '{'])) {
+            return Some(Content::Unknown(settled.into()));
+        }
         Some(match (settled.parse::<i64>(), settled.parse::<bool>()) {
-            _ if is_open || is_opaque(&settled) || (may_be_typed && settled.starts_with(['[', '{'])) => Content::Unknown(settled.into()),
             (Ok(number), _) if may_be_typed && place.key != "value" => Content::Integer(number),
             (_, Ok(flag)) if may_be_typed && place.key != "value" => Content::Bool(flag),
             _ => Content::Text(settled.into()),

@@ -20,19 +20,20 @@ pub(crate) enum ReadError {
     Encrypted,
 }
 
+/// Where an input's text was read from.
 #[derive(Clone, Debug)]
 pub(crate) enum Origin {
     /// `absolute` has no `.` or `..`; `relative` starts at the folder that was walked.
-    File {
-        absolute: PathBuf,
-        relative: PathBuf,
-        is_named: bool,
-    },
+    File { absolute: PathBuf, relative: PathBuf, is_named: bool },
+    /// Standard input.
     Stream,
+    /// Text from inside another file, such as an object in a test case.
+    Inline,
     /// A page of a list from an API server.
     Cluster,
 }
 
+/// The text of a file, of standard input or of a page from a cluster.
 pub(crate) struct SourceFile {
     /// As reports show it.
     pub(crate) name: Arc<str>,
@@ -93,5 +94,5 @@ impl SourceFile {
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String, ReadError> {
-    SourceFile::open("", Origin::Stream, path).map(|file| file.text)
+    SourceFile::open("", Origin::Inline, path).map(|file| file.text)
 }

@@ -14,8 +14,8 @@ static HELM_ACTION: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r#"\{\{[^}]*(\.(Values|Release|Chart|Capabilities)\.|(include|template|tpl) ["$(.])"#).ok()
 });
 
-/// An action that only Helm would run, which parses as YAML when it sits inside a string.
-pub(super) fn has_helm_action(text: &str) -> bool {
+/// Whether the text has an action that only Helm would run.
+fn has_helm_action(text: &str) -> bool {
     text.contains("{{") && HELM_ACTION.as_ref().is_some_and(|action| action.is_match(text))
 }
 

@@ -16,12 +16,17 @@ pub(super) struct Entry {
     pub(super) is_named: bool,
 }
 
-/// Without `.` and `..`, and without asking the file system: a path in a Git revision may not be on it.
+/// The path from the root, without `.` and `..`. It need not exist, and only a link before `..` is followed.
 pub(super) fn normalized(path: &Path) -> PathBuf {
     let mut parts = PathBuf::new();
     for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
         match part {
-            Component::ParentDir => drop(parts.pop()),
+            Component::ParentDir => {
+                if parts.is_symlink() {
+                    parts = parts.canonicalize().unwrap_or(parts);
+                }
+                parts.pop();
+            }
             part => parts.push(part),
         }
     }
@@ -73,7 +78,13 @@ pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Diag
     for path in paths {
         if path.is_dir() {
             let before = found.len() + errors.len();
-            walk(path, excluded.clone(), &mut found, errors);
+            for file in walk(path, &excluded, errors) {
+                found.push(Entry {
+                    relative: file.strip_prefix(path).unwrap_or(&file).to_owned(),
+                    path: file,
+                    is_named: false,
+                });
+            }
             if found.len() + errors.len() == before {
                 errors.push(Diagnostic::new(
                     &path.display().to_string(),
@@ -95,22 +106,28 @@ pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Diag
     found
 }
 
-fn walk(root: &Path, excluded: Gitignore, found: &mut Vec<Entry>, errors: &mut Vec<Diagnostic>) {
-    let start = root.to_owned();
-    let is_wanted = move |entry: &ignore::DirEntry| {
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        // A pattern may start at the walked folder or at the current one.
-        let spellings = [entry.path(), entry.path().strip_prefix(&start).unwrap_or(entry.path())];
-        entry.file_name() != ".git" && !spellings.iter().any(|path| excluded.matched(path, is_folder).is_ignore())
-    };
+/// A pattern may start at the walked folder or at the current one.
+fn is_excluded(excluded: &Gitignore, root: &Path, path: &Path, is_folder: bool) -> bool {
+    [path, path.strip_prefix(root).unwrap_or(path)].iter().any(|path| excluded.matched(path, is_folder).is_ignore())
+}
+
+fn walk(root: &Path, excluded: &Gitignore, errors: &mut Vec<Diagnostic>) -> BTreeSet<PathBuf> {
     let is_in_repository = normalized(root).ancestors().any(|folder| folder.join(".git").exists());
+    // What is committed is deployed, whatever `.gitignore` says. Where Git cannot tell what that is, nothing is ignored.
+    let committed = if is_in_repository { super::git::tracked_though_ignored(root).ok() } else { Some(Vec::new()) };
     let mut builder = WalkBuilder::new(root);
     builder.hidden(false).ignore(false).git_global(false).require_git(is_in_repository).parents(is_in_repository);
-    for entry in builder.follow_links(true).sort_by_file_name(Ord::cmp).filter_entry(is_wanted).build() {
+    builder.git_ignore(committed.is_some()).git_exclude(committed.is_some()).follow_links(true);
+    let (start, patterns) = (root.to_owned(), excluded.clone());
+    builder.filter_entry(move |entry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        entry.file_name() != ".git" && !is_excluded(&patterns, &start, entry.path(), is_folder)
+    });
+    let mut found = BTreeSet::new();
+    for entry in builder.build() {
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && is_manifest_name(entry.path()) => {
-                let relative = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
-                found.push(Entry { path: entry.into_path(), relative, is_named: false });
+                found.insert(entry.into_path());
             }
             Err(error) if matters(&error) => {
                 errors.push(Diagnostic::new(&root.display().to_string(), format!("cannot be read: {error}")))
@@ -118,6 +135,16 @@ fn walk(root: &Path, excluded: Gitignore, found: &mut Vec<Entry>, errors: &mut V
             _ => {}
         }
     }
+    for path in committed.into_iter().flatten().map(|relative| root.join(relative)) {
+        let is_left_out = path
+            .ancestors()
+            .take_while(|part| *part != root)
+            .any(|part| is_excluded(excluded, root, part, part != path));
+        if is_manifest_name(&path) && path.is_file() && !is_left_out {
+            found.insert(path);
+        }
+    }
+    found
 }
 
 /// A link back to a parent, or a broken link to no manifest, hides nothing.

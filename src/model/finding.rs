@@ -1,15 +1,14 @@
 //! A violation with its verdict.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Repair;
+use super::{Basis, CheckId, Repair, Scope};
 use crate::document::pointer::field_path;
 
-/// Ordered from the gravest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, clap::ValueEnum)]
+/// What becomes of a violation. The gravest outcome comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Outcome {
     Deny,
@@ -41,24 +40,46 @@ impl Outcome {
     }
 }
 
+/// Another field that has a part in a finding.
+#[derive(Clone, Debug)]
+pub(crate) struct Related {
+    pub(crate) pointer: String,
+    pub(crate) note: &'static str,
+}
+
+/// A finding is a violation under one rule, with its outcome and its text. It borrows nothing from the object.
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
-    pub(crate) check: Cow<'static, str>,
+    pub(crate) check: CheckId,
     pub(crate) rule: Arc<str>,
     pub(crate) outcome: Outcome,
-    /// Those that excuse it.
+    /// The exceptions that excuse it, or a part of it.
     pub(crate) exceptions: Vec<Arc<str>>,
     pub(crate) pointer: String,
-    /// Tells this violation from the object's others under the same check, wherever its field moves.
-    pub(crate) key: String,
+    pub(crate) related: Option<Related>,
+    /// What exceptions leave of the violation, or all of it if they leave nothing.
+    pub(crate) scope: Scope,
+    pub(crate) basis: Basis,
+    /// The missing facts that could clear the object.
+    pub(crate) doubts: Vec<String>,
+    /// Whether it only warns because the stored object had it too.
+    pub(crate) is_stored: bool,
+    /// Whether its text was replaced, because it would have shown a sensitive value.
+    pub(crate) is_withheld: bool,
+    /// Whether a running pool gets new nodes when it complies.
+    pub(crate) replaces_nodes: bool,
     pub(crate) message: String,
     pub(crate) help: String,
-    /// The repair that was made, if the outcome is `Mutated`; else the one that would help.
+    /// The repair that was made, if the outcome is `Mutated`, or else the one that the rule could make.
     pub(crate) repair: Option<Box<Repair>>,
     pub(crate) patch: Option<json_patch::Patch>,
 }
 
 impl Finding {
+    pub(crate) fn is_doubtful(&self) -> bool {
+        self.basis == Basis::Undecided || !self.doubts.is_empty()
+    }
+
     pub(crate) fn field(&self) -> String {
         field_path(&self.pointer)
     }

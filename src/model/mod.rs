@@ -1,15 +1,19 @@
-//! What checks take and give: subjects, facts, violations, repairs and findings.
+//! What checks take and give: facts, violations with their scopes, repairs and findings.
 
+mod area;
+mod check_id;
 mod facts;
 mod finding;
 mod host_index;
 mod repair;
-mod subject;
+mod scope;
 mod violation;
 
-pub(crate) use facts::{Fact, FactKind, Facts, IssuerKey, Labels};
-pub(crate) use finding::{Finding, Outcome};
+pub(crate) use area::{Area, Cut};
+pub(crate) use check_id::{CheckId, Dimension, MALFORMED, UNKNOWN_OBJECT};
+pub(crate) use facts::{Fact, FactKind, Facts, Labels, Stored};
+pub(crate) use finding::{Finding, Outcome, Related};
 pub(crate) use host_index::{Claim, Holder, HostIndex, Owner};
 pub(crate) use repair::{Edit, Impact, Repair};
-pub(crate) use subject::{Cluster, Environment, Stored, Subject};
-pub(crate) use violation::{Extent, MALFORMED, Manual, Named, UNKNOWN_OBJECT, Violation, Violations};
+pub(crate) use scope::{Amount, Name, Scope};
+pub(crate) use violation::{Basis, Violation, Violations, Wording};

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::document::{Document, Node, pointer};
 use crate::values::text::{cut, printable};
 
-/// Missing parents are created.
+/// An edit changes the value at a JSON pointer, and creates any missing parents.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Edit {
     Set(String, Value),
@@ -25,6 +25,7 @@ pub(crate) enum Impact {
     Nodes,
 }
 
+/// A repair is the edits that remove one violation.
 #[derive(Clone, Debug)]
 pub(crate) struct Repair {
     pub(crate) edits: Vec<Edit>,

@@ -1,180 +1,121 @@
 //! What a check finds, before modes, exceptions and the stored object have their say.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::net::IpAddr;
-use std::sync::Arc;
+use std::collections::HashSet;
 
-use super::Repair;
+use super::{CheckId, MALFORMED, Name, Repair, Scope};
 use crate::document::{Cause, Fingerprint, Gap, Node, Read, pointer};
-use crate::values::text::{hex, listing};
-use crate::values::{Addresses, Direction, Flow, Host, Ports, Requirement};
 
-/// A check id's entry in the manual.
-pub(crate) struct Manual {
-    pub(crate) id: &'static str,
-    pub(crate) summary: &'static str,
-    pub(crate) detail: &'static str,
-    /// Empty if there is none.
-    pub(crate) repair: &'static str,
+/// How a violation follows from the object.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Basis {
+    /// The object says so.
+    #[default]
+    Stated,
+    /// The object leaves a field out, and the default is the violation.
+    Omitted,
+    /// One setting cancels another.
+    Voided,
+    /// It is the worst that this text could mean.
+    Text(String),
+    /// The check could not tell whether there is a violation.
+    Undecided,
 }
 
-pub(crate) const MALFORMED: Manual = Manual {
-    id: "object/malformed",
-    summary: "A field that a matching rule reads cannot be read.",
-    detail: "The field has the wrong type, or text that is no CIDR, port, quantity or duration. \
-        It is reported in the mode of the rule that reads it, and the object gets no repair.",
-    repair: "",
-};
-
-pub(crate) const UNKNOWN_OBJECT: Manual = Manual {
-    id: "object/unknown",
-    summary: "A Terraform plan holds a manifest that is known only after apply.",
-    detail: "Not even its kind is known, so no rule can judge it. The outcome is `unknown`.",
-    repair: "",
-};
-
-/// How much is wrong. An update may keep or shrink it, and an exception may take part of it away.
-#[derive(Clone, Debug)]
-pub(crate) enum Extent {
-    Whole,
-    /// By how far a bound is passed.
-    Excess(i128),
-    Values(Requirement),
-    /// A host, which a stored wildcard may cover.
-    Name,
-    /// Ports for each subset of a DestinationRule, and `None` for the host itself.
-    Subsets(Vec<(Option<String>, Ports)>),
-    /// `named_ports`: the names that the rule lists, to read the stored object the same way.
-    Traffic {
-        direction: Direction,
-        flows: Vec<Flow>,
-        named_ports: Arc<[String]>,
-    },
-    Sources {
-        addresses: Addresses,
-        routes: Arc<BTreeSet<String>>,
-    },
-}
-
-/// What an exception's `values` can name.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Named {
-    pub(crate) text: Option<String>,
-    pub(crate) host: Option<Host<'static>>,
-    pub(crate) address: Option<IpAddr>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Violation {
-    pub(crate) check: Cow<'static, str>,
-    pub(crate) pointer: String,
-    /// The same in two versions of an object that have the same violation.
-    pub(crate) key: String,
-    pub(crate) extent: Extent,
-    pub(crate) named: Named,
+/// The text of a violation.
+pub(crate) struct Wording {
+    /// What is wrong.
     pub(crate) message: String,
-    /// The message follows a description of the extent, which exceptions may yet shrink.
-    pub(crate) follows_extent: bool,
+    /// What would make the object pass.
     pub(crate) help: String,
-    pub(crate) repair: Option<Box<Repair>>,
-    /// What keeps a repair from being worked out here, though the cluster could.
-    pub(crate) blocked_repair: Option<Box<Gap>>,
-    /// The input does not settle whether this is a violation.
-    pub(crate) is_doubt: bool,
 }
 
-impl Violation {
-    pub(crate) fn new(manual: &Manual, at: Node, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self {
-            check: manual.id.into(),
-            pointer: at.pointer(),
-            key: String::new(),
-            extent: Extent::Whole,
-            named: Named::default(),
-            message: message.into(),
-            follows_extent: false,
-            help: help.into(),
-            repair: None,
-            blocked_repair: None,
-            is_doubt: false,
+impl Wording {
+    pub(crate) fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { message: message.into(), help: help.into() }
+    }
+}
+
+/// Something that is made only when it is wanted, from what exceptions have left of a scope.
+type Deferred<'a, T> = Box<dyn Fn(&Scope) -> T + 'a>;
+
+/// A violation is one place where an object breaks one check.
+pub(crate) struct Violation<'a> {
+    pub(crate) check: &'a CheckId,
+    pub(crate) field: Node<'a>,
+    pub(crate) scope: Scope,
+    pub(crate) basis: Basis,
+    /// Another field that has a part in it, with a note on that field.
+    pub(crate) related: Option<(Node<'a>, &'static str)>,
+    /// The missing facts that could clear the object.
+    pub(crate) doubts: Vec<Gap>,
+    /// Whether a running pool gets new nodes when it complies.
+    pub(crate) replaces_nodes: bool,
+    wording: Deferred<'a, Wording>,
+    repair: Option<Deferred<'a, Read<Option<Repair>>>>,
+}
+
+impl<'a> Violation<'a> {
+    pub(crate) fn repaired_by(&mut self, repair: impl Fn(&Scope) -> Read<Option<Repair>> + 'a) -> &mut Self {
+        self.repair = Some(Box::new(repair));
+        self
+    }
+
+    pub(crate) fn because(&mut self, basis: Basis) -> &mut Self {
+        self.basis = basis;
+        self
+    }
+
+    /// Whether the input leaves it open that there is no violation.
+    pub(crate) fn is_doubtful(&self) -> bool {
+        self.basis == Basis::Undecided || !self.doubts.is_empty()
+    }
+
+    pub(crate) fn wording(&self) -> Wording {
+        let mut wording = (self.wording)(&self.scope);
+        for doubt in &self.doubts {
+            wording = Wording::new(format!("{}, but {}", wording.message, doubt.message), &doubt.remedy);
         }
+        wording
     }
 
-    /// Call it after `about`, which sets a key too.
-    pub(crate) fn keyed(self, key: impl Into<String>) -> Self {
-        Self { key: key.into(), ..self }
-    }
-
-    pub(crate) fn about(self, name: &str) -> Self {
-        Self { named: Named { text: Some(name.to_owned()), ..Named::default() }, ..self.keyed(name) }
-    }
-
-    pub(crate) fn about_host(self, host: &Host) -> Self {
-        Self { named: Named { host: Some(host.to_static()), ..Named::default() }, ..self.keyed(host.name()) }
-    }
-
-    /// For a check of the name alone.
-    pub(crate) fn about_name(self, host: &Host) -> Self {
-        self.about_host(host).extending(Extent::Name)
-    }
-
-    pub(crate) fn extending(self, extent: Extent) -> Self {
-        Self { extent, ..self }
-    }
-
-    pub(crate) fn opening(self, extent: Extent) -> Self {
-        Self { follows_extent: true, ..self.extending(extent) }
-    }
-
-    pub(crate) fn repaired_by(self, repair: impl Into<Option<Repair>>) -> Self {
-        Self { repair: repair.into().map(Box::new), ..self }
-    }
-
-    /// The same violation, as a possibility that a missing fact leaves open.
-    pub(crate) fn doubted(self, gap: &Gap) -> Self {
-        let message = format!("{}, but {}", self.message, gap.message);
-        Self { message, help: gap.remedy.clone(), repair: None, is_doubt: true, ..self }
-    }
-
-    pub(crate) fn full_message(&self) -> String {
-        match &self.extent {
-            _ if !self.follows_extent => self.message.clone(),
-            Extent::Traffic { flows, .. } => format!("opens {}{}", listing(flows), self.message),
-            Extent::Sources { addresses, .. } if *addresses == Addresses::all() => {
-                format!("admits everyone{}", self.message)
-            }
-            Extent::Sources { addresses, .. } => format!("admits {addresses}{}", self.message),
-            _ => self.message.clone(),
+    /// The gap is what keeps the repair from being worked out here, though a cluster could.
+    pub(crate) fn repair(&self) -> Read<Option<Repair>> {
+        match &self.repair {
+            Some(repair) if !self.is_doubtful() => repair(&self.scope),
+            _ => Ok(None),
         }
     }
 }
 
-/// Under one rule. It bounds the memory of a review, where three bytes can make a violation.
+/// The most violations of one rule. It bounds the memory of a review, where three bytes can make a violation.
 const MAX_VIOLATIONS: usize = 65_000;
 
-/// Collects violations, and turns each field that cannot be read into one.
+/// Collects the violations of one rule, and turns each field that cannot be read into one.
 pub(crate) struct Violations<'a> {
     root: Node<'a>,
-    found: Vec<Violation>,
-    /// Gaps come in document order, so many in one long item hash it once.
+    /// The check that is running.
+    check: &'a CheckId,
+    found: Vec<Violation<'a>>,
+    /// The malformed fields so far, with their messages. Several checks read the same fields.
+    malformed: Option<HashSet<(String, String)>>,
+    /// The list item of the last gap. Gaps come in document order, so many in one long item hash it once.
     last_item: Option<(String, Fingerprint)>,
 }
 
 impl<'a> Violations<'a> {
     pub(crate) fn new(root: Node<'a>) -> Self {
-        Self { root, found: Vec::new(), last_item: None }
+        Self { root, check: &MALFORMED, found: Vec::new(), malformed: None, last_item: None }
     }
 
-    pub(crate) fn into_vec(self) -> Vec<Violation> {
-        if !self.is_full() {
-            return self.found;
+    pub(crate) fn into_vec(mut self) -> Vec<Violation<'a>> {
+        if self.is_full() {
+            self.found.clear();
+            let message = format!("is too large to judge: it breaks one rule in more than {MAX_VIOLATIONS} places");
+            let scope = Scope { text: vec![self.root.fingerprint()], ..Scope::default() };
+            self.add(self.root, scope, move |_| Wording::new(&message, "split it into smaller objects")).check =
+                &MALFORMED;
         }
-        let message = format!("is too large to judge: it breaks one rule in more than {MAX_VIOLATIONS} places");
-        vec![
-            Violation::new(&MALFORMED, self.root, message, "split it into smaller objects")
-                .keyed(hex(&self.root.fingerprint())),
-        ]
+        self.found
     }
 
     #[inline]
@@ -182,46 +123,59 @@ impl<'a> Violations<'a> {
         self.found.len() > MAX_VIOLATIONS
     }
 
-    pub(crate) fn add(&mut self, violation: Violation) {
-        if !self.is_full() {
-            self.found.push(violation);
-        }
-    }
-
-    /// For a check with at most one violation for each of its settings.
-    pub(crate) fn judge_each<T>(
+    /// Records a violation of the running check.
+    pub(crate) fn add(
         &mut self,
-        manual: &Manual,
-        settings: &[T],
-        judge: impl Fn(&T) -> Read<Option<Violation>>,
-    ) {
-        self.each(manual, settings, |out, setting| judge(setting).map(|violation| out.found.extend(violation)));
+        field: Node<'a>,
+        scope: Scope,
+        wording: impl Fn(&Scope) -> Wording + 'a,
+    ) -> &mut Violation<'a> {
+        self.found.push_mut(Violation {
+            check: self.check,
+            field,
+            scope,
+            basis: Basis::Stated,
+            related: None,
+            doubts: Vec::new(),
+            replaces_nodes: false,
+            wording: Box::new(wording),
+            repair: None,
+        })
     }
 
+    /// Runs a check. Its violations, and the gap that stops it, go under this id.
     #[inline]
-    pub(crate) fn attempt(&mut self, manual: &Manual, judge: impl FnOnce(&mut Self) -> Read<()>) {
+    pub(crate) fn under(&mut self, check: &'a CheckId, judge: impl FnOnce(&mut Self) -> Read<()>) {
+        let outer = std::mem::replace(&mut self.check, check);
         if !self.is_full()
             && let Err(gap) = judge(self)
         {
-            self.add_gap(manual, *gap);
+            self.add_gap(*gap);
         }
+        self.check = outer;
     }
 
-    /// An item that cannot be read hides no other.
+    /// Judges each item. One that cannot be read hides no other.
     #[inline]
     pub(crate) fn each<T>(
         &mut self,
-        manual: &Manual,
         items: impl IntoIterator<Item = T>,
         mut judge: impl FnMut(&mut Self, T) -> Read<()>,
-    ) {
-        items.into_iter().for_each(|item| self.attempt(manual, |out| judge(out, item)));
+    ) -> Read<()> {
+        for item in items {
+            self.under(self.check, |out| judge(out, item));
+        }
+        Ok(())
     }
 
     /// Nobody knows what an unreadable field means, so it is the same violation only while the whole
     /// list item around it is unchanged.
     #[cold]
-    pub(crate) fn add_gap(&mut self, manual: &Manual, gap: Gap) {
+    pub(crate) fn add_gap(&mut self, gap: Gap) {
+        let is_malformed = gap.cause == Cause::Malformed;
+        if is_malformed && !self.malformed.get_or_insert_default().insert((gap.pointer.clone(), gap.message.clone())) {
+            return;
+        }
         let field = self.root.follow(&gap.pointer);
         let item = field.lineage().filter(|node| node.parent().is_list()).last().unwrap_or(field);
         let item_pointer = item.pointer();
@@ -231,15 +185,17 @@ impl<'a> Violations<'a> {
             _ => item.fingerprint(),
         };
         self.last_item = Some((item_pointer, fingerprint));
-        let path: String = pointer::steps(&gap.pointer).filter(|step| step.parse::<u32>().is_err()).collect();
-        let digest = hex(&fingerprint);
-        let violation = match gap.cause {
-            Cause::Malformed => Violation::new(&MALFORMED, field, gap.message, gap.remedy),
-            Cause::Unknown => {
-                let message = format!("cannot be decided: {}", gap.message);
-                Violation { is_doubt: true, ..Violation::new(manual, field, message, gap.remedy) }
-            }
-        };
-        self.add(violation.keyed(format!("{path} {digest}")));
+        let path = pointer::steps(&gap.pointer).filter(|step| step.parse::<u32>().is_err()).collect();
+        let scope = Scope { text: vec![fingerprint], ..Scope::named(Name::Field(path)) };
+        if is_malformed {
+            self.add(field, scope, move |_| Wording::new(&gap.message, &gap.remedy)).check = &MALFORMED;
+        } else {
+            self.add_undecided(field, scope, gap);
+        }
+    }
+
+    pub(crate) fn add_undecided(&mut self, field: Node<'a>, scope: Scope, gap: Gap) {
+        let wording = move |_: &Scope| Wording::new(format!("cannot be decided: {}", gap.message), &gap.remedy);
+        self.add(field, scope, wording).because(Basis::Undecided);
     }
 }

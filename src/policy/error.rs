@@ -7,12 +7,29 @@ use crate::settings::Mistake;
 use crate::values::text::printable;
 use crate::yaml::{Lines, Position, SyntaxError};
 
+/// A mistake with its line and column.
 #[derive(Debug)]
 pub(crate) struct LocatedMistake {
     pub(crate) position: Position,
     pub(crate) mistake: Mistake,
 }
 
+pub(super) fn locate(text: &str, mistakes: Vec<Mistake>) -> Vec<LocatedMistake> {
+    let lines = Lines::new(text);
+    mistakes
+        .into_iter()
+        .map(|mistake| LocatedMistake { position: lines.position(mistake.span.start), mistake })
+        .collect()
+}
+
+impl LocatedMistake {
+    /// The mistake and its remedy, as one line.
+    pub(crate) fn sentence(&self) -> String {
+        format!("{}; {}", self.mistake.message, self.mistake.help)
+    }
+}
+
+/// A file with all of its mistakes.
 #[derive(Debug, thiserror::Error)]
 pub(crate) struct PolicyError {
     pub(crate) file: String,
@@ -22,19 +39,19 @@ pub(crate) struct PolicyError {
 
 impl PolicyError {
     pub(crate) fn new(file: &str, text: &str, mistakes: Vec<Mistake>) -> Self {
-        let lines = Lines::new(text);
-        let located = mistakes
-            .into_iter()
-            .map(|mistake| LocatedMistake { position: lines.position(mistake.span.start), mistake });
-        Self { file: file.to_owned(), text: text.to_owned(), mistakes: located.collect() }
+        Self { file: file.to_owned(), text: text.to_owned(), mistakes: locate(text, mistakes) }
     }
 
     pub(crate) fn of_syntax(file: &str, text: &str, error: SyntaxError) -> Self {
+        Self::new(file, text, vec![error.into()])
+    }
+}
+
+impl From<SyntaxError> for Mistake {
+    fn from(SyntaxError { offset, message, remedy, .. }: SyntaxError) -> Self {
         let quoting =
             "indent with spaces, and put quotes around a value that starts with * or holds ${ inside [ ] or { }";
-        let (message, help) = error.message.split_once("; ").unwrap_or((&error.message, quoting));
-        let span = Span { start: error.offset, end: error.offset };
-        Self::new(file, text, vec![Mistake { span, message: message.to_owned(), help: help.to_owned() }])
+        Self { span: Span { start: offset, end: offset }, message, help: remedy.unwrap_or(quoting).to_owned() }
     }
 }
 

@@ -1,11 +1,13 @@
 //! An exception: what some rules let through, for whom and until when.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::civil::Date;
 
 use super::Rule;
 use super::selector::{self, Selector};
+use crate::model::{CheckId, Dimension};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::{listing, quoted, suggestion};
 use crate::values::{Addresses, HostPattern, Ports};
@@ -19,7 +21,7 @@ pub(super) const MATCH: Setting = Setting::new("match", selector::FORM, "Only th
 const CIDRS: Setting =
     Setting::new("cidrs", Form::ONE_OR_MORE, "Only these addresses. A selector peer is never inside them.");
 const PORTS: Setting =
-    Setting::new("ports", Form::ONE_OR_MORE, "Only these ports; with `cidrs`, only to those addresses.");
+    Setting::new("ports", Form::ONE_OR_MORE, "Only these ports. With `cidrs` or `hosts`, only there.");
 const HOSTS: Setting = Setting::new("hosts", Form::ONE_OR_MORE, "Only hosts within these patterns.");
 const STRINGS: Setting = Setting::new("strings", Form::ONE_OR_MORE, "Only these keys, classes, issuers or modes.");
 const VALUES: Setting = Setting::new(
@@ -30,6 +32,7 @@ const VALUES: Setting = Setting::new(
 const EXPIRES: Setting = Setting::new("expires", Form::Scalar, "The last valid day, in UTC, as YYYY-MM-DD.");
 pub(super) const FORM: Form = Form::Fields(&[NAME, REASON, RULES, CHECKS, MATCH, VALUES, EXPIRES]);
 
+/// The values that an exception is limited to.
 pub(crate) struct Values {
     pub(crate) cidrs: Option<Addresses>,
     pub(crate) ports: Option<Ports>,
@@ -37,6 +40,27 @@ pub(crate) struct Values {
     pub(crate) strings: Option<List<String>>,
 }
 
+impl Values {
+    pub(crate) fn has(&self, dimension: Dimension) -> bool {
+        match dimension {
+            Dimension::Cidrs => self.cidrs.is_some(),
+            Dimension::Ports => self.ports.is_some(),
+            Dimension::Hosts => self.hosts.is_some(),
+            Dimension::Strings => self.strings.is_some(),
+        }
+    }
+}
+
+fn key_of(dimension: &Dimension) -> &'static str {
+    match dimension {
+        Dimension::Cidrs => CIDRS.key,
+        Dimension::Ports => PORTS.key,
+        Dimension::Hosts => HOSTS.key,
+        Dimension::Strings => STRINGS.key,
+    }
+}
+
+/// An exception lets some violations of some rules through.
 pub(crate) struct Exception {
     pub(crate) name: Arc<str>,
     pub(crate) checks: Option<Vec<String>>,
@@ -80,12 +104,13 @@ impl Exception {
         for item in
             entry.get(&CHECKS).into_iter().flat_map(Field::items).filter(|item| !ids().any(|id| id == item.literal()))
         {
-            let known: std::collections::BTreeSet<_> = ids().collect();
+            let known: BTreeSet<_> = ids().collect();
             item.mistake(
                 format!("its rules have no check {}", quoted(&item.literal())),
                 suggestion(&item.literal(), known),
             );
         }
+        self.notice_if_idle(entry, rules);
         let Some(selection) = entry.get(&MATCH) else { return };
         let seen = || rules.iter().flat_map(|rule| &rule.kinds);
         let kinds: Vec<_> = seen().filter(|kind| self.selector.can_match(kind)).collect();
@@ -103,6 +128,41 @@ impl Exception {
                 "add `namespaces` or `namespaceSelector`; write `namespaces: [\"*\"]` if every one is meant",
             );
         }
+    }
+
+    /// Gives a notice if it can excuse nothing, or nothing of a check that it names.
+    fn notice_if_idle(&self, entry: Field, rules: &[&Rule]) {
+        let reported: BTreeSet<_> =
+            rules.iter().flat_map(|rule| rule.reported_ids()).filter(|id| self.is_for(id)).collect();
+        let can_name =
+            |id: &CheckId| self.values.as_ref().is_none_or(|values| id.named_by.iter().any(|list| values.has(*list)));
+        let remedy = |ids: &[&CheckId]| {
+            let lists: BTreeSet<_> = ids.iter().flat_map(|id| id.named_by).map(key_of).collect();
+            if lists.is_empty() {
+                return "remove `values`, and narrow it with `match`".to_owned();
+            }
+            format!("give `values` one of these lists: {}", listing(lists))
+        };
+        let Some(list) = entry.get(&CHECKS) else {
+            if let Some(values) = entry.get(&VALUES).filter(|_| !reported.iter().any(|id| can_name(id))) {
+                let message =
+                    format!("the exception {} can never apply: no check of its rules has such values", self.name);
+                values.notice(message, remedy(&Vec::from_iter(reported)));
+            }
+            return;
+        };
+        for item in list.items() {
+            let never = format!("the exception {} can never apply to {}", self.name, item.literal());
+            match reported.iter().find(|id| ****id == item.literal()) {
+                None => item.notice(format!("{never}: its rules do not turn that check on"), "remove it from `checks`"),
+                Some(id) if !can_name(id) => item.notice(format!("{never}, which has no such values"), remedy(&[id])),
+                Some(_) => {}
+            }
+        }
+    }
+
+    pub(crate) fn is_for(&self, check: &str) -> bool {
+        self.checks.as_ref().is_none_or(|checks| checks.iter().any(|listed| listed == check))
     }
 
     /// Days until its last valid one: negative once it has expired.

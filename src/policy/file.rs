@@ -1,6 +1,7 @@
 //! The top-level keys of a policy file.
 
 use super::{exception, rule, sources};
+use crate::checks::CLUSTER_DOMAIN;
 use crate::settings::{Form, Setting};
 
 const VERSION: Setting = Setting::new("version", Form::Choice(&["1"]), "The format's version: 1.").required();
@@ -41,6 +42,7 @@ pub(crate) const FORM: Form = Form::Fields(&[
     ALB_CLASSES,
     NGINX_CLASSES,
     SOLVER_USERS,
+    CLUSTER_DOMAIN,
     RULES,
     EXCEPTIONS,
 ]);

@@ -47,9 +47,10 @@ impl Affixes {
             return false;
         };
         for (prefix, suffix) in patterns.iter().map(Glob::ends) {
-            let (table, lengths, text) = match prefix.len() >= suffix.len() {
-                true => (&mut self.prefixes, &mut self.prefix_lengths, prefix),
-                false => (&mut self.suffixes, &mut self.suffix_lengths, suffix),
+            let (table, lengths, text) = if prefix.len() >= suffix.len() {
+                (&mut self.prefixes, &mut self.prefix_lengths, prefix)
+            } else {
+                (&mut self.suffixes, &mut self.suffix_lengths, suffix)
             };
             table.entry(text.to_owned()).or_default().push(rule);
             if !lengths.contains(&text.len()) {
@@ -73,6 +74,7 @@ impl Affixes {
     }
 }
 
+/// The rules that see one kind, by their places in the file.
 #[derive(Default)]
 struct OfKind {
     by_namespace: Affixes,
@@ -80,6 +82,7 @@ struct OfKind {
     others: Vec<u32>,
 }
 
+/// The rules of one cluster, filed by kind, namespace and name.
 pub(crate) struct RuleIndex {
     rules: Vec<ClusterRule>,
     kinds: Vec<(Kind<'static>, OfKind)>,

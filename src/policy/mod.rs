@@ -1,6 +1,8 @@
 //! The policy file, and its compiled, immutable form.
 
+mod clusters;
 mod compile;
+mod entries;
 mod error;
 mod exception;
 mod file;
@@ -13,21 +15,26 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(crate) use error::{LocatedMistake, PolicyError};
-pub(crate) use exception::{Exception, Values};
+pub(crate) use exception::Exception;
 pub(crate) use file::FORM;
 pub(crate) use index::{ClusterRule, RuleIndex};
 pub(crate) use rule::{Mode, Mutate, Rule};
-pub(crate) use selector::Selector;
+pub(crate) use selector::{Condition, Selector};
 pub(crate) use sources::ReadSource;
 
+use crate::checks::Environment;
 use crate::kinds::Kind;
-use crate::model::{Environment, FactKind};
+use crate::model::FactKind;
 use crate::values::Glob;
 use crate::values::text::{quoted, suggestion};
 
 pub(crate) const STARTER: &str = include_str!("../../policies/starter.yaml");
 
+/// A policy file, compiled for its clusters.
 pub(crate) struct Policy {
+    pub(crate) file: Arc<str>,
+    /// The probable mistakes that do not keep it from loading.
+    pub(crate) notices: Vec<LocatedMistake>,
     /// One for each cluster that is held, or a single one with no name.
     pub(crate) clusters: Vec<Arc<ClusterPolicy>>,
     cluster_names: Vec<String>,
@@ -44,6 +51,15 @@ pub(crate) struct Policy {
 pub(crate) enum ClusterSet<'a> {
     All,
     Only(Option<&'a str>),
+}
+
+impl ClusterSet<'_> {
+    fn holds(self, name: Option<&str>) -> bool {
+        match self {
+            Self::All => true,
+            Self::Only(only) => only == name,
+        }
+    }
 }
 
 /// The policy as one cluster sees it.
@@ -89,12 +105,11 @@ impl ClusterPolicy {
 
     /// The kinds of object that its facts come from.
     pub(crate) fn fact_kinds(&self) -> BTreeSet<Kind<'static>> {
-        let of_checks = self
-            .rules
-            .all()
-            .iter()
-            .flat_map(|applied| applied.rule.checks())
-            .flat_map(|check| check.fact_kinds.iter().cloned());
-        of_checks.chain(self.needs.contains(&FactKind::Namespaces).then(|| Kind::new("", "Namespace"))).collect()
+        let checks = self.rules.all().iter().flat_map(|in_cluster| in_cluster.rule.checks());
+        let mut kinds: BTreeSet<_> = checks.filter_map(|check| check.needs()).flat_map(|(_, kinds)| kinds).collect();
+        if self.needs.contains(&FactKind::Namespaces) {
+            kinds.insert(Kind::new("", "Namespace"));
+        }
+        kinds
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::selector::{self, Selector};
-use crate::checks::{BLOCKS, Block, Check};
-use crate::kinds::{Kind, Shape};
-use crate::model::{FactKind, Outcome, Repair};
+use crate::checks::{BLOCKS, Block, Check, EXPRESSION};
+use crate::kinds::{Kind, Object, View};
+use crate::model::{CheckId, MALFORMED, Outcome, Repair};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{listing, quoted};
 
@@ -42,6 +42,7 @@ const SETTINGS: [Setting; OWN.len() + BLOCKS.len()] = {
 };
 pub(super) const FORM: Form = Form::Fields(&SETTINGS);
 
+/// What a rule does with a violation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
     Deny,
@@ -59,6 +60,7 @@ impl Mode {
     }
 }
 
+/// Which repairs a rule may make.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mutate {
     None,
@@ -66,6 +68,7 @@ pub(crate) enum Mutate {
     Overwrite,
 }
 
+/// A rule applies its checks to the objects that it selects.
 pub(crate) struct Rule {
     pub(crate) name: Arc<str>,
     pub(crate) description: Option<String>,
@@ -75,14 +78,11 @@ pub(crate) struct Rule {
     pub(crate) selector: Selector,
     pub(crate) exclude: Option<Selector>,
     pub(crate) kinds: Vec<Kind<'static>>,
-    blocks: Vec<(&'static Block, Vec<Check>)>,
+    blocks: Vec<ReadBlock>,
 }
 
-impl Block {
-    fn judges(&self, shape: Shape) -> bool {
-        self.shapes.is_empty() || self.shapes.contains(&shape)
-    }
-}
+/// A block of a rule, with the checks that its settings turn on.
+type ReadBlock = (&'static Block, Vec<Box<dyn Check>>);
 
 impl Rule {
     pub(super) fn read(entry: Field) -> Self {
@@ -124,40 +124,63 @@ impl Rule {
         rule
     }
 
+    /// Records a mistake for a block that judges none of the rule's kinds, and a notice for a kind that it passes over.
     fn verify_reach(&self, entry: Field) {
         for (block, checks) in &self.blocks {
-            let is_about_ingresses = checks.iter().any(|check| check.needs == Some(FactKind::Hosts));
-            let shapes = if is_about_ingresses { &[Shape::Ingress] } else { block.shapes };
-            if !self.kinds.iter().any(|kind| shapes.is_empty() || shapes.contains(&kind.shape())) {
-                let help = match shapes {
-                    [] => "a namespace condition never matches a cluster-scoped kind, nodeSelector only NodePools, and ingressClasses only Ingresses"
+            let field = entry.get(&block.setting).unwrap_or(entry);
+            let own_view = checks.iter().find_map(|check| Some((check.id(), check.view()?)));
+            let view = own_view.map(|(_, view)| view).or(block.view);
+            if !self.kinds.iter().any(|kind| view.is_none_or(|view| kind.offers(view))) {
+                let help = match view {
+                    None => "a namespace condition never matches a cluster-scoped kind, nodeSelector only NodePools, and ingressClasses only Ingresses"
                         .to_owned(),
-                    _ => format!(
-                        "it judges {}; change `match`, or move the block to another rule",
-                        listing(shapes.iter().map(|shape| shape.kind()))
-                    ),
+                    Some(view) => format!("it judges {}; change `match`, or move the block to another rule", listing(view.kinds())),
                 };
-                let message = format!("`match` selects no kind that `{}` can judge", block.setting.key);
-                entry.get(&block.setting).unwrap_or(entry).mistake(message, help);
+                field.mistake(format!("`match` selects no kind that `{}` can judge", block.setting.key), help);
+            }
+            let Some(view) = view else { continue };
+            // A primary kind that has a block of its own in the rule is plainly there for that one.
+            let has_own_block =
+                |kind: &Kind| self.blocks.iter().any(|(other, _)| other.view.is_some_and(|view| kind.offers(view)));
+            for kind in
+                self.kinds.iter().filter(|kind| !kind.offers(view) && !(kind.is_primary() && has_own_block(kind)))
+            {
+                let part = match own_view {
+                    Some((id, _)) if block.view.is_some_and(|view| kind.offers(view)) => id,
+                    _ => block.setting.key,
+                };
+                field.notice(
+                    format!("the rule {} names {kind}, which `{part}` does not judge", self.name),
+                    format!(
+                        "it judges {}; give {kind} a rule of its own, where `expressions` can read any field",
+                        listing(view.kinds())
+                    ),
+                );
             }
         }
     }
 
-    pub(crate) fn checks_for(&self, shape: Shape) -> impl Iterator<Item = &Check> {
-        self.blocks.iter().filter(move |(block, _)| block.judges(shape)).flat_map(|(_, checks)| checks)
+    /// The checks that can judge the object's kind.
+    pub(crate) fn checks_for<'r>(&'r self, object: &Object) -> impl Iterator<Item = &'r dyn Check> {
+        let is_offered = |view: Option<View>| view.is_none_or(|view| object.offers(view));
+        let of_blocks =
+            self.blocks.iter().filter(move |(block, _)| is_offered(block.view)).flat_map(|(_, checks)| checks);
+        of_blocks.map(Box::as_ref).filter(move |check| is_offered(check.view()))
     }
 
-    pub(crate) fn checks(&self) -> impl Iterator<Item = &Check> {
-        self.blocks.iter().flat_map(|(_, checks)| checks)
+    pub(crate) fn checks(&self) -> impl Iterator<Item = &dyn Check> {
+        self.blocks.iter().flat_map(|(_, checks)| checks).map(Box::as_ref)
+    }
+
+    /// The ids that its findings can have.
+    pub(super) fn reported_ids(&self) -> impl Iterator<Item = &CheckId> {
+        self.checks().flat_map(|check| [Some(check.id()), check.second_id()]).flatten().chain([&MALFORMED])
     }
 
     /// Every id that its blocks have, whether or not their settings turn it on.
     pub(super) fn check_ids(&self) -> impl Iterator<Item = &str> {
-        let of_blocks = self.blocks.iter().flat_map(|(block, _)| block.manuals).map(|manual| manual.id);
-        of_blocks
-            .filter(|id| !id.starts_with("expression/"))
-            .chain(self.checks().map(|check| &*check.id))
-            .chain([crate::model::MALFORMED.id])
+        let of_blocks = self.blocks.iter().flat_map(|(block, _)| block.ids).copied().filter(|id| **id != EXPRESSION);
+        of_blocks.chain(self.reported_ids()).map(|id| &**id)
     }
 
     pub(crate) fn may_make(&self, repair: &Repair) -> bool {
@@ -165,7 +188,7 @@ impl Rule {
     }
 }
 
-fn read_blocks(entry: Field) -> Vec<(&'static Block, Vec<Check>)> {
+fn read_blocks(entry: Field) -> Vec<ReadBlock> {
     let read = |block: &'static Block| {
         let field = entry.get(&block.setting)?;
         let (checks, is_sound) = entry.resolver.without_new_mistakes(|| (block.read)(field));
@@ -183,7 +206,8 @@ fn read_blocks(entry: Field) -> Vec<(&'static Block, Vec<Check>)> {
     blocks
 }
 
-fn default_kinds(blocks: &[(&'static Block, Vec<Check>)]) -> Vec<Kind<'static>> {
-    let own: Vec<_> = blocks.iter().filter_map(|(block, _)| block.shapes.first().copied()).collect();
-    if own.is_empty() { &Shape::PRIMARY[..] } else { &own }.iter().map(|shape| shape.kind()).collect()
+/// The primary kinds that the blocks are about, or all of them if the blocks judge any kind.
+fn default_kinds(blocks: &[ReadBlock]) -> Vec<Kind<'static>> {
+    let views: Vec<_> = blocks.iter().filter_map(|(block, _)| block.view).collect();
+    Kind::primary().filter(|kind| views.is_empty() || views.iter().any(|view| kind.offers(*view))).collect()
 }

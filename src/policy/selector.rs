@@ -1,10 +1,12 @@
 //! Which objects a rule or an exception is about.
 
-use crate::kinds::{Kind, Shape};
-use crate::model::Cluster;
+use std::collections::BTreeMap;
+
+use crate::checks::Cluster;
+use crate::kinds::{Kind, View, node_pool};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::{quoted, suggestion};
-use crate::values::{Glob, Operator, Term};
+use crate::values::{Glob, Operator, Requirement, Term};
 
 const KEY: Setting = Setting::new("key", Form::Scalar, "A label's key.").required();
 const OPERATOR: Setting =
@@ -54,7 +56,37 @@ pub(super) const FORM: Form = Form::Fields(&[
     NODE,
 ]);
 
-/// Conditions on the cluster are settled at load, so they are not here.
+/// One of the conditions that a selector sets on an object.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Condition {
+    Kinds,
+    Namespaces,
+    Names,
+    Users,
+    Groups,
+    Classes,
+    ObjectLabels,
+    NodeLabels,
+    NamespaceLabels,
+}
+
+impl Condition {
+    pub(crate) fn key(self) -> &'static str {
+        match self {
+            Self::Kinds => KINDS.key,
+            Self::Namespaces => NAMESPACES.key,
+            Self::Names => NAMES.key,
+            Self::Users => USERS.key,
+            Self::Groups => GROUPS.key,
+            Self::Classes => INGRESS_CLASSES.key,
+            Self::ObjectLabels => OBJECT.key,
+            Self::NodeLabels => NODE.key,
+            Self::NamespaceLabels => NAMESPACE.key,
+        }
+    }
+}
+
+/// A selector picks objects. Its conditions on the cluster are settled at load, so they are not here.
 #[derive(Default)]
 pub(crate) struct Selector {
     pub(crate) kinds: Option<Vec<Kind<'static>>>,
@@ -62,10 +94,11 @@ pub(crate) struct Selector {
     pub(crate) names: Option<List<Glob>>,
     pub(crate) users: Option<List<Glob>>,
     pub(crate) groups: Option<List<Glob>>,
-    pub(crate) ingress_classes: Option<List<Glob>>,
+    pub(crate) classes: Option<List<Glob>>,
     pub(crate) object_labels: Option<Vec<Term>>,
     pub(crate) namespace_labels: Option<Vec<Term>>,
-    pub(crate) node_labels: Option<Vec<Term>>,
+    /// For each node label, the values that all its terms accept.
+    pub(crate) node_labels: Option<Vec<(String, Requirement)>>,
 }
 
 impl Selector {
@@ -94,10 +127,10 @@ impl Selector {
             names: patterns(&NAMES),
             users: patterns(&USERS),
             groups: patterns(&GROUPS),
-            ingress_classes: patterns(&INGRESS_CLASSES),
+            classes: patterns(&INGRESS_CLASSES),
             object_labels: labels(&OBJECT),
             namespace_labels: labels(&NAMESPACE),
-            node_labels: labels(&NODE),
+            node_labels: labels(&NODE).map(by_node_label),
         }
     }
 
@@ -109,8 +142,8 @@ impl Selector {
     pub(super) fn can_match(&self, kind: &Kind) -> bool {
         self.kinds.as_ref().is_none_or(|kinds| kinds.contains(kind))
             && !(self.has_namespace_condition() && kind.is_cluster_scoped())
-            && (self.ingress_classes.is_none() || kind.shape() == Shape::Ingress)
-            && (self.node_labels.is_none() || kind.shape() == Shape::NodePool)
+            && (self.classes.is_none() || kind.offers(View::Serving))
+            && (self.node_labels.is_none() || kind.offers(View::Nodes))
     }
 
     /// Whether it needs more of a pool than its name.
@@ -138,10 +171,21 @@ fn kinds(list: Field) -> Vec<Kind<'static>> {
                 ),
             };
             item.mistake(format!("unknown kind {}", quoted(&text)), help);
+        } else if let Some(meant) = kind.as_ref().and_then(Kind::resembles) {
+            let message = format!("no cluster is likely to serve {}, so this selects nothing", quoted(&text));
+            item.notice(message, format!("did you mean {}?", quoted(&meant.to_string())));
         }
         kind
     };
     list.texts().filter_map(parse).collect()
+}
+
+fn by_node_label(terms: Vec<Term>) -> Vec<(String, Requirement)> {
+    let mut by_key = BTreeMap::<String, Vec<Requirement>>::new();
+    for term in &terms {
+        by_key.entry(node_pool::canonical_key(&term.key).to_owned()).or_default().push(term.requirement());
+    }
+    by_key.into_iter().map(|(key, parts)| (key, Requirement::all_of(&parts))).collect()
 }
 
 fn terms(selector: Field) -> Vec<Term> {

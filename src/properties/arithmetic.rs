@@ -7,7 +7,8 @@ use ipnet::IpNet;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::values::{Addresses, Flow, Point, Ports, Protocol, Ranges};
+use crate::model::{Area, Cut};
+use crate::values::{Addresses, Point, Ports, Protocol, Ranges};
 
 fn addresses() -> Vec<IpAddr> {
     let edges = |at: u32| -> [IpAddr; 4] {
@@ -75,12 +76,12 @@ proptest! {
 
     #[test]
     fn addresses_on_ports(a in blocks(), b in blocks(), on_a in ports(), on_b in ports()) {
-        let flow = Flow::to(a.iter().copied().collect(), on_a.0);
-        let left = Flow::subtract(vec![flow], Some(&b.iter().copied().collect()), &on_b.0);
+        let mut left = vec![Area::to(a.iter().copied().collect::<Addresses>(), on_a.0)];
+        Area::subtract(&mut left, Cut { hosts: None, cidrs: Some(&b.iter().copied().collect()), ports: Some(&on_b.0) });
         let (in_a, in_b) = (members(&a), members(&b));
         for (address, port) in addresses().iter().flat_map(|address| on_a.1.union(&on_b.1).map(move |port| (address, port))) {
             let is_left = in_a.contains(address) && on_a.1.contains(port) && !(in_b.contains(address) && on_b.1.contains(port));
-            assert_eq!(left.iter().any(|flow| flow.addresses.holds(*address) && flow.ports.holds(*port)), is_left);
+            assert_eq!(left.iter().any(|area| area.peers.as_ref().unwrap().addresses.holds(*address) && area.ports.as_ref().unwrap().possible.holds(*port)), is_left);
         }
     }
 }

@@ -6,12 +6,12 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::objects::{object, rules};
-use crate::engine::{self, Request};
-use crate::manifests::{Inputs, OfflineFacts, Origin, Reading, SourceFile};
+use crate::cases::{session, yaml_file};
+use crate::engine;
+use crate::manifests::Inputs;
 use crate::model::Finding;
 use crate::policy::Policy;
 use crate::webhook::decide_offline;
-use crate::yaml::emit::Layout;
 
 fn load(rules: &[Value]) -> Policy {
     let mut rules = rules.to_vec();
@@ -39,14 +39,8 @@ fn mutated(policy: &Policy, object: &Value, stored: Option<&Value>) -> Value {
 
 /// Through YAML and the manifest reader, as `check` does.
 fn checked(policy: &Policy, object: &Value) -> Vec<Finding> {
-    let file = SourceFile::new("a.yaml", Origin::Stream, Layout::COMPACT.lines(object).join("\n"));
-    let admit = |found: &crate::manifests::Found| {
-        engine::admit(
-            &found.object,
-            &Request::new(policy.cluster(None).unwrap(), Default::default(), &OfflineFacts::default()),
-        )
-    };
-    Inputs::of(vec![file]).visit(&Reading::default().of_every_kind(), &|_| {}, admit).results.remove(0)
+    let session = session(policy, None, yaml_file(object), &Inputs::default());
+    session.visit(|found| session.ask(found, &session.clusters[0], engine::admit)).results.concat()
 }
 
 fn reversed(value: &Value) -> Value {

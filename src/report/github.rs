@@ -40,12 +40,12 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let title = format!("{} ({})", entry.finding.check, entry.finding.outcome.name());
         command(out, level, &title, &identity.file, entry.position, &entry.sentence(identity))?;
     }
-    let problems = report
+    let diagnostics = report
         .notices
         .iter()
         .map(|notice| ("notice", notice))
         .chain(report.errors.iter().map(|error| ("error", error)));
-    problems.into_iter().try_for_each(|(level, problem)| {
-        command(out, level, "fleetgate", &problem.file, problem.position, &problem.message)
+    diagnostics.into_iter().try_for_each(|(level, diagnostic)| {
+        command(out, level, "fleetgate", &diagnostic.file, diagnostic.position, &diagnostic.message)
     })
 }

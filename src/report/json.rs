@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Entry, Identity, Judged, Report};
 use crate::manifests::Diagnostic;
-use crate::model::Outcome;
+use crate::model::{Outcome, Related};
 
 /// Objects that are written side by side before the output moves on. It bounds the memory.
 const BATCH: usize = 1024;
@@ -34,10 +34,16 @@ struct Row<'a> {
     source: Option<&'a str>,
     message: &'a str,
     help: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related: Vec<serde_json::Value>,
 }
 
 fn row<'a>(identity: &'a Identity, entry: &'a Entry) -> Row<'a> {
     let finding = &entry.finding;
+    let related = |Related { pointer, note }: &Related| {
+        let (line, column) = entry.related_position.map(|position| (position.line, position.column)).unzip();
+        json!({"pointer": pointer, "file": &*identity.file, "line": line, "column": column, "message": note})
+    };
     Row {
         check: &finding.check,
         rule: &finding.rule,
@@ -56,6 +62,7 @@ fn row<'a>(identity: &'a Identity, entry: &'a Entry) -> Row<'a> {
         source: identity.source.as_deref(),
         message: &finding.message,
         help: &finding.help,
+        related: finding.related.iter().map(related).collect(),
     }
 }
 
@@ -71,12 +78,12 @@ fn rows(objects: &[Judged]) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(crate) fn problems(problems: &[Diagnostic]) -> serde_json::Value {
-    let row = |problem: &Diagnostic| {
-        let (line, column) = problem.position.map(|position| (position.line, position.column)).unzip();
-        json!({"file": &*problem.file, "line": line, "column": column, "message": problem.message})
+pub(crate) fn diagnostics(diagnostics: &[Diagnostic]) -> serde_json::Value {
+    let row = |diagnostic: &Diagnostic| {
+        let (line, column) = diagnostic.position.map(|position| (position.line, position.column)).unzip();
+        json!({"file": &*diagnostic.file, "line": line, "column": column, "message": diagnostic.message})
     };
-    problems.iter().map(row).collect()
+    diagnostics.iter().map(row).collect()
 }
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -93,6 +100,6 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             out.write_all(&bytes[usize::from(std::mem::take(&mut is_first))..])?;
         }
     }
-    let (errors, notices) = (problems(&report.errors), problems(&report.notices));
+    let (errors, notices) = (diagnostics(&report.errors), diagnostics(&report.notices));
     writeln!(out, "],\n \"errors\": {errors},\n \"notices\": {notices},\n \"summary\": {}}}", json!(report.counts))
 }

@@ -1,5 +1,6 @@
 //! What a run found, and one file for each way to write it.
 
+mod fingerprint;
 mod github;
 mod json;
 mod junit;
@@ -11,11 +12,10 @@ pub(crate) mod text;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-pub(crate) use json::problems as problems_as_json;
+pub(crate) use json::diagnostics as diagnostics_as_json;
 
-use crate::document::Span;
 use crate::manifests::{Counts, Diagnostic, Found, Visited};
-use crate::model::{Finding, Outcome, UNKNOWN_OBJECT};
+use crate::model::{Basis, Finding, Outcome, Scope, UNKNOWN_OBJECT};
 use crate::values::text::printable;
 use crate::yaml::Position;
 
@@ -45,14 +45,14 @@ pub(crate) struct Identity {
 impl Identity {
     pub(crate) fn of(found: &Found) -> Self {
         let shown =
-            |text: &str| found.planned.as_ref().map_or(text, |planned| planned.sensitive.shown(text)).to_owned();
+            |text: &str| found.provenance.planned().map_or(text, |planned| planned.sensitive.shown(text)).to_owned();
         Self {
             api_version: found.object.api_version.to_owned(),
             kind: found.object.kind.name.to_string(),
             namespace: found.object.shown_namespace().map(shown),
             name: shown(found.object.shown_name()),
             file: found.file.name.clone(),
-            source: found.source.map(str::to_owned),
+            source: found.provenance.source().map(str::to_owned),
         }
     }
 
@@ -63,10 +63,13 @@ impl Identity {
     }
 }
 
+/// A finding with its cluster and its place in a file.
 pub(crate) struct Entry {
     pub(crate) finding: Finding,
     pub(crate) cluster: Option<Arc<str>>,
     pub(crate) position: Option<Position>,
+    /// The position of the finding's related field.
+    pub(crate) related_position: Option<Position>,
     pub(crate) excerpt: Option<Box<text::Excerpt>>,
 }
 
@@ -80,20 +83,23 @@ impl Judged {
     /// `findings` come with their clusters. They end up in the order of their fields.
     pub(crate) fn new(found: &Found, findings: Vec<(Option<Arc<str>>, Finding)>, format: Format) -> Self {
         let entry = |(cluster, mut finding): (_, Finding)| {
-            let span: Option<Span> = match &found.planned {
-                Some(planned) => {
-                    let summary = crate::checks::manual(&finding.check).map_or("", |manual| manual.summary);
-                    planned.sensitive.redact(&mut finding, summary);
-                    Some(planned.span)
-                }
-                None => found.home.map(|_| found.object.root.follow(&finding.pointer).span()),
-            };
+            let planned = found.provenance.planned();
+            if let Some(planned) = planned {
+                let summary = manual::summary(&finding.check);
+                planned.sensitive.redact(&mut finding, &summary);
+            }
             // A line of a Secret or of a plan may hold more than the field.
-            let may_quote = format == Format::Text && found.planned.is_none() && !found.object.is_secret();
-            let excerpt = span
-                .filter(|_| may_quote)
-                .map(|span| Box::new(text::Excerpt::new(&found.file.text, found.lines, span)));
-            Entry { finding, cluster, position: span.map(|span| found.lines.position(span.start)), excerpt }
+            let may_quote = format == Format::Text && planned.is_none() && !found.object.is_secret();
+            let span = found.provenance.locate(&finding.pointer);
+            Entry {
+                cluster,
+                position: span.map(|span| found.lines.position(span.start)),
+                related_position: finding.related.as_ref().and_then(|related| found.position(&related.pointer)),
+                excerpt: span
+                    .filter(|_| may_quote)
+                    .map(|span| Box::new(text::Excerpt::new(&found.file.text, found.lines, span))),
+                finding,
+            }
         };
         let mut entries: Vec<_> = findings.into_iter().map(entry).collect();
         entries.sort_by_key(|entry| entry.position);
@@ -101,6 +107,7 @@ impl Judged {
     }
 }
 
+/// Everything that a run found.
 #[derive(Default)]
 pub(crate) struct Report {
     pub(crate) objects: Vec<Judged>,
@@ -112,16 +119,23 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(fail_on: &[Outcome]) -> Self {
-        Self { fail_on: fail_on.to_vec(), ..Self::default() }
+    pub(crate) fn of(visited: Visited<Judged>, fail_on: &[Outcome]) -> Self {
+        let mut objects = visited.results;
+        objects.extend(visited.unknown.into_iter().map(unknown_object));
+        Self {
+            objects,
+            errors: visited.errors,
+            notices: visited.notices,
+            counts: visited.counts,
+            fail_on: fail_on.to_vec(),
+        }
     }
 
-    pub(crate) fn add(&mut self, visited: Visited<Judged>) {
-        self.objects.extend(visited.results);
-        self.objects.extend(visited.unknown.into_iter().map(unknown_object));
-        self.errors.extend(visited.errors);
-        self.notices.extend(visited.notices);
-        self.counts.add(visited.counts);
+    pub(crate) fn append(&mut self, other: Self) {
+        self.objects.extend(other.objects);
+        self.errors.extend(other.errors);
+        self.notices.extend(other.notices);
+        self.counts.add(other.counts);
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&Identity, &Entry)> {
@@ -147,21 +161,36 @@ impl Report {
     }
 }
 
-fn unknown_object((problem, address): (Diagnostic, String)) -> Judged {
+fn unknown_object((diagnostic, address): (Diagnostic, String)) -> Judged {
     let finding = Finding {
-        check: UNKNOWN_OBJECT.id.into(),
+        check: UNKNOWN_OBJECT.clone(),
         rule: "".into(),
         outcome: Outcome::Unknown,
         exceptions: Vec::new(),
         pointer: String::new(),
-        key: String::new(),
-        message: problem.message,
+        related: None,
+        scope: Scope::default(),
+        basis: Basis::Undecided,
+        doubts: Vec::new(),
+        is_stored: false,
+        is_withheld: false,
+        replaces_nodes: false,
+        message: diagnostic.message,
         help: "apply what it depends on first, with -target, and plan again".to_owned(),
         repair: None,
         patch: None,
     };
-    let identity = Identity { file: problem.file, source: Some(address), ..Identity::default() };
-    Judged { identity, entries: vec![Entry { finding, cluster: None, position: problem.position, excerpt: None }] }
+    let identity = Identity { file: diagnostic.file, source: Some(address), ..Identity::default() };
+    Judged {
+        identity,
+        entries: vec![Entry {
+            finding,
+            cluster: None,
+            position: diagnostic.position,
+            related_position: None,
+            excerpt: None,
+        }],
+    }
 }
 
 impl Entry {

@@ -6,11 +6,10 @@ use std::io::{self, Write};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Entry, Identity, Report};
-use crate::checks;
+use super::{Entry, Identity, Report, fingerprint, manual};
 use crate::manifests::Diagnostic;
-use crate::model::Outcome;
-use crate::values::text::{digest, printable};
+use crate::model::{CheckId, Outcome};
+use crate::values::text::printable;
 use crate::yaml::Position;
 
 const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -40,54 +39,50 @@ fn message(text: &str) -> Value {
     json!({"text": printable(text).replace("](", "\\](").replace('{', "{{").replace('}', "}}")})
 }
 
-fn rule(id: &str) -> Value {
-    let (summary, detail, repair) =
-        checks::manual(id).map_or(("", "", ""), |manual| (manual.summary, manual.detail, manual.repair));
-    let help = format!("{summary} {detail} {repair}");
-    json!({"id": id, "shortDescription": {"text": summary}, "fullDescription": {"text": detail}, "help": {"text": help.trim(), "markdown": help.trim()}})
+fn rule(id: &CheckId) -> Value {
+    json!({
+        "id": id,
+        "shortDescription": {"text": manual::summary(id)},
+        "fullDescription": {"text": manual::prose(id)},
+        "help": {"text": manual::prose(id), "markdown": manual::entry(id)},
+    })
 }
 
+/// An excepted finding is no result, because GitHub ignores `suppressions` and would open an alert for it.
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let ids: Vec<_> =
-        report.entries().map(|(_, entry)| &*entry.finding.check).collect::<BTreeSet<_>>().into_iter().collect();
+    let shown =
+        report.entries().map(|(_, entry)| &entry.finding).filter(|finding| finding.outcome != Outcome::Excepted);
+    let ids = Vec::from_iter(shown.map(|finding| &finding.check).collect::<BTreeSet<_>>());
     let mut repeats = HashMap::<String, usize>::new();
-    let mut result = |(identity, entry): (&Identity, &Entry)| {
-        let finding = &entry.finding;
-        // No line or list index goes in, so it holds while the file around it changes.
-        let identifying = if finding.key.is_empty() { &finding.message } else { &finding.key };
-        let parts = json!([
-            relative_path(&identity.file),
-            identity.described(),
-            entry.cluster.as_deref(),
-            &*finding.rule,
-            finding.check,
-            identifying
-        ]);
-        let fingerprint = digest(&parts.to_string());
+    let result = |(identity, entry): (&Identity, &Entry)| {
+        let (finding, fingerprint) = (&entry.finding, fingerprint::of(identity, entry));
+        // Excepted findings count too, so that adding an exception renumbers no other.
         let repeat = *repeats.entry(fingerprint.clone()).and_modify(|count| *count += 1).or_insert(1);
         let level = match finding.outcome {
             Outcome::Deny | Outcome::Unknown => "error",
             Outcome::Warn => "warning",
-            Outcome::Audit | Outcome::Mutated | Outcome::Excepted => "note",
+            Outcome::Audit | Outcome::Mutated => "note",
+            Outcome::Excepted => return None,
         };
         let mut result = json!({
             "ruleId": finding.check,
-            "ruleIndex": ids.binary_search(&&*finding.check).unwrap_or_default(),
+            "ruleIndex": ids.binary_search(&&finding.check).unwrap_or_default(),
             "level": level,
             "message": message(&entry.sentence(identity)),
             "locations": location(&identity.file, entry.position),
             "partialFingerprints": {"fleetgate/v1": format!("{fingerprint}:{repeat}")},
             "properties": {"outcome": finding.outcome, "rule": &*finding.rule},
         });
-        if finding.outcome == Outcome::Excepted {
-            result["suppressions"] = json!([{"kind": "external", "justification": finding.exceptions.join(", ")}]);
+        if let Some(related) = &finding.related {
+            result["relatedLocations"] = location(&identity.file, entry.related_position);
+            result["relatedLocations"][0]["message"] = message(related.note);
         }
-        result
+        Some(result)
     };
-    let notification = |level, problem: &Diagnostic| match &*problem.file {
-        "" => json!({"level": level, "message": message(&problem.message)}),
+    let notification = |level, diagnostic: &Diagnostic| match &*diagnostic.file {
+        "" => json!({"level": level, "message": message(&diagnostic.message)}),
         file => {
-            json!({"level": level, "message": message(&problem.message), "locations": location(file, problem.position)})
+            json!({"level": level, "message": message(&diagnostic.message), "locations": location(file, diagnostic.position)})
         }
     };
     let notifications = report
@@ -99,7 +94,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         "tool": {"driver": {"name": "fleetgate", "version": env!("CARGO_PKG_VERSION"), "rules": ids.iter().map(|id| rule(id)).collect::<Value>()}},
         "columnKind": "unicodeCodePoints",
         "invocations": [{"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": notifications.collect::<Value>()}],
-        "results": report.entries().map(&mut result).collect::<Value>(),
+        "results": report.entries().filter_map(result).collect::<Value>(),
     });
     writeln!(
         out,

@@ -8,8 +8,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::{Entry, Identity, Judged, Report};
 use crate::document::Span;
+use crate::document::pointer::field_path;
 use crate::manifests::Diagnostic;
-use crate::model::Outcome;
+use crate::model::{Outcome, Related};
 use crate::policy::PolicyError;
 use crate::values::text::{counted, is_disruptive, printable};
 use crate::yaml::{Lines, Position};
@@ -83,21 +84,21 @@ impl<'w> Printer<'w> {
         writeln!(self.out, "{}\n", self.renderer.render(&[group]))
     }
 
-    pub(crate) fn problems(&mut self, errors: &[Diagnostic], notices: &[Diagnostic]) -> io::Result<()> {
-        notices.iter().try_for_each(|notice| self.problem(notice, false))?;
-        errors.iter().try_for_each(|error| self.problem(error, true))
+    pub(crate) fn diagnostics(&mut self, errors: &[Diagnostic], notices: &[Diagnostic]) -> io::Result<()> {
+        notices.iter().try_for_each(|notice| self.diagnostic(notice, false))?;
+        errors.iter().try_for_each(|error| self.diagnostic(error, true))
     }
 
-    fn problem(&mut self, problem: &Diagnostic, is_error: bool) -> io::Result<()> {
-        let message = match problem.position {
-            None if !problem.file.is_empty() => format!("{}: {}", problem.file, problem.message),
-            _ => problem.message.clone(),
+    fn diagnostic(&mut self, diagnostic: &Diagnostic, is_error: bool) -> io::Result<()> {
+        let message = match diagnostic.position {
+            None if !diagnostic.file.is_empty() => format!("{}: {}", diagnostic.file, diagnostic.message),
+            _ => diagnostic.message.clone(),
         };
         let title = if is_error { Level::ERROR } else { Level::NOTE }.primary_title(printable(&message));
         self.render(located(
             Group::with_title(title),
-            if problem.position.is_some() { &problem.file } else { "" },
-            problem.position,
+            if diagnostic.position.is_some() { &diagnostic.file } else { "" },
+            diagnostic.position,
             None,
             "",
         ))
@@ -125,21 +126,30 @@ impl<'w> Printer<'w> {
             level.with_name(finding.outcome.name()).primary_title(printable(&finding.message)).id(&*finding.check);
         let field = printable(&finding.field()).into_owned();
         let mut context = identity.described();
-        for (label, value) in [("field", if entry.excerpt.is_some() { "" } else { &field }), ("rule", &finding.rule)] {
-            context.extend((!value.is_empty()).then(|| format!(", {label} {value}")));
+        if entry.excerpt.is_none() {
+            context.push_str(&format!(", field {field}"));
         }
-        context.extend((!clusters.is_empty()).then(|| format!(", in {}", clusters.join(", "))));
+        if !finding.rule.is_empty() {
+            context.push_str(&format!(", rule {}", finding.rule));
+        }
+        if !clusters.is_empty() {
+            context.push_str(&format!(", in {}", clusters.join(", ")));
+        }
         let (name, advice) = match finding.outcome {
             Outcome::Mutated => ("repair", finding.help.clone()),
             Outcome::Excepted => ("exception", finding.exceptions.join(", ")),
             _ => ("help", finding.help.clone()),
         };
-        let group = located(Group::with_title(title), &identity.file, entry.position, entry.excerpt.as_deref(), &field);
-        self.render(
-            group
-                .element(Level::NOTE.message(printable(&context)))
-                .element(Level::HELP.with_name(name).message(printable(&advice))),
-        )
+        let mut group =
+            located(Group::with_title(title), &identity.file, entry.position, entry.excerpt.as_deref(), &field)
+                .element(Level::NOTE.message(printable(&context)));
+        if let Some(Related { pointer, note }) = &finding.related {
+            let line =
+                entry.related_position.map(|position| format!(", on line {}", position.line)).unwrap_or_default();
+            let text = printable(&format!("{}{line}: {note}", field_path(pointer))).into_owned();
+            group = group.element(Level::NOTE.message(text));
+        }
+        self.render(group.element(Level::HELP.with_name(name).message(printable(&advice))))
     }
 
     pub(crate) fn report(&mut self, report: &Report) -> io::Result<()> {
@@ -152,14 +162,16 @@ impl<'w> Printer<'w> {
                 }
             }
         }
-        self.problems(&report.errors, &report.notices)?;
+        self.diagnostics(&report.errors, &report.notices)?;
 
         let counts = report.counts;
         let mut found: Vec<_> = Outcome::ALL
             .iter()
             .filter_map(|outcome| Some(format!("{} {}", totals.get(outcome)?, outcome.name())))
             .collect();
-        found.extend((!report.errors.is_empty()).then(|| counted(report.errors.len(), "error")));
+        if !report.errors.is_empty() {
+            found.push(counted(report.errors.len(), "error"));
+        }
         let rest = [
             (counts.objects - counts.judged, "of other kinds"),
             (counts.skipped, "skipped"),

@@ -10,6 +10,7 @@ use crate::document::{Content, Node};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Cidr, Ports};
 
+/// A field is a value in a policy, with the variables of one cluster.
 #[derive(Clone, Copy)]
 pub(crate) struct Field<'p> {
     pub(crate) node: Node<'p>,
@@ -47,6 +48,11 @@ impl<'p> Field<'p> {
 
     pub(crate) fn mistake(self, message: impl Into<String>, help: impl Into<String>) {
         self.resolver.mistakes().add(self.node, message, help);
+    }
+
+    /// Records something that is probably a mistake, and that a released policy may hold.
+    pub(crate) fn notice(self, message: impl Into<String>, help: impl Into<String>) {
+        self.resolver.mistakes().notice(self.node.span(), message, help);
     }
 
     pub(crate) fn children(self) -> impl Iterator<Item = Self> {
@@ -98,7 +104,7 @@ impl<'p> Field<'p> {
     /// As `one`. A regular expression is costly, so clusters share the ones that are the same.
     pub(crate) fn pattern(self) -> Option<Templated<Pattern>> {
         let templates: Vec<_> = self.templates().map(|(_, template)| template).collect();
-        self.resolver.compile_once(&format!("{:?} {templates:?}", self.node.span()), || self.one())
+        self.resolver.compile_once(self.node, templates, || self.one())
     }
 
     /// Each text, for a setting that cannot depend on the object.

@@ -4,6 +4,7 @@ use super::Mistakes;
 use crate::document::{Content, Node};
 use crate::values::text::{quoted, suggestion};
 
+/// A setting is one key of a policy or a test file.
 #[derive(Clone, Copy)]
 pub(crate) struct Setting {
     pub(crate) key: &'static str,
@@ -22,6 +23,7 @@ impl Setting {
     }
 }
 
+/// A form says what a setting's value may look like.
 #[derive(Clone, Copy)]
 pub(crate) enum Form {
     /// A string, or a number or boolean that counts as its text.
@@ -107,9 +109,11 @@ impl Form {
     /// The dotted path to a key in a block below this one.
     fn path_to(&self, key: &str) -> Option<String> {
         let Self::Fields(settings) = self else { return None };
-        settings.iter().find_map(|setting| match setting.key == key {
-            true => Some(key.to_owned()),
-            false => setting.form.path_to(key).map(|rest| format!("{}.{rest}", setting.key)),
+        settings.iter().find_map(|setting| {
+            if setting.key == key {
+                return Some(key.to_owned());
+            }
+            setting.form.path_to(key).map(|rest| format!("{}.{rest}", setting.key))
         })
     }
 }

@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 
 use crate::document::{Node, Span};
 
+/// A mistake is something wrong in one of our own files, with its remedy.
 #[derive(Clone, Debug)]
 pub(crate) struct Mistake {
     pub(crate) span: Span,
@@ -28,7 +29,8 @@ pub(crate) struct Mistake {
 #[derive(Default)]
 pub(crate) struct Mistakes {
     helps: RefCell<BTreeMap<(Span, String), String>>,
-    /// Repeats too.
+    notices: RefCell<BTreeMap<(Span, String), String>>,
+    /// How many mistakes were added, counting each repeat.
     count: Cell<usize>,
 }
 
@@ -43,10 +45,22 @@ impl Mistakes {
         self.count.get()
     }
 
-    /// Takes what was recorded so far, in file order.
+    /// Records a mistake that does not keep the file from loading.
+    pub(crate) fn notice(&self, span: Span, message: impl Into<String>, help: impl Into<String>) {
+        self.notices.borrow_mut().insert((span, message.into()), help.into());
+    }
+
+    pub(crate) fn take_notices(&self) -> Vec<Mistake> {
+        in_file_order(self.notices.take())
+    }
+
+    /// Takes the mistakes that were recorded so far.
     pub(crate) fn check(&self) -> Result<(), Vec<Mistake>> {
-        let all: Vec<_> =
-            self.helps.take().into_iter().map(|((span, message), help)| Mistake { span, message, help }).collect();
+        let all = in_file_order(self.helps.take());
         if all.is_empty() { Ok(()) } else { Err(all) }
     }
+}
+
+fn in_file_order(helps: BTreeMap<(Span, String), String>) -> Vec<Mistake> {
+    helps.into_iter().map(|((span, message), help)| Mistake { span, message, help }).collect()
 }

@@ -22,6 +22,7 @@ enum Sort {
     Network,
 }
 
+/// The vars and networks that the top level, or one cluster, defines.
 #[derive(Clone, Default)]
 pub(crate) struct Definitions<'p> {
     pub(crate) vars: BTreeMap<&'p str, Node<'p>>,
@@ -36,18 +37,23 @@ impl<'p> Definitions<'p> {
 
 type Resolved = RefCell<HashMap<(Sort, String), Rc<dyn Any>>>;
 
+/// A field's place in the file, and what it expands to.
+type Expansion = (usize, Vec<Template>);
+
 /// What the resolvers of all clusters share.
 pub(crate) struct Fleet<'p> {
+    root: Node<'p>,
     definitions: Definitions<'p>,
     /// Names that some cluster defines for itself.
     local: HashSet<(Sort, &'p str)>,
     resolved: Resolved,
-    compiled: RefCell<HashMap<String, Rc<dyn Any>>>,
+    compiled: RefCell<HashMap<Expansion, Rc<dyn Any>>>,
     pub(crate) mistakes: &'p Mistakes,
 }
 
 impl<'p> Fleet<'p> {
     pub(crate) fn new<'c>(
+        root: Node<'p>,
         definitions: Definitions<'p>,
         clusters: impl Iterator<Item = &'c Definitions<'p>>,
         mistakes: &'p Mistakes,
@@ -61,10 +67,11 @@ impl<'p> Fleet<'p> {
                 .flat_map(move |sort| own.of(sort).keys().map(move |name| (sort, *name)))
         };
         let local = clusters.flat_map(names).collect();
-        Self { definitions, local, resolved: Resolved::default(), compiled: RefCell::default(), mistakes }
+        Self { root, definitions, local, resolved: Resolved::default(), compiled: RefCell::default(), mistakes }
     }
 }
 
+/// A resolver replaces the names of vars and networks with what they are in one cluster.
 pub(crate) struct Resolver<'p> {
     fleet: &'p Fleet<'p>,
     cluster: Option<&'p str>,
@@ -90,6 +97,11 @@ impl<'p> Resolver<'p> {
         Field { node, resolver: self }
     }
 
+    /// The policy as a whole.
+    pub(crate) fn top_level(&'p self) -> Field<'p> {
+        self.field(self.fleet.root)
+    }
+
     pub(super) fn mistakes(&self) -> &Mistakes {
         self.fleet.mistakes
     }
@@ -110,9 +122,14 @@ impl<'p> Resolver<'p> {
         (value, before == self.mistakes().count())
     }
 
-    /// Does costly work on a text once for the whole fleet.
-    pub(crate) fn compile_once<T: Any + Clone>(&self, text: &str, compile: impl FnOnce() -> T) -> T {
-        let key = format!("{} {text}", std::any::type_name::<T>());
+    /// Does costly work on a field once for the whole fleet, or once for each set of `templates` that it expands to.
+    pub(crate) fn compile_once<T: Any + Clone>(
+        &self,
+        field: Node,
+        templates: Vec<Template>,
+        compile: impl FnOnce() -> T,
+    ) -> T {
+        let key = (field.span().start, templates);
         if let Some(known) = self.fleet.compiled.borrow().get(&key).and_then(|known| known.downcast_ref::<T>()) {
             return known.clone();
         }

@@ -29,7 +29,7 @@ impl ObjectNames for NoObject {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Piece {
     Text(String),
     /// Text that a variable put inside other text.
@@ -38,7 +38,8 @@ pub(super) enum Piece {
     Name,
 }
 
-#[derive(Clone, Debug, Default)]
+/// A template is a setting's text with its vars replaced.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Template(pub(super) Vec<Piece>);
 
 impl Template {
@@ -60,15 +61,17 @@ impl Template {
     }
 
     fn render<T: Item>(&self, object: &dyn ObjectNames) -> Read<String> {
-        self.0.iter().try_fold(String::new(), |text, piece| {
+        let mut text = String::new();
+        for piece in &self.0 {
             let next = match piece {
                 Piece::Inserted(inserted) if T::ESCAPES_VARS => T::escape(inserted),
                 Piece::Text(written) | Piece::Inserted(written) => written.into(),
                 Piece::Namespace => T::escape(object.namespace()?),
                 Piece::Name => T::escape(object.name()?),
             };
-            Ok(text + &next)
-        })
+            text.push_str(&next);
+        }
+        Ok(text)
     }
 
     /// The value, tried with stand-in names if it is open.
@@ -178,6 +181,7 @@ impl Item for Pattern {
     }
 }
 
+/// A value that is known at load, or that waits for an object's names.
 #[derive(Clone, Debug)]
 pub(crate) enum Templated<T> {
     Fixed(T),
@@ -202,6 +206,7 @@ impl<T: Item> Templated<T> {
     }
 }
 
+/// A setting's list of values, some of which may wait for an object's names.
 #[derive(Clone, Debug)]
 pub(crate) struct List<T> {
     all: Vec<Templated<T>>,
@@ -231,6 +236,12 @@ impl<T: Item> List<T> {
 
     pub(crate) fn resolve(&self, object: &dyn ObjectNames) -> Read<Vec<T>> {
         self.all.iter().map(|item| Ok(item.resolve(object)?.into_owned())).collect()
+    }
+
+    /// The items, without those that depend on a name which the object lacks.
+    pub(crate) fn known(&self, object: &dyn ObjectNames) -> Cow<'_, [T]> {
+        let resolved = || self.all.iter().filter_map(|item| item.resolve(object).ok()).map(Cow::into_owned).collect();
+        self.as_fixed().map_or_else(resolved, Cow::Borrowed)
     }
 
     /// For a test that more items can only help: the object's names are needed only if the fixed items fail it.

@@ -8,7 +8,7 @@ use ipnet::{IpNet, IpSubnets, Ipv4Subnets, Ipv6Subnets};
 use super::text::listing;
 use super::{Point, Ranges};
 
-/// No range spans the two families, because neither has a neighbour in the other.
+/// A set of addresses. No range spans the two families, because neither has a neighbour in the other.
 pub(crate) type Addresses = Ranges<IpAddr>;
 
 impl Point for IpAddr {
@@ -64,7 +64,7 @@ impl fmt::Display for Addresses {
 /// What a piece of text is, as an address block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cidr {
-    /// Host bits are kept.
+    /// It is a block, whose host bits are kept.
     Valid(IpNet),
     /// Kubernetes accepts it, and programs disagree on its meaning. Holds the reason.
     Ambiguous(&'static str),

@@ -1,6 +1,6 @@
 //! Durations as Karpenter writes them.
 
-/// In seconds.
+/// A length of time, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Duration(pub(crate) u64);
 

@@ -5,18 +5,31 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use super::Glob;
+
 /// How many labels a leading `*` in an object's host stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Depth {
     OneLabel,
     Any,
 }
 
 /// A host from an object, in lower case and without a final dot.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Host<'a> {
     name: Cow<'a, str>,
     depth: Depth,
+    /// The text that the object has, where `name` is only a wildcard that holds whatever that text matches.
+    inexact: Option<Box<Inexact>>,
+}
+
+/// A way to write hosts that no wildcard says exactly.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Inexact {
+    /// `*` and `?` stand anywhere in it, and match dots too.
+    Glob(String),
+    /// It may match any name, as a regular expression may.
+    Opaque(String),
 }
 
 type Labels<'a> = SmallVec<[&'a str; 8]>;
@@ -25,19 +38,70 @@ impl<'a> Host<'a> {
     pub(crate) fn new(name: &'a str, depth: Depth) -> Self {
         let name = name.strip_suffix('.').unwrap_or(name);
         let has_capitals = name.bytes().any(|byte| byte.is_ascii_uppercase());
-        Self { name: if has_capitals { name.to_ascii_lowercase().into() } else { name.into() }, depth }
+        Self {
+            name: if has_capitals { name.to_ascii_lowercase().into() } else { name.into() },
+            depth: if name.starts_with('*') { depth } else { Depth::OneLabel },
+            inexact: None,
+        }
+    }
+
+    /// A host whose `*` and `?` may stand anywhere, and match dots too.
+    pub(crate) fn glob(text: &'a str) -> Self {
+        let host = Self::new(text, Depth::Any);
+        let Some(last) = host.name.rfind(['*', '?']) else { return host };
+        if host.name == "*" || (last == 0 && host.name.starts_with("*.")) {
+            return host;
+        }
+        let zone = host.name[last..].find('.').map_or("", |dot| &host.name[last + dot..]);
+        let inexact = Some(Box::new(Inexact::Glob(host.name.to_string())));
+        Self { name: format!("*{zone}").into(), depth: Depth::Any, inexact }
+    }
+
+    /// Text that may stand for any host.
+    pub(crate) fn opaque(text: &str) -> Self {
+        Self { inexact: Some(Box::new(Inexact::Opaque(text.to_owned()))), ..Self::new("*", Depth::Any) }
     }
 
     pub(crate) fn to_static(&self) -> Host<'static> {
-        Host { name: self.name.to_string().into(), depth: self.depth }
+        Host { name: self.name.to_string().into(), depth: self.depth, inexact: self.inexact.clone() }
     }
 
     pub(crate) fn name(&self) -> &str {
         &self.name
     }
 
+    /// The host as a message shows it.
+    pub(crate) fn written(&self) -> &str {
+        match self.inexact.as_deref() {
+            Some(Inexact::Glob(text) | Inexact::Opaque(text)) => text,
+            None => &self.name,
+        }
+    }
+
     pub(crate) fn is_wildcard(&self) -> bool {
         self.name.contains('*')
+    }
+
+    pub(crate) fn spans_dots(&self) -> bool {
+        self.depth == Depth::Any
+    }
+
+    /// Whether it certainly covers every name that `other` may. An inexact host covers only the same text.
+    pub(crate) fn contains(&self, other: &Host) -> bool {
+        if self.inexact.is_some() || !self.name.starts_with('*') {
+            return self == other;
+        }
+        let Some(start) = other.name.strip_suffix(&self.name[1..]).filter(|start| !start.is_empty()) else {
+            return false;
+        };
+        self.spans_dots() || !(other.spans_dots() || start.contains('.'))
+    }
+
+    /// The names of the hosts that could contain this one: its own, and each wildcard above it.
+    pub(crate) fn enclosing_names(&self) -> impl Iterator<Item = String> {
+        let zones = self.name.match_indices('.').map(|(dot, _)| &self.name[dot..]).chain([""]);
+        let wildcards = zones.map(|zone| format!("*{zone}")).filter(|wildcard| *wildcard != self.name);
+        std::iter::once(self.name.to_string()).chain(wildcards)
     }
 
     /// The wildcard that covers this name in a certificate or an Ingress.
@@ -47,7 +111,7 @@ impl<'a> Host<'a> {
 
     /// The host at each depth that a pattern of `longest` labels can tell apart.
     fn spellings(&self, longest: usize) -> impl Iterator<Item = Labels<'_>> {
-        let deepest = if self.depth == Depth::Any && self.name.starts_with('*') { longest } else { 0 };
+        let deepest = if self.spans_dots() { longest } else { 0 };
         (0..=deepest).map(|extra| std::iter::repeat_n("*", extra).chain(self.name.split('.')).collect())
     }
 
@@ -61,6 +125,11 @@ impl<'a> Host<'a> {
 
     /// Whether any name that this host covers matches the pattern.
     pub(crate) fn overlaps(&self, pattern: &HostPattern) -> bool {
+        if let Some(Inexact::Glob(text)) = self.inexact.as_deref()
+            && !pattern.0.iter().any(|label| label.contains('*'))
+        {
+            return Glob::new(&text.replace('?', "*")).matches(&pattern.to_string());
+        }
         let could_be = |label: &str, literal: &str| match label.rsplit_once('*') {
             Some((_, suffix)) => literal.ends_with(suffix),
             None => label == literal,
@@ -69,7 +138,7 @@ impl<'a> Host<'a> {
     }
 }
 
-/// `*` is one label and `**` one or more.
+/// A pattern for hosts in a policy, where `*` is one label and `**` one or more.
 #[derive(Clone, Debug)]
 pub(crate) struct HostPattern(Vec<String>);
 

@@ -1,5 +1,7 @@
 //! One condition of a Kubernetes label selector.
 
+use super::Requirement;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operator {
     In,
@@ -20,6 +22,7 @@ impl Operator {
     }
 }
 
+/// A condition on one label.
 #[derive(Clone, Debug)]
 pub(crate) struct Term {
     pub(crate) key: String,
@@ -28,6 +31,10 @@ pub(crate) struct Term {
 }
 
 impl Term {
+    pub(crate) fn requirement(&self) -> Requirement {
+        Requirement::of(self.operator, self.values.iter().map(String::as_str))
+    }
+
     pub(crate) fn accepts(&self, value: Option<&str>) -> bool {
         let is_listed = || value.is_some_and(|value| self.values.iter().any(|listed| listed == value));
         match self.operator {

@@ -1,11 +1,13 @@
 //! Sets of ports across the three protocols.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use super::Ranges;
 use super::text::listing;
 
-/// A port is `protocol << 17 | number`. Number 0 stands for the named ports that a policy lists.
+/// A set of ports. A port is `protocol << 17 | number`. Number 0 stands for the named ports that a policy lists.
 pub(crate) type Ports = Ranges<u32>;
 
 const LAST: u32 = 65_535;
@@ -86,5 +88,78 @@ impl fmt::Display for Ports {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let is_all = self.without_listed_names() == Self::all().without_listed_names();
         formatter.write_str(&if is_all { "every port".to_owned() } else { listing(self.spelled()) })
+    }
+}
+
+/// The ports that an object opens, where some may be guesses: a named port, say, may be any port of its protocol.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct OpenPorts {
+    /// Every port that may be open.
+    pub(crate) possible: Ports,
+    guesses: Option<Arc<Guesses>>,
+}
+
+/// Which of the possible ports are certain, and which only follow from some text.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Guesses {
+    certain: Ports,
+    by_text: BTreeMap<String, Ports>,
+}
+
+impl From<Ports> for OpenPorts {
+    fn from(possible: Ports) -> Self {
+        Self { possible, guesses: None }
+    }
+}
+
+/// Each part comes with the text that it is guessed from, unless it is certain.
+impl<'t> FromIterator<(Option<&'t str>, Ports)> for OpenPorts {
+    fn from_iter<I: IntoIterator<Item = (Option<&'t str>, Ports)>>(parts: I) -> Self {
+        let (mut certain, mut by_text) = (Vec::new(), BTreeMap::<String, Ports>::new());
+        for (guess, ports) in parts {
+            match guess {
+                None => certain.extend(ports.iter()),
+                Some(text) => {
+                    let guessed = by_text.entry(text.to_owned()).or_default();
+                    *guessed = guessed.union(&ports);
+                }
+            }
+        }
+        let certain = Ports::from_iter(certain);
+        if by_text.is_empty() {
+            return certain.into();
+        }
+        let possible = certain.iter().chain(by_text.values().flat_map(Ports::iter)).collect();
+        Self { possible, guesses: Some(Arc::new(Guesses { certain, by_text })) }
+    }
+}
+
+impl OpenPorts {
+    pub(crate) fn guessed(text: &str, ports: Ports) -> Self {
+        Self::from_iter([(Some(text), ports)])
+    }
+
+    pub(crate) fn within(&self, ports: &Ports) -> Self {
+        Self { possible: self.possible.intersection(ports), guesses: self.guesses.clone() }
+    }
+
+    pub(crate) fn without(&self, ports: &Ports) -> Self {
+        Self { possible: self.possible.without(ports), guesses: self.guesses.clone() }
+    }
+
+    /// The certain ports, and then the ports of each guess with its text.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (Option<&str>, Ports)> {
+        let guessed = self.guesses.iter().flat_map(|guesses| &guesses.by_text);
+        let guessed = guessed.map(|(text, ports)| (Some(text.as_str()), self.possible.intersection(ports)));
+        std::iter::once((None, self.given(None))).chain(guessed).filter(|(_, ports)| !ports.is_empty())
+    }
+
+    /// The ports that are open for certain, if `guess` means the same here as elsewhere.
+    pub(crate) fn given(&self, guess: Option<&str>) -> Ports {
+        let Some(guesses) = &self.guesses else { return self.possible.clone() };
+        match guess.and_then(|text| guesses.by_text.get(text)) {
+            Some(guessed) => self.possible.intersection(&guesses.certain.union(guessed)),
+            None => self.possible.intersection(&guesses.certain),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Kubernetes resource quantities.
 
-/// In billionths, rounded up, as Kubernetes keeps them. Larger amounts than fit are all equally huge.
+/// An amount in billionths, rounded up, as Kubernetes keeps them. Larger amounts than fit are all equally huge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Quantity(pub(crate) i128);
 

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+/// A value with neighbours, so that ranges of it can be joined and split.
 pub(crate) trait Point: Copy + Ord {
     fn next(self) -> Option<Self>;
     fn previous(self) -> Option<Self>;
@@ -22,7 +23,7 @@ macro_rules! integer_point {
 }
 integer_point!(u32, i64);
 
-/// Operations cost the size of the smaller set and of the result, with a search into the larger.
+/// A set of points. Operations cost the size of the smaller set and of the result, with a search into the larger.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Ranges<T: Point>(SmallVec<[(T, T); 2]>);
 
@@ -58,6 +59,10 @@ impl<T: Point> Ranges<T> {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(crate) fn range_count(&self) -> usize {
+        self.0.len()
     }
 
     fn overlapping(&self, (low, high): (T, T)) -> impl Iterator<Item = (T, T)> + '_ {

@@ -1,4 +1,4 @@
-//! The values that a node's label could have.
+//! The values that a label could have.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -7,14 +7,14 @@ use super::text::listing;
 use super::{Operator, Ranges};
 
 /// A set of label values, closed under intersection and complement.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Requirement {
     /// Values that are whole numbers.
     numbers: Ranges<i64>,
     /// The other values: these, or all but these.
     words: BTreeSet<String>,
     has_other_words: bool,
-    /// A node could lack the label.
+    /// Whether the label could be missing.
     pub(crate) may_be_absent: bool,
 }
 
@@ -33,13 +33,26 @@ impl Requirement {
     }
 
     pub(crate) fn one_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut words = BTreeSet::new();
-        let numbers = values.into_iter().filter_map(|value| {
-            let number = as_number(value);
-            words.extend(number.is_none().then(|| value.to_owned()));
-            number.map(|number| (number, number))
-        });
-        Self { numbers: numbers.collect(), words, has_other_words: false, may_be_absent: false }
+        let (mut numbers, mut words) = (Vec::new(), BTreeSet::new());
+        for value in values {
+            match as_number(value) {
+                Some(number) => numbers.push((number, number)),
+                None => drop(words.insert(value.to_owned())),
+            }
+        }
+        Self { numbers: numbers.into_iter().collect(), words, has_other_words: false, may_be_absent: false }
+    }
+
+    /// What all the parts allow. They are joined by halves, so that thousands cost no more than sorting them.
+    pub(crate) fn all_of(parts: &[Self]) -> Self {
+        match parts {
+            [] => Self::anything(),
+            [only] => only.clone(),
+            _ => {
+                let (first, second) = parts.split_at(parts.len() / 2);
+                Self::all_of(first).intersection(&Self::all_of(second))
+            }
+        }
     }
 
     pub(crate) fn between(low: i64, high: i64) -> Self {
@@ -92,9 +105,10 @@ impl Requirement {
     }
 
     pub(crate) fn contains(&self, other: &Self) -> bool {
-        let has_words = match other.has_other_words {
-            true => self.has_other_words && self.words.is_subset(&other.words),
-            false => other.words.iter().all(|word| self.has_word(word)),
+        let has_words = if other.has_other_words {
+            self.has_other_words && self.words.is_subset(&other.words)
+        } else {
+            other.words.iter().all(|word| self.has_word(word))
         };
         has_words && self.numbers.contains(&other.numbers) && (self.may_be_absent || !other.may_be_absent)
     }

@@ -23,10 +23,10 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 
 /// At most `limit` bytes, ending in `...` if cut.
 pub(crate) fn cut(text: &str, limit: usize) -> Cow<'_, str> {
-    match text.len() <= limit {
-        true => text.into(),
-        false => format!("{}...", &text[..text.floor_char_boundary(limit.saturating_sub(3))]).into(),
+    if text.len() <= limit {
+        return text.into();
     }
+    format!("{}...", &text[..text.floor_char_boundary(limit.saturating_sub(3))]).into()
 }
 
 pub(crate) fn quoted(text: &str) -> String {

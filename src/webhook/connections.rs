@@ -49,7 +49,7 @@ pub(super) async fn accept(listener: &TcpListener) -> TcpStream {
 }
 
 pub(super) async fn accept_until(stop: impl Future<Output = ()>, listener: TcpListener, server: &Arc<Server>) {
-    let slots = Arc::new(Semaphore::new(server.options.most_connections));
+    let slots = Arc::new(Semaphore::new(server.options.max_connections));
     let closing = watch::Sender::new(());
     let mut stop = pin!(stop);
     loop {

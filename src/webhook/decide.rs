@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
 use smallvec::SmallVec;
 
 use super::Server;
@@ -12,10 +11,11 @@ use super::reload::Loaded;
 use super::reply::Reply;
 use super::review::{Admission, Review};
 use crate::cluster::{Answers, Claimant, Inquiry, LiveFacts, Questions};
-use crate::document::{Content, Document, Node};
+use crate::document::Node;
 use crate::engine::{self, NodeRepairs, Request, User};
-use crate::kinds::{Kind, Object, Place, Shape};
-use crate::model::{FactKind, Finding, Outcome, Stored};
+use crate::kinds::{Kind, Object, Place, node_pool};
+use crate::loading::today;
+use crate::model::{Finding, Outcome, Stored};
 use crate::policy::ClusterPolicy;
 use crate::values::text::{cut, printable};
 
@@ -73,14 +73,15 @@ impl<'a> Decider<'a> {
         let admission = &review.request;
         let is_scale = route == Route::Validate && admission.is_pool_scale();
         let kind = match &admission.kind {
-            _ if is_scale => Shape::NodePool.kind(),
+            _ if is_scale => node_pool::kind(),
             Some(named) if !named.kind.is_empty() => Kind::new(&named.group, &named.kind),
             _ => return Err(RequestError::Invalid("its request names no kind".to_owned())),
         };
         // The label is the policy's text, never the request's.
         let label = self.kind_labels.iter().find(|(known, _)| *known == kind).map(|(_, label)| label.clone());
-        let Some(label) = label.filter(|_| admission.is_write() && (admission.sub_resource.is_empty() || is_scale))
-        else {
+        let is_judged =
+            admission.sub_resource.is_empty() || is_scale || (route == Route::Validate && admission.changes_metadata());
+        let Some(label) = label.filter(|_| admission.is_write() && is_judged) else {
             self.metrics.review(route, "other".into(), "ignored");
             return Ok(Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true });
         };
@@ -93,7 +94,7 @@ impl<'a> Decider<'a> {
             stored: stored.as_ref().map(|stored| stored as &dyn Stored),
             user: Some(User { name: admission.user(), groups: &groups }),
             is_scale,
-            ..Request::new(self.policy, super::today(), &inquiry)
+            ..Request::new(self.policy, today(), &inquiry)
         };
         let mut object = Object::stored(root, kind, root.get("apiVersion").written().unwrap_or_default());
         if !admission.namespace.is_empty() && !object.kind.is_cluster_scoped() {
@@ -101,9 +102,9 @@ impl<'a> Decider<'a> {
         }
         let findings = match route {
             Route::Mutate => engine::repair(&object, &request, NodeRepairs::AsAdmitted)
-                .map(|repaired| repaired.made)
+                .map(|repaired| repaired.findings)
                 .unwrap_or_default(),
-            _ if is_scale => self.judge_scale(admission, root, request, &inquiry),
+            _ if is_scale => super::scale::judge(&admission.name, root, request, &inquiry),
             _ => engine::judge(&object, &request),
         };
         let is_allowed = !findings.iter().any(|finding| finding.outcome.blocks());
@@ -125,39 +126,6 @@ impl<'a> Decider<'a> {
         findings.iter().for_each(|finding| self.metrics.finding(finding));
         log(admission, &object, &findings);
         Ok(Step::Reply { body: Reply::to(&review).with(&object, &findings).into_bytes(), is_allowed })
-    }
-
-    /// A Scale holds only a name and a count, so the pool is fetched if a selector reads more.
-    fn judge_scale(&self, admission: &Admission, scale: Node, request: Request, inquiry: &Inquiry) -> Vec<Finding> {
-        const UNREAD: &str = "(the stored pool, which could not be read)";
-        let fetched = self
-            .policy
-            .needs
-            .contains(&FactKind::NodePools)
-            .then(|| inquiry.node_pool(&admission.name).ok().flatten())
-            .flatten();
-        let pool_with = |scale: Node| -> Value {
-            let unread =
-                || json!({"metadata": {"name": &*admission.name, "labels": UNREAD}, "spec": {"template": UNREAD}});
-            let mut pool = fetched.cloned().unwrap_or_else(unread);
-            let replicas = scale.at(&["spec", "replicas"]);
-            json_patch::merge(
-                &mut pool,
-                &json!({"spec": {"replicas": if replicas.content().is_some() { replicas.to_value() } else { 0.into() }}}),
-            );
-            pool
-        };
-        let pools = [Some(scale), request.stored.map(Stored::root)].map(|scale| scale.map(pool_with));
-        let [Some(new), old] = pools.each_ref().map(|pool| {
-            let mut document = Document::from_value(pool.as_ref()?);
-            document.rewrite_texts(|_, text| (text == UNREAD).then(|| Content::Unknown(UNREAD.into())));
-            Some(document)
-        }) else {
-            return Vec::new();
-        };
-        let old = old.as_ref().map(Document::root);
-        let request = Request { stored: old.as_ref().map(|old| old as &dyn Stored), ..request };
-        engine::judge(&Object::new(new.root(), Shape::NodePool.kind(), Place::Cluster), &request)
     }
 }
 
@@ -198,7 +166,7 @@ fn log(admission: &Admission, object: &Object, findings: &[Finding]) {
 
 /// A route's answer with no server and no cluster, for tests and fuzzing.
 #[cfg(any(test, fuzzing))]
-pub(crate) fn decide_offline(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<Value> {
+pub(crate) fn decide_offline(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<serde_json::Value> {
     let live = LiveFacts::new(Default::default(), None, Default::default());
     let kind_labels = &super::reload::kind_labels(policy);
     let decider = Decider {

@@ -10,13 +10,14 @@ use crate::document::Node;
 use crate::kinds::Kind;
 use crate::model::Stored;
 use crate::policy::{ClusterSet, Policy};
-use crate::values::text::cut;
+use crate::values::text::{cut, printable};
 
 pub(super) fn decide(server: &Server, body: &[u8]) -> Result<Vec<u8>, RequestError> {
     let review = Review::parse(body)?;
-    let verdict = match review.request.is_write() {
-        true => judge(server, review.request.object()?, review.request.stored().as_ref().map(Stored::root)),
-        false => Ok(Vec::new()),
+    let verdict = if review.request.is_write() {
+        judge(server, review.request.object()?, review.request.stored().as_ref().map(Stored::root))
+    } else {
+        Ok(Vec::new())
     };
     server.metrics.review(Route::Policy, "ConfigMap.core".into(), if verdict.is_ok() { "allowed" } else { "denied" });
     let reply = match verdict {
@@ -49,11 +50,16 @@ fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<
     let cluster = stated(config_map).or(source.cluster.clone()).filter(|name| !name.is_empty());
     let (kept, text) = (ClusterSet::Only(cluster.as_deref()), text.trim_start_matches('\u{feff}'));
     let policy = Policy::load_for(kept, key, text, &no_sources).map_err(|error| error.to_string())?;
+    let notices = policy
+        .notices
+        .iter()
+        .map(|notice| printable(&format!("{key}:{}: {}", notice.position.line, notice.sentence())).into_owned());
     let policy = policy.cluster(cluster.as_deref()).map_err(|error| error.to_string())?;
     let kinds: Option<Vec<_>> =
         statement(config_map, "kinds").map(|kinds| kinds.split(',').filter_map(Kind::parse).collect());
     Ok(unregistered(kinds.as_deref().or(server.options.registered_kinds.as_deref()), policy)
         .iter()
         .map(|kind| format!("the policy names {kind}, which is not registered; add it to the chart's `kinds`"))
+        .chain(notices)
         .collect())
 }

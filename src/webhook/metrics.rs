@@ -37,7 +37,7 @@ impl EncodeLabelValue for Label {
 pub(crate) type Labelled<const N: usize, M> = Family<[(&'static str, Label); N], M>;
 
 pub(crate) fn finding_labels(finding: &Finding) -> [(&'static str, Label); 3] {
-    let check = match &finding.check {
+    let check = match finding.check.text() {
         Cow::Borrowed(id) => Label::Fixed(id),
         Cow::Owned(id) => Label::Shared(id.as_str().into()),
     };
@@ -176,7 +176,8 @@ impl Metrics {
                 self.exception_expiry.get_or_create(&labels).set(start.as_second() + 86_400);
             }
         }
-        let days_left = loaded.policy.exceptions.iter().filter_map(|exception| exception.days_left(super::today()));
+        let days_left =
+            loaded.policy.exceptions.iter().filter_map(|exception| exception.days_left(crate::loading::today()));
         self.exceptions_expiring
             .set(days_left.filter(|days| (0..=Exception::NOTICE_DAYS).contains(days)).count() as i64);
         encode(&registry)

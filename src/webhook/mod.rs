@@ -11,6 +11,7 @@ mod reload;
 mod reply;
 mod review;
 mod routes;
+mod scale;
 mod tls;
 
 use std::net::SocketAddr;
@@ -22,12 +23,12 @@ use tokio::signal::unix::{SignalKind, signal};
 
 #[cfg(any(test, fuzzing))]
 pub(crate) use decide::decide_offline;
-pub(crate) use reload::{LoadError, PolicySource};
 pub(crate) use tls::Identity;
 
 use self::reload::Loaded;
 use crate::cluster::{ApiError, LiveFacts, unpoisoned};
 use crate::kinds::Kind;
+use crate::loading::{LoadError, PolicySource};
 
 pub(crate) struct Options {
     pub(crate) policy: PolicySource,
@@ -41,7 +42,7 @@ pub(crate) struct Options {
     /// A kubeconfig was named, so it must work.
     pub(crate) requires_cluster: bool,
     pub(crate) largest_body: usize,
-    pub(crate) most_connections: usize,
+    pub(crate) max_connections: usize,
     pub(crate) drain_delay: Duration,
 }
 
@@ -57,11 +58,6 @@ pub(crate) enum ServeError {
     Listen(SocketAddr, std::io::Error),
     #[error("cannot start: {0}")]
     System(#[from] std::io::Error),
-}
-
-/// In UTC, as exceptions count days.
-pub(crate) fn today() -> jiff::civil::Date {
-    jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
 }
 
 struct Server {
@@ -111,7 +107,7 @@ impl admin::Status for Server {
 /// Serves until SIGTERM or SIGINT, and then drains.
 pub(crate) async fn serve(options: Options, facts: LiveFacts) -> Result<(), ServeError> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let policy = Arc::new(options.policy.load()?);
+    let policy = Arc::new(Loaded::from(&options.policy)?);
     let server = Arc::new(Server {
         policy: RwLock::new(policy.clone()),
         tls: RwLock::default(),

@@ -1,86 +1,57 @@
 //! Loading the policy, and following changes to files.
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Server;
 use crate::cluster::unpoisoned;
 use crate::kinds::Kind;
-use crate::manifests::{ReadError, manifests_in, read_text};
-use crate::policy::{ClusterError, ClusterPolicy, ClusterSet, Policy, PolicyError, STARTER};
+use crate::loading::{LoadError, PolicySource};
+use crate::manifests::manifests_in;
+use crate::policy::{ClusterPolicy, ClusterSet, LocatedMistake};
 use crate::values::text::digest;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// With two polls, a change is in force within five seconds.
 const WARM_UP_TIME: Duration = Duration::from_secs(3);
 
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum LoadError {
-    #[error("the policy {} {}", .0.display(), .1)]
-    Read(PathBuf, ReadError),
-    #[error(transparent)]
-    Mistakes(#[from] PolicyError),
-    #[error(transparent)]
-    Cluster(#[from] ClusterError),
-}
-
-#[derive(Clone)]
-pub(crate) struct PolicySource {
-    /// `None` is the starter policy.
-    pub(crate) path: Option<PathBuf>,
-    pub(crate) cluster: Option<String>,
-}
-
+/// A policy for one cluster, ready to be put in force.
 pub(super) struct Loaded {
     pub(super) policy: Arc<ClusterPolicy>,
     pub(super) kind_labels: Vec<(Kind<'static>, Arc<str>)>,
     /// Of the policy's text and its sources'.
     pub(super) hash: String,
     sources: Vec<PathBuf>,
+    notices: Vec<LocatedMistake>,
 }
 
 pub(super) fn kind_labels(policy: &ClusterPolicy) -> Vec<(Kind<'static>, Arc<str>)> {
     policy.kinds().map(|kind| (kind.clone(), kind.to_string().into())).collect()
 }
 
-impl PolicySource {
-    pub(crate) fn text(&self) -> Result<String, LoadError> {
-        self.path.as_ref().map_or_else(
-            || Ok(STARTER.to_owned()),
-            |path| read_text(path).map_err(|error| LoadError::Read(path.clone(), error)),
-        )
-    }
-
-    /// `seen` is told of each source, with its texts.
-    fn compile(&self, kept: ClusterSet, text: &str, seen: &dyn Fn(PathBuf, &[String])) -> Result<Policy, LoadError> {
-        let path = self.path.as_deref().unwrap_or(Path::new("starter.yaml"));
-        let read_source = |relative: &str| {
-            let source = path.with_file_name("").join(relative);
-            manifests_in(&source).inspect(|texts| seen(source, texts))
-        };
-        Ok(Policy::load_for(kept, &path.display().to_string(), text, &read_source)?)
-    }
-
-    pub(crate) fn load_for(&self, kept: ClusterSet) -> Result<Policy, LoadError> {
-        self.compile(kept, &self.text()?, &|_, _| {})
-    }
-
-    pub(super) fn load(&self) -> Result<Loaded, LoadError> {
-        let (text, sources) = (self.text()?, RefCell::new(Vec::new()));
-        let kept = ClusterSet::Only(self.cluster.as_deref());
-        let policy = self.compile(kept, &text, &|path, texts| sources.borrow_mut().push((path, texts.concat())))?;
-        let policy = policy.cluster(self.cluster.as_deref())?.clone();
+impl Loaded {
+    pub(super) fn from(source: &PolicySource) -> Result<Self, LoadError> {
+        let (text, sources, cluster) = (source.text()?, RefCell::new(Vec::new()), source.cluster.as_deref());
+        let note_source = |path, texts: &[String]| sources.borrow_mut().push((path, texts.concat()));
+        let whole = source.compile(ClusterSet::Only(cluster), &text, &note_source)?;
+        let policy = whole.cluster(cluster)?.clone();
         let (sources, texts): (Vec<_>, String) = sources.take().into_iter().unzip();
-        Ok(Loaded { kind_labels: kind_labels(&policy), policy, hash: hash(&(text + &texts)), sources })
+        Ok(Self {
+            kind_labels: kind_labels(&policy),
+            policy,
+            hash: hash(&(text + &texts)),
+            sources,
+            notices: whole.notices,
+        })
     }
+}
 
-    /// Equal to a loaded policy's hash while nothing has changed.
-    fn current_hash(&self, sources: &[PathBuf]) -> String {
-        let texts = sources.iter().map(|source| manifests_in(source).unwrap_or_default().concat());
-        hash(&(self.text().unwrap_or_else(|error| error.to_string()) + &texts.collect::<String>()))
-    }
+/// Equal to a loaded policy's hash while nothing has changed.
+fn current_hash(policy: &PolicySource, sources: &[PathBuf]) -> String {
+    let texts = sources.iter().map(|source| manifests_in(source).unwrap_or_default().concat());
+    hash(&(policy.text().unwrap_or_else(|error| error.to_string()) + &texts.collect::<String>()))
 }
 
 fn hash(text: &str) -> String {
@@ -115,7 +86,7 @@ pub(super) async fn watch_facts(server: &Server, policy: &ClusterPolicy) {
     {
         tracing::error!(%error, "the policy needs facts from a cluster; reviews that depend on them cannot be decided");
     }
-    server.facts.follow(&policy.fact_kinds() | &server.policy().policy.fact_kinds());
+    server.facts.follow(&policy.fact_kinds() | &server.policy().policy.fact_kinds(), &policy.environment.controllers);
 }
 
 async fn warm_up(server: &Server, policy: &ClusterPolicy) {
@@ -134,9 +105,12 @@ pub(super) fn put_in_force(server: &Server, loaded: Arc<Loaded>) {
             "the policy names a kind that is not registered, so it is not enforced; add it to the chart's `kinds`"
         );
     }
+    for notice in &loaded.notices {
+        tracing::warn!(line = notice.position.line, notice = notice.sentence(), "the policy probably has a mistake");
+    }
     server.metrics.unregistered_kinds(missing.len());
     *unpoisoned(server.policy.write()) = loaded.clone();
-    server.facts.follow(loaded.policy.fact_kinds());
+    server.facts.follow(loaded.policy.fact_kinds(), &loaded.policy.environment.controllers);
     tracing::info!(hash = loaded.hash, rules = loaded.policy.rules.all().len(), "policy loaded");
 }
 
@@ -145,8 +119,8 @@ pub(super) async fn follow_policy(server: Arc<Server>) {
     while server.options.policy.path.is_some() {
         let (source, sources) = (server.options.policy.clone(), server.policy().sources.clone());
         let reader = source.clone();
-        known = next_change(&known, move || reader.current_hash(&sources)).await;
-        let Ok(loaded) = tokio::task::spawn_blocking(move || source.load()).await else { continue };
+        known = next_change(&known, move || current_hash(&reader, &sources)).await;
+        let Ok(loaded) = tokio::task::spawn_blocking(move || Loaded::from(&source)).await else { continue };
         server.metrics.reloaded("policy", loaded.is_ok());
         match loaded {
             Ok(loaded) => {

@@ -83,9 +83,11 @@ impl<'a> Reply<'a> {
                 _ => format!("{}: {}", finding.rule, finding.check),
             });
             let named: Vec<_> = named.collect::<BTreeSet<_>>().into_iter().collect();
-            self.response.audit_annotations.extend(
-                (!named.is_empty()).then(|| (outcome.name(), cut(&named.join(", "), LONGEST_ANNOTATION).into_owned())),
-            );
+            if !named.is_empty() {
+                self.response
+                    .audit_annotations
+                    .insert(outcome.name(), cut(&named.join(", "), LONGEST_ANNOTATION).into_owned());
+            }
         }
         let replaces_nodes = |finding: &Finding| {
             finding.outcome == Outcome::Mutated

@@ -79,9 +79,11 @@ impl<'a> Review<'a> {
         let invalid = |cause: &dyn ToString| RequestError::Invalid(cause.to_string());
         let text = str::from_utf8(body).map_err(|error| invalid(&error))?;
         // serde quotes the value in a type error, and that may be a Secret's.
-        let envelope: Envelope = serde_json::from_str(text).map_err(|error| match error.is_data() {
-            true => invalid(&format!("a field has the wrong type at line {} column {}", error.line(), error.column())),
-            false => invalid(&error),
+        let envelope: Envelope = serde_json::from_str(text).map_err(|error| {
+            if !error.is_data() {
+                return invalid(&error);
+            }
+            invalid(&format!("a field has the wrong type at line {} column {}", error.line(), error.column()))
         })?;
         let is_review = &*envelope.kind == "AdmissionReview"
             && matches!(&*envelope.api_version, "admission.k8s.io/v1" | "admission.k8s.io/v1beta1");
@@ -108,6 +110,16 @@ impl<'a> Admission<'a> {
         let resource = || serde_json::from_str::<TypeName>(self.resource?.get()).ok();
         &*self.sub_resource == "scale"
             && resource().is_some_and(|resource| (&*resource.group, &*resource.kind) == ("karpenter.sh", "nodepools"))
+    }
+
+    /// Whether it changes labels or annotations. The API server stores those through some subresources too.
+    pub(super) fn changes_metadata(&self) -> bool {
+        let (Ok(new), Some(old)) = (self.object(), self.stored()) else { return false };
+        let entries = |root: Node, key| {
+            let map = root.at(&["metadata", key]);
+            (!map.children().is_empty()).then(|| map.fingerprint())
+        };
+        ["labels", "annotations"].into_iter().any(|key| entries(new, key) != entries(old.root(), key))
     }
 
     pub(super) fn object(&self) -> Result<Node<'_>, RequestError> {

@@ -19,7 +19,7 @@ fn value<'t>(text: &'t str, start: usize, depth: usize) -> Result<Syntax<'t>, Sy
     if depth > MAX_DEPTH {
         return Err(too_deep(start));
     }
-    let invalid = |error: serde_json::Error| SyntaxError::new(start, format!("not valid JSON: {error}"));
+    let invalid = |error: serde_json::Error| SyntaxError::invalid(start, format!("not valid JSON: {error}"));
     let child =
         |raw: &'t RawValue| value(raw.get(), start + (raw.get().as_ptr().addr() - text.as_ptr().addr()), depth + 1);
     let kind = match text.as_bytes().first() {
@@ -33,9 +33,10 @@ fn value<'t>(text: &'t str, start: usize, depth: usize) -> Result<Syntax<'t>, Sy
             SyntaxKind::List { items: items.into_iter().map(child).collect::<Result<_, _>>()?, is_flow: true }
         }
         Some(b'"') => {
-            let text = match text.contains('\\') {
-                true => Cow::Owned(serde_json::from_str(text).map_err(invalid)?),
-                false => Cow::Borrowed(text.trim_matches('"')),
+            let text = if text.contains('\\') {
+                Cow::Owned(serde_json::from_str(text).map_err(invalid)?)
+            } else {
+                Cow::Borrowed(text.trim_matches('"'))
             };
             SyntaxKind::Scalar { text, style: Style::DoubleQuoted, is_typed: false }
         }

@@ -4,6 +4,7 @@ pub(crate) mod emit;
 mod json;
 mod lines;
 mod lower;
+mod remarks;
 mod scalar;
 mod split;
 mod syntax;
@@ -13,19 +14,35 @@ pub(crate) use lower::{Dialect, key_text};
 pub(crate) use split::{Chunk, split};
 pub(crate) use syntax::{Style, Syntax, SyntaxKind};
 
+use std::fmt;
+
 use crate::document::Document;
 
+/// Why some text cannot be read as kubectl would read it.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
 pub(crate) struct SyntaxError {
     /// The byte in the file.
     pub(crate) offset: usize,
     pub(crate) message: String,
+    pub(crate) remedy: Option<&'static str>,
+    /// Whether it is no YAML or JSON at all. Text that only kubectl refuses may be another tool's.
+    pub(crate) is_invalid: bool,
 }
 
 impl SyntaxError {
-    fn new(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, message: message.into() }
+    fn invalid(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, message: message.into(), remedy: None, is_invalid: true }
+    }
+
+    fn refused(offset: usize, message: impl Into<String>, remedy: &'static str) -> Self {
+        Self { offset, message: message.into(), remedy: Some(remedy), is_invalid: false }
+    }
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.message)?;
+        self.remedy.map_or(Ok(()), |remedy| write!(formatter, "; {remedy}"))
     }
 }
 
@@ -48,7 +65,7 @@ pub(crate) fn read_one(text: &str, dialect: Dialect) -> Result<Document<'_>, Syn
         if let Some(document) = chunk.read(dialect)?.filter(|document| document.root().content().is_some())
             && found.replace(document).is_some()
         {
-            return Err(SyntaxError::new(chunk.offset, "a second document starts here; this file must hold one"));
+            return Err(SyntaxError::refused(chunk.offset, "a second document starts here", "this file must hold one"));
         }
     }
     Ok(found.unwrap_or_default())
@@ -61,7 +78,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str, dialect: Dialect) -> Result<Value, String> {
-        read_one(text, dialect).map(|document| document.root().to_value()).map_err(|error| error.message)
+        read_one(text, dialect).map(|document| document.root().to_value()).map_err(|error| error.to_string())
     }
 
     #[test]

@@ -4,7 +4,9 @@ use serde_json::value::RawValue;
 
 use super::SyntaxError;
 
-pub(super) const LONE_CR: &str = "lines end with CR alone; save the file with LF or CRLF";
+pub(super) fn lone_cr(offset: usize) -> SyntaxError {
+    SyntaxError::refused(offset, "lines end with CR alone", "save the file with LF or CRLF")
+}
 
 /// The text of one document.
 #[derive(Clone, Copy, Debug)]
@@ -30,10 +32,10 @@ pub(crate) fn split(text: &str) -> Vec<Result<Chunk<'_>, SyntaxError>> {
         chunks.push(chunk(start, marker));
         let rest = text[marker + 3..line_end].trim();
         if rest.contains('\r') {
-            chunks.push(Err(SyntaxError::new(marker, LONE_CR)));
+            chunks.push(Err(lone_cr(marker)));
         } else if !rest.is_empty() && !rest.starts_with('#') {
-            let message = "kubectl allows only a comment after `---`; move the rest to the next line";
-            chunks.push(Err(SyntaxError::new(marker, message)));
+            let message = "kubectl allows only a comment after `---`";
+            chunks.push(Err(SyntaxError::refused(marker, message, "move the rest to the next line")));
         }
         start = line_end;
     }
@@ -54,7 +56,9 @@ fn json_values(text: &str) -> Option<Vec<Result<Chunk<'_>, SyntaxError>>> {
             Ok(value) => chunks.push(Ok(Chunk { text: value.get(), offset: end - value.get().len(), is_json: true })),
             Err(_) if chunks.len() < 2 => return None,
             Err(error) => {
-                return Some([chunks, vec![Err(SyntaxError::new(end, format!("not valid JSON: {error}")))]].concat());
+                return Some(
+                    [chunks, vec![Err(SyntaxError::invalid(end, format!("not valid JSON: {error}")))]].concat(),
+                );
             }
         }
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use granit_parser::{Event, Parser, ScalarStyle, ScanError, StructureStyle};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
 use super::SyntaxError;
 use crate::document::{MAX_DEPTH, Span};
@@ -14,6 +14,7 @@ const ALIAS_RATIO: usize = 100;
 const ALIAS_FLOOR: usize = 10_000;
 const ALIAS_CEILING: usize = 2_000_000;
 
+/// A value as it is written, with its place in the file.
 #[derive(Debug)]
 pub(crate) struct Syntax<'t> {
     pub(crate) kind: SyntaxKind<'t>,
@@ -22,7 +23,7 @@ pub(crate) struct Syntax<'t> {
 
 #[derive(Debug)]
 pub(crate) enum SyntaxKind<'t> {
-    /// `is_typed`: the text may stand for a number, a boolean or null.
+    /// With `is_typed`, the text may stand for a number, a boolean, null or a merge.
     Scalar {
         text: Cow<'t, str>,
         style: Style,
@@ -59,22 +60,22 @@ impl Syntax<'_> {
 }
 
 pub(super) fn too_deep(offset: usize) -> SyntaxError {
-    SyntaxError::new(offset, format!("the document nests more than {MAX_DEPTH} levels; flatten it"))
+    SyntaxError::refused(offset, format!("the document nests more than {MAX_DEPTH} levels"), "flatten it")
 }
 
 pub(super) fn parse(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, SyntaxError> {
     if !text.is_ascii()
         && let Some(at) = text.find(['\u{85}', '\u{2028}', '\u{2029}'])
     {
-        let message = "kubectl reads this invisible character (U+0085, U+2028 or U+2029) as a line break; remove it";
-        return Err(SyntaxError::new(offset + at, message));
+        let message = "kubectl reads this invisible character (U+0085, U+2028 or U+2029) as a line break";
+        return Err(SyntaxError::refused(offset + at, message, "remove it"));
     }
     if memchr::memmem::find(text.as_bytes(), b"\r---").is_some() {
-        return Err(SyntaxError::new(offset, super::split::LONE_CR));
+        return Err(super::split::lone_cr(offset));
     }
     read(text, offset).map_err(|mut error| {
         if text.contains('\u{a0}') {
-            error.message.push_str("; the text holds a no-break space (U+00A0), which YAML does not take for a space");
+            error.remedy = Some("the text holds a no-break space (U+00A0), which YAML does not take for a space");
         }
         error
     })
@@ -94,8 +95,8 @@ fn read(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, SyntaxError> {
         match builder.next()? {
             (Event::StreamEnd { .. }, _) => return Ok(root),
             (Event::DocumentStart { .. }, span) if root.is_some() => {
-                let message = "kubectl ignores everything from here on; start each document with a `---` line";
-                return Err(SyntaxError::new(span.start, message));
+                let message = "kubectl ignores everything from here on";
+                return Err(SyntaxError::refused(span.start, message, "start each document with a `---` line"));
             }
             (Event::DocumentStart { .. }, _) => {
                 let (event, span) = builder.next()?;
@@ -131,13 +132,12 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
             }
             Some(Err(error)) => {
                 let offset = self.offset + error.marker().byte_offset().unwrap_or_default();
-                let cause = error.info();
-                Err(match cause.contains("recursion limit") {
-                    true => too_deep(offset),
-                    false => SyntaxError::new(offset, format!("not valid YAML: {cause}")),
-                })
+                if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+                    return Err(too_deep(offset));
+                }
+                Err(SyntaxError::invalid(offset, format!("not valid YAML: {}", error.info())))
             }
-            None => Err(SyntaxError::new(self.offset, "not valid YAML: the document ends early")),
+            None => Err(SyntaxError::invalid(self.offset, "not valid YAML: the document ends early")),
         }
     }
 
@@ -177,7 +177,7 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
                 (SyntaxKind::Map { entries, is_flow: matches!(style, StructureStyle::Flow) }, anchor_id)
             }
             Event::Alias { anchor_id, .. } => (self.alias(anchor_id, depth, span)?, 0),
-            _ => return Err(SyntaxError::new(span.start, "not valid YAML: a value is missing")),
+            _ => return Err(SyntaxError::invalid(span.start, "not valid YAML: a value is missing")),
         };
         let height = self.deepest - depth;
         self.deepest = self.deepest.max(deepest_before);
@@ -191,7 +191,8 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
     }
 
     fn alias(&mut self, anchor: usize, depth: usize, span: Span) -> Result<SyntaxKind<'t>, SyntaxError> {
-        let inside_itself = || SyntaxError::new(span.start, "this alias is inside its own anchor");
+        let inside_itself =
+            || SyntaxError::refused(span.start, "this alias is inside its own anchor", "write the value out");
         let anchored = self.anchors.get(&anchor).ok_or_else(inside_itself)?;
         self.aliased += anchored.weight;
         self.deepest = depth + anchored.height;
@@ -200,8 +201,8 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
         }
         let limit = (self.written * ALIAS_RATIO).clamp(ALIAS_FLOOR, ALIAS_CEILING);
         if self.aliased > limit {
-            let message = format!("aliases add more than {limit} values to this document; write less through aliases");
-            return Err(SyntaxError::new(span.start, message));
+            let message = format!("aliases add more than {limit} values to this document");
+            return Err(SyntaxError::refused(span.start, message, "write less through aliases"));
         }
         Ok(SyntaxKind::Alias(anchored.syntax.clone()))
     }
@@ -222,7 +223,12 @@ fn scalar<'t>(
     let is_typed = match tag {
         None => style == Style::Plain,
         Some(tag) if tag.to_string().ends_with("binary") => {
-            return Err(SyntaxError::new(span.start, "a !!binary value is not read; write it as a string"));
+            return Err(SyntaxError::refused(span.start, "a !!binary value is not read", "write it as a string"));
+        }
+        // kubectl merges under these two tags, even if the key is in quotes.
+        Some(tag) if text == "<<" => {
+            tag.core_suffix() == Some("merge")
+                || matches!(&*tag.to_string(), "!" | "tag:yaml.org,2002:merge" | "!!merge")
         }
         Some(tag) => matches!(tag.core_suffix(), Some("bool" | "int" | "float" | "null")),
     };

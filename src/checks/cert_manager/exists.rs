@@ -1,44 +1,50 @@
 //! Issuers that the cluster does not have.
 
-use super::allowed::Issuers;
-use super::naming::issuers_named;
-use crate::checks::Check;
-use crate::model::{FactKind, Manual, Violation};
+use super::{Issuers, scope_of};
+use crate::checks::{Check, Subject};
+use crate::document::Read;
+use crate::kinds::Kind;
+use crate::model::{CheckId, Dimension, FactKind, Violations, Wording};
 use crate::settings::{Field, Form, ObjectNames, Setting};
 
 pub(super) const SETTING: Setting =
     Setting::new("issuerMustExist", Form::Flag, "The named issuer must exist in the cluster.");
+pub(super) static ID: CheckId = CheckId::new("issuer/not-found", &[Dimension::Strings]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "issuer/not-found",
-    summary: "The named issuer does not exist.",
-    detail: "The webhook asks the API server before it reports one missing, so an issuer made a moment ago counts. \
-        `check` looks in its inputs and in `--facts`.",
-    repair: "",
-};
+pub(super) struct ExistingIssuers {
+    /// The kinds of issuer to read from the cluster.
+    kinds: Vec<Kind<'static>>,
+}
 
-pub(super) fn read(block: Field, issuers: &Issuers) -> Option<Check> {
-    let check = Check::new(&MANUAL, |subject, out| {
-        out.each(&MANUAL, issuers_named(subject.object)?, |out, issuer| {
+impl ExistingIssuers {
+    pub(super) fn read(block: Field, issuers: &Issuers) -> Option<Self> {
+        block.is_on(&SETTING).then(|| Self { kinds: issuers.kinds() })
+    }
+}
+
+impl Check for ExistingIssuers {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn needs(&self) -> Option<(FactKind, Vec<Kind<'static>>)> {
+        Some((FactKind::Issuers, self.kinds.clone()))
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        let Some(issuance) = subject.exposure.issuance() else { return Ok(()) };
+        out.each(issuance.issuers.clone()?, |out, issuer| {
             let key = issuer.key();
             let namespace = if key.is_cluster_wide() { "" } else { subject.object.namespace()? };
-            let violation = |verdict: &str| {
-                let violation = Violation::new(
-                    &MANUAL,
-                    issuer.node,
-                    format!("the {key} {verdict}"),
-                    "create it first, or name one that exists",
-                );
-                violation.about(issuer.name).keyed(key.to_string())
+            let (verdict, doubt) = match subject.facts.issuer_exists(&key, namespace) {
+                Ok(true) => return Ok(()),
+                Ok(false) => ("does not exist", None),
+                Err(gap) => ("must exist", Some(*gap)),
             };
-            match subject.facts.issuer_exists(&key, namespace) {
-                Ok(true) => {}
-                Ok(false) => out.add(violation("does not exist")),
-                Err(gap) => out.add(violation("must exist").doubted(&gap)),
-            }
+            let wording =
+                move |_: &_| Wording::new(format!("the {key} {verdict}"), "create it first, or name one that exists");
+            out.add(issuer.node, scope_of(&issuer), wording).doubts.extend(doubt);
             Ok(())
-        });
-        Ok(())
-    });
-    block.is_on(&SETTING).then_some(Check { needs: Some(FactKind::Issuers), fact_kinds: issuers.kinds(), ..check })
+        })
+    }
 }

@@ -1,39 +1,45 @@
-//! The `certManager` block.
+//! The `certManager` block, which judges the issuers of the `Exposure` view.
 
 mod allowed;
 mod conflict;
 mod exists;
+mod issuers;
 mod missing;
-mod naming;
 
 use std::sync::Arc;
 
-pub(crate) use naming::issuers_named;
-
-use super::{Block, Check};
-use crate::kinds::Shape;
-use crate::settings::{Field, Form, Setting};
+use self::issuers::Issuers;
+use super::{Block, turned_on};
+use crate::kinds::View;
+use crate::model::{Name, Scope};
+use crate::settings::{Form, Setting};
+use crate::views::IssuerUse;
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "certManager",
         Form::Fields(&[
-            allowed::CLUSTER_ISSUERS,
-            allowed::ISSUERS,
-            allowed::EXTERNAL_ISSUERS,
+            issuers::CLUSTER_ISSUERS,
+            issuers::ISSUERS,
+            issuers::EXTERNAL_ISSUERS,
             missing::SETTING,
             exists::SETTING,
         ]),
-        "Checks on the issuers of Ingresses, and of Certificates and Gateway API Gateways if `kinds` names them.",
+        "These checks judge the issuers of Ingresses, and of Certificates and Gateway API Gateways if `kinds` names them.",
     ),
-    shapes: &[Shape::Ingress, Shape::Certificate, Shape::Gateway],
-    manuals: &[&allowed::MANUAL, &missing::MANUAL, &conflict::MANUAL, &exists::MANUAL],
-    read,
+    view: Some(View::Issuance),
+    ids: &[&allowed::ID, &missing::ID, &conflict::ID, &exists::ID],
+    read: |block| {
+        let issuers = Arc::new(Issuers::read(block));
+        turned_on![
+            issuers.is_restricted().then(|| allowed::AllowedIssuers(issuers.clone())),
+            Some(missing::RequiredIssuer::read(block, issuers.clone())),
+            Some(conflict::NoConflicts(issuers.clone())),
+            exists::ExistingIssuers::read(block, &issuers),
+        ]
+    },
 };
 
-fn read(block: Field) -> Vec<Check> {
-    let issuers = Arc::new(allowed::Issuers::read(block));
-    let always =
-        [allowed::check(issuers.clone()), missing::check(block, issuers.clone()), conflict::check(issuers.clone())];
-    always.into_iter().chain(exists::read(block, &issuers)).collect()
+fn scope_of(issuer: &IssuerUse) -> Scope {
+    Scope::named(Name::Issuer(issuer.key()))
 }

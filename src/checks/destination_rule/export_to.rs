@@ -1,9 +1,12 @@
 //! The namespaces that a DestinationRule affects.
 
-use crate::checks::Check;
-use crate::document::{Node, Read};
+use std::sync::Arc;
+
+use super::steered;
+use crate::checks::{Check, Subject};
+use crate::document::Read;
 use crate::kinds::Object;
-use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation};
+use crate::model::{Basis, CheckId, Dimension, Edit, Impact, Name, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, ObjectNames, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
@@ -13,51 +16,77 @@ pub(super) const SETTING: Setting = Setting::new(
     Form::ONE_OR_MORE,
     "What `exportTo` may list: `.`, namespaces, or `*` for anything.",
 );
+pub(super) static ID: CheckId =
+    CheckId::new("destinationrule/export-not-allowed", &[Dimension::Hosts, Dimension::Strings]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "destinationrule/export-not-allowed",
-    summary: "A DestinationRule is exported beyond `allowedExportTo`.",
-    detail: "An absent `exportTo` is `*`, or `.` beside a `workloadSelector`. The rule's own namespace equals `.`.",
-    repair: "`add` supplies the list, where `exportTo` is absent.",
-};
-
-fn allows(allowed: &List<String>, object: &Object, target: &str) -> Read<bool> {
-    Ok(allowed.any(object, |listed| listed == "*" || listed == target)?
-        || match target {
-            "*" => false,
-            "." => allowed.contains(object, object.namespace()?)?,
-            namespace => allowed.contains(object, ".")? && namespace == object.namespace()?,
-        })
+pub(super) struct AllowedExports {
+    targets: List<String>,
+    domain: Arc<str>,
 }
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let allowed = block.get(&SETTING)?.list::<String>();
-    Some(Check::new(&MANUAL, move |subject, out| {
-        let object = subject.object;
-        let violation = |field: Node, target: &str, reason: &str| {
-            let message = format!("exports to {}, which is not allowed{reason}", quoted(target));
-            let reach = if target == "*" { Requirement::anything() } else { Requirement::one_of([target]) };
-            let violation =
-                Violation::new(&MANUAL, field, message, format!("set exportTo within: {}", allowed.shown(object)));
-            violation.about(target).keyed("").extending(Extent::Values(reach))
+impl AllowedExports {
+    pub(super) fn read(block: Field, domain: &Arc<str>) -> Option<Self> {
+        Some(Self { targets: block.get(&SETTING)?.list(), domain: domain.clone() })
+    }
+
+    fn allows(&self, object: &Object, target: &str) -> Read<bool> {
+        if self.targets.any(object, |listed| listed == "*" || listed == target)? {
+            return Ok(true);
+        }
+        Ok(match target {
+            "*" => false,
+            "." => self.targets.contains(object, object.namespace()?)?,
+            namespace => self.targets.contains(object, ".")? && namespace == object.namespace()?,
+        })
+    }
+
+    fn scope(&self, object: &Object, target: &str) -> Scope {
+        let namespaces = match target {
+            "*" => Requirement::anything(),
+            "." => Requirement::one_of([object.shown_namespace().unwrap_or(target)]),
+            namespace => Requirement::one_of([namespace]),
         };
+        let name = Some(Name::Export(target.to_owned()));
+        Scope { name, values: Some(namespaces), ..Scope::over(vec![steered(object, &self.domain)]) }
+    }
+
+    fn wording(&self, object: &Object, target: &str, reason: &str) -> Wording {
+        Wording::new(
+            format!("exports to {}, which is not allowed{reason}", quoted(target)),
+            format!("set exportTo within: {}", self.targets.shown(object)),
+        )
+    }
+
+    fn repair(&self, object: &Object) -> Read<Option<Repair>> {
+        let targets = Some(self.targets.resolve(object)?).filter(|targets| !targets.is_empty());
+        Ok(targets.map(|targets| Repair::adding(Impact::Live, Edit::Set("/spec/exportTo".into(), targets.into()))))
+    }
+}
+
+impl Check for AllowedExports {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        let object = subject.object;
         let list = object.spec.get("exportTo");
         if list.items()?.is_empty() {
             let target = if object.spec.get("workloadSelector").map()?.is_some() { "." } else { "*" };
-            if !allows(&allowed, object, target)? {
-                let targets = Some(allowed.resolve(object)?).filter(|targets| !targets.is_empty() && target == "*");
-                let repair = targets
-                    .map(|targets| Repair::adding(Impact::Live, Edit::Set("/spec/exportTo".into(), targets.into())));
-                out.add(violation(list, target, " (it has no exportTo)").repaired_by(repair));
+            if !self.allows(object, target)? {
+                let wording = move |_: &_| self.wording(object, target, " (it has no exportTo)");
+                let violation = out.add(list, self.scope(object, target), wording).because(Basis::Omitted);
+                if target == "*" {
+                    violation.repaired_by(move |_| self.repair(object));
+                }
             }
         }
-        out.each(&MANUAL, list.items()?, |out, item| {
+        out.each(list.items()?, |out, item| {
             let target = item.text_or_empty()?;
-            if !allows(&allowed, object, target)? {
-                out.add(violation(item, target, ""));
+            if !self.allows(object, target)? {
+                out.add(item, self.scope(object, target), move |_| self.wording(object, target, ""));
             }
             Ok(())
-        });
-        Ok(())
-    }))
+        })
+    }
 }

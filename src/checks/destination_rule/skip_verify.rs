@@ -1,30 +1,43 @@
 //! TLS that trusts any certificate.
 
-use super::tls_blocks;
-use crate::checks::Check;
-use crate::model::{Manual, Violation};
+use std::sync::Arc;
+
+use super::{TLS_DIMENSIONS, tls_blocks};
+use crate::checks::{Check, Subject};
+use crate::document::Read;
+use crate::model::{CheckId, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 
 pub(super) const SETTING: Setting =
     Setting::new("forbidInsecureSkipVerify", Form::Flag, "No `tls` block may skip verification.");
+pub(super) static ID: CheckId = CheckId::new("destinationrule/insecure-skip-verify", TLS_DIMENSIONS);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "destinationrule/insecure-skip-verify",
-    summary: "A `tls` block sets `insecureSkipVerify`.",
-    detail: "All four levels are judged.",
-    repair: "",
-};
+const HELP: &str = "remove it, and trust a private CA through caCertificates";
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    block.is_on(&SETTING).then(|| {
-        Check::new(&MANUAL, |subject, out| {
-            tls_blocks::judge_each(&MANUAL, subject.object, out, |tls| {
-                let field = tls.get("insecureSkipVerify");
-                let help = "remove it, and trust a private CA through caCertificates or credentialName";
-                Ok((field.flag()? == Some(true)).then(|| {
-                    Violation::new(&MANUAL, field, "the server's certificate is not verified", help).about(field.key())
-                }))
-            })
+pub(super) struct VerifiedTls {
+    domain: Arc<str>,
+}
+
+impl VerifiedTls {
+    pub(super) fn read(block: Field, domain: &Arc<str>) -> Option<Self> {
+        block.is_on(&SETTING).then(|| Self { domain: domain.clone() })
+    }
+}
+
+impl Check for VerifiedTls {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        tls_blocks::judge_each(subject.object, &self.domain, out, |out, tls, scope_named| {
+            let field = tls.get("insecureSkipVerify");
+            if field.flag()? == Some(true) {
+                out.add(field, scope_named(field.key()), |_| {
+                    Wording::new("the server's certificate is not verified", HELP)
+                });
+            }
+            Ok(())
         })
-    })
+    }
 }

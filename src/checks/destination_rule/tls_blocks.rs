@@ -1,59 +1,112 @@
 //! The `tls` blocks at all four levels, and the subsets and ports that each one ends up governing.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 
-use super::placed;
-use crate::document::{Node, Read};
+use super::steered;
+use crate::document::{Fingerprint, Node, Read};
 use crate::kinds::Object;
 use crate::kinds::destination_rule::{self, Level};
-use crate::model::{Extent, Manual, Violation, Violations};
-use crate::values::{Ports, Protocol};
+use crate::model::{Area, Name, Scope, Violations};
+use crate::values::{OpenPorts, Ports, Protocol};
 
-/// Past this many pairs of subset and top-level port, a port's entry is not traced into subsets,
-/// so that cost stays in line with the object's size.
+/// Past this many pairs of subset and top-level port, a port's entry is not traced into subsets, so that cost stays
+/// in line with the object's size. An update then keeps its violations only if it keeps the whole `spec`.
 pub(super) const MAX_PAIRS: usize = 65_536;
 
-fn port_of(entry: Node) -> Ports {
-    destination_rule::port_number(entry).map(|number| Protocol::Tcp.range(number, number)).unwrap_or_default()
+/// Builds the scopes of one object's violations of TLS.
+pub(super) struct Scopes<'a> {
+    object: &'a Object<'a>,
+    domain: &'a str,
+    host: OnceCell<Area>,
+    spec: OnceCell<Fingerprint>,
 }
 
-fn ports_without_entry(level: Level) -> Ports {
-    let entries = level.port_entries().into_iter().flatten();
-    Protocol::Tcp.every_port().without(&entries.flat_map(|entry| port_of(entry).iter().next()).collect())
+impl<'a> Scopes<'a> {
+    pub(super) fn new(object: &'a Object<'a>, domain: &'a str) -> Self {
+        Self { object, domain, host: OnceCell::new(), spec: OnceCell::new() }
+    }
+
+    pub(super) fn area(&self, level: Level, ports: impl Into<OpenPorts>) -> Area {
+        let host = self.host.get_or_init(|| steered(self.object, self.domain)).clone();
+        Area { subset: level.subset.map(Into::into), ports: Some(ports.into()), ..host }
+    }
+
+    pub(super) fn named(&self, name: &str, areas: Vec<Area>, is_traced: bool) -> Scope {
+        let mut scope = Scope { name: Some(Name::Key(name.to_owned())), ..Scope::over(areas) };
+        if !is_traced {
+            scope.text.push(*self.spec.get_or_init(|| self.object.spec.ordered_fingerprint_without(&|_| false)));
+        }
+        scope
+    }
 }
 
-/// The subsets with no `tls` of their own, each with the ports on which it takes the top level's.
-fn heirs<'a>(object: &Object<'a>) -> Vec<(Option<&'a str>, Ports)> {
-    let subsets = destination_rule::subsets(object).into_iter().flatten();
-    let inherits = |subset: &Level| matches!(destination_rule::tls(subset.policy), Ok(None));
-    subsets.filter(inherits).map(|subset| (subset.subset, ports_without_entry(subset))).collect()
+pub(super) fn port(number: u16) -> Ports {
+    Protocol::Tcp.range(number, number)
 }
 
-pub(super) fn judge_each(
-    manual: &Manual,
-    object: &Object,
-    out: &mut Violations,
-    judge: impl Fn(Node) -> Read<Option<Violation>>,
+/// Which ports each block of one level governs.
+struct Reach<'a> {
+    /// For each port, the place of its first entry, which is the one that Istio takes.
+    first_entries: HashMap<u16, usize>,
+    without_entry: Ports,
+    /// The subsets with no `tls` of their own, each with the ports on which it takes this level's.
+    heirs: Vec<(Level<'a>, Ports)>,
+}
+
+impl<'a> Reach<'a> {
+    fn of(object: &Object<'a>, level: Level<'a>) -> Self {
+        let mut first_entries = HashMap::new();
+        for (place, entry) in level.port_entries().into_iter().flatten().enumerate() {
+            if let Ok(number) = destination_rule::port_number(entry) {
+                first_entries.entry(number).or_insert(place);
+            }
+        }
+        let listed = first_entries.keys().filter_map(|number| port(*number).iter().next()).collect();
+        let subsets = destination_rule::subsets(object).ok().filter(|_| level.subset.is_none()).into_iter().flatten();
+        let heirs = subsets.filter(|subset| matches!(destination_rule::tls(subset.policy), Ok(None)));
+        let heirs = heirs.map(|subset| (subset, Self::of(object, subset).without_entry)).collect();
+        Self { first_entries, without_entry: Protocol::Tcp.every_port().without(&listed), heirs }
+    }
+
+    /// A shadowed entry governs nothing yet, so its port is a guess: an update that puts it into effect adds the port.
+    fn of_entry(&self, place: usize, entry: Node) -> OpenPorts {
+        match destination_rule::port_number(entry) {
+            Ok(number) if self.first_entries.get(&number) == Some(&place) => port(number).into(),
+            Ok(number) => OpenPorts::guessed("", port(number)),
+            Err(_) => OpenPorts::guessed(&entry.get("port").to_value().to_string(), Protocol::Tcp.every_port()),
+        }
+    }
+}
+
+/// `judge` gets each `tls` block, and a function that gives the block's scope under a name.
+pub(super) fn judge_each<'a>(
+    object: &'a Object<'a>,
+    domain: &'a str,
+    out: &mut Violations<'a>,
+    judge: impl Fn(&mut Violations<'a>, Node<'a>, &dyn Fn(&str) -> Scope) -> Read<()>,
 ) -> Read<()> {
-    let judge_level = |out: &mut Violations, level: Level| {
-        let (inheriting, entry_count) = (OnceCell::new(), level.policy.get("portLevelSettings").children().count());
-        let judge_one = |out: &mut Violations, settings: Node, is_entry: bool| {
-            let Some(violation) = destination_rule::tls(settings)?.map(&judge).transpose()?.flatten() else {
-                return Ok(());
-            };
-            let ports = if is_entry { port_of(settings) } else { ports_without_entry(level) };
-            let heirs = inheriting.get_or_init(|| if level.subset.is_none() { heirs(object) } else { Vec::new() });
-            let heirs = if is_entry && heirs.len() * entry_count > MAX_PAIRS { &[] } else { &heirs[..] };
-            let inherited = heirs.iter().map(|(subset, open)| (subset.map(str::to_owned), open.intersection(&ports)));
-            let governed = inherited.chain([(level.subset.map(str::to_owned), ports.clone())]).collect();
-            out.add(placed(violation.extending(Extent::Subsets(governed)), object));
-            Ok(())
+    let scopes = Scopes::new(object, domain);
+    let judge_level = |out: &mut Violations<'a>, level: Level<'a>| {
+        let (reach, entry_count) = (OnceCell::new(), level.policy.get("portLevelSettings").children().count());
+        // `place` is that of a port's entry, or `None` for the level's own block.
+        let judge_block = |out: &mut Violations<'a>, settings: Node<'a>, place: Option<usize>| {
+            let Some(tls) = destination_rule::tls(settings)? else { return Ok(()) };
+            judge(out, tls, &|name| {
+                let reach = reach.get_or_init(|| Reach::of(object, level));
+                let ports = place.map_or_else(|| reach.without_entry.clone().into(), |at| reach.of_entry(at, settings));
+                let is_traced = place.is_none() || reach.heirs.len() * entry_count <= MAX_PAIRS;
+                let mut areas = vec![scopes.area(level, ports.clone())];
+                if is_traced {
+                    let inherited = reach.heirs.iter().map(|(heir, open)| scopes.area(*heir, ports.within(open)));
+                    areas.extend(inherited.filter(|area| !area.is_empty()));
+                }
+                scopes.named(name, areas, is_traced)
+            })
         };
-        out.each(manual, level.policy.map()?, |out, settings| judge_one(out, settings, false));
-        out.each(manual, level.port_entries()?, |out, settings| judge_one(out, settings, true));
-        Ok(())
+        out.each(level.policy.map()?, |out, settings| judge_block(out, settings, None))?;
+        out.each(level.port_entries()?.enumerate(), |out, (place, entry)| judge_block(out, entry, Some(place)))
     };
-    out.each(manual, [destination_rule::top_level(object)], judge_level);
-    out.each(manual, destination_rule::subsets(object)?, judge_level);
-    Ok(())
+    out.each([destination_rule::top_level(object)], judge_level)?;
+    out.each(destination_rule::subsets(object)?, judge_level)
 }

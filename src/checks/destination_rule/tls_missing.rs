@@ -1,117 +1,128 @@
 //! Subsets and ports that end up with no `tls`.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{placed, tls_blocks, tls_mode};
-use crate::checks::Check;
+use super::tls_blocks::{MAX_PAIRS, Scopes, port};
+use super::{TLS_DIMENSIONS, tls_mode};
+use crate::checks::{Check, Subject};
 use crate::document::{Node, Read};
-use crate::kinds::Object;
 use crate::kinds::destination_rule::{self, Level};
-use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation, Violations};
+use crate::model::{CheckId, Edit, Impact, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 use crate::values::{Ports, Protocol};
 
 pub(super) const SETTING: Setting = Setting::new(
     "requireTLS",
     Form::Choice(&["all", "external"]),
-    "Every subset and port needs `tls`: for `all` hosts, or for `external` ones, outside `.svc.cluster.local`.",
+    "Every subset and port needs `tls`: for `all` hosts, or for `external` ones, which are no Service of the cluster.",
 );
+pub(super) static ID: CheckId = CheckId::new("destinationrule/tls-missing", TLS_DIMENSIONS);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "destinationrule/tls-missing",
-    summary: "Some subset or port of a DestinationRule resolves to no `tls`.",
-    detail: "A subset inherits the top level's `tls`, but a `portLevelSettings` entry replaces it even when the \
-        entry has none. `mode: DISABLE` is a `tls` block: pair this with `allowedTLSModes`.",
-    repair: "`add` sets `ISTIO_MUTUAL` at the top level, for an in-cluster host, if that mode is allowed.",
-};
-
-pub(super) fn read(block: Field) -> Option<Check> {
-    let is_external_only = block.get(&SETTING)?.literal() == "external";
-    let may_supply =
-        block.get(&tls_mode::SETTING).is_none_or(|modes| modes.strings().iter().any(|mode| mode == "ISTIO_MUTUAL"));
-    Some(Check::new(&MANUAL, move |subject, out| {
-        let object = subject.object;
-        let is_in_cluster = destination_rule::is_in_cluster(object);
-        if is_external_only && matches!(is_in_cluster, Ok(true)) {
-            return Ok(());
-        }
-        let mut found = unprotected(object, out)?;
-        if is_external_only && !found.is_empty() {
-            is_in_cluster.clone()?;
-        }
-        let top = destination_rule::top_level(object).policy;
-        if let Some(first) = found.first_mut().filter(|_| may_supply && matches!(is_in_cluster, Ok(true)))
-            && destination_rule::tls(top)?.is_none()
-        {
-            let edit = Edit::Set("/spec/trafficPolicy/tls".into(), json!({"mode": "ISTIO_MUTUAL"}));
-            first.repair = Some(Box::new(Repair::adding(Impact::Live, edit)));
-        }
-        found.into_iter().for_each(|violation| out.add(violation));
-        Ok(())
-    }))
+pub(super) struct RequiredTls {
+    is_external_only: bool,
+    /// Whether the block allows the mode that the repair sets.
+    allows_mesh_tls: bool,
+    domain: Arc<str>,
 }
 
-/// A level's port entries. Only the first for each port counts.
-#[derive(Default)]
-struct Entries<'a> {
-    numbers: HashSet<u16>,
-    bare: Vec<(Node<'a>, u16)>,
-    protected: Ports,
-    all: Ports,
-}
-
-fn entries(level: Level<'_>) -> Read<Entries<'_>> {
-    let (mut all, mut protected) = (Entries::default(), Vec::new());
-    for entry in level.port_entries()? {
-        let number = destination_rule::port_number(entry)?;
-        match (all.numbers.insert(number), destination_rule::tls(entry)?) {
-            (false, _) => {}
-            (true, None) => all.bare.push((entry, number)),
-            (true, Some(_)) => protected.extend(Protocol::Tcp.range(number, number).iter()),
-        }
+impl RequiredTls {
+    pub(super) fn read(block: Field, domain: &Arc<str>) -> Option<Self> {
+        let modes = block.get(&tls_mode::SETTING).map(Field::strings);
+        Some(Self {
+            is_external_only: block.get(&SETTING)?.literal() == "external",
+            allows_mesh_tls: modes.is_none_or(|modes| modes.iter().any(|mode| mode == "ISTIO_MUTUAL")),
+            domain: domain.clone(),
+        })
     }
-    let listed = all.numbers.iter().filter_map(|number| Protocol::Tcp.range(*number, *number).iter().next()).collect();
-    Ok(Entries { protected: protected.into_iter().collect(), all: listed, ..all })
 }
 
-/// The top level's violations come first.
-fn unprotected(object: &Object, out: &mut Violations) -> Read<Vec<Violation>> {
-    let top = destination_rule::top_level(object);
-    let (top_has_tls, top_entries) = (destination_rule::tls(top.policy)?.is_some(), entries(top)?);
-    let (top_bare, mut found) = (top_entries.all.without(&top_entries.protected), Vec::new());
-    let is_traced = top_entries.bare.len() * object.spec.get("subsets").children().count() <= tls_blocks::MAX_PAIRS;
-    let mut judge = |level: Level| {
-        let (has_tls, own) = (destination_rule::tls(level.policy)?.is_some(), entries(level)?);
-        let mut report = |node: Node, message: String, help: &str, ports: Ports| {
-            let extent = Extent::Subsets(vec![(level.subset.map(str::to_owned), ports)]);
-            let violation = Violation::new(&MANUAL, node, message, help).about("tls").extending(extent);
-            found.push(placed(violation, object));
-        };
-        if !has_tls && !top_has_tls {
-            let ports = Protocol::Tcp.every_port().without(&own.protected);
-            report(level.policy, format!("{} has no tls", level.described()), "set trafficPolicy.tls", ports);
+/// The TLS of one level. Only the first entry for each port counts.
+struct LevelTls<'a> {
+    has_tls: bool,
+    /// The entries with no `tls`, with their ports.
+    bare_entries: Vec<(Node<'a>, u16)>,
+    listed: Ports,
+    protected: Ports,
+}
+
+impl<'a> LevelTls<'a> {
+    fn read(level: Level<'a>) -> Read<Self> {
+        let has_tls = destination_rule::tls(level.policy)?.is_some();
+        let (mut numbers, mut bare_entries, mut protected) = (HashSet::new(), Vec::new(), Vec::new());
+        for entry in level.port_entries()? {
+            let (number, tls) = (destination_rule::port_number(entry)?, destination_rule::tls(entry)?);
+            match tls {
+                _ if !numbers.insert(number) => {}
+                Some(_) => protected.extend(port(number).iter()),
+                None => bare_entries.push((entry, number)),
+            }
+        }
+        let listed = numbers.into_iter().filter_map(|number| port(number).iter().next()).collect();
+        Ok(Self { has_tls, bare_entries, listed, protected: protected.into_iter().collect() })
+    }
+}
+
+/// The top level's `tls` would reach the ports that an exception leaves open too, so only a whole scope is repaired.
+fn supply_mesh_tls(whole: Scope) -> impl Fn(&Scope) -> Read<Option<Repair>> {
+    move |left| {
+        let edit = Edit::Set("/spec/trafficPolicy/tls".into(), json!({"mode": "ISTIO_MUTUAL"}));
+        Ok((*left == whole).then(|| Repair::adding(Impact::Live, edit)))
+    }
+}
+
+impl Check for RequiredTls {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        let object = subject.object;
+        let is_in_cluster = destination_rule::is_in_cluster(object, &self.domain);
+        if self.is_external_only && matches!(is_in_cluster, Ok(true)) {
             return Ok(());
         }
-        for (entry, number) in &own.bare {
-            let message = format!("port {number} of {} has no tls: a port's entry inherits none", level.described());
-            report(*entry, message, "repeat the tls block in this entry", Protocol::Tcp.range(*number, *number));
-        }
-        // The top level reports each such port, so a subset names only its first.
-        let inherited = top_entries.bare.iter().find(|(_, number)| !has_tls && !own.numbers.contains(number));
-        if let Some((_, number)) = inherited {
-            let message = format!("{} inherits port {number} with no tls", level.described());
-            report(
-                level.policy,
-                message,
-                "set tls in that port's entry",
-                if is_traced { top_bare.without(&own.all) } else { Protocol::Tcp.range(*number, *number) },
-            );
-        }
-        Ok(())
-    };
-    judge(top)?;
-    out.each(&MANUAL, destination_rule::subsets(object)?, |_, subset| judge(subset));
-    Ok(found)
+        let (top_level, scopes) = (destination_rule::top_level(object), Scopes::new(object, &self.domain));
+        let top = LevelTls::read(top_level)?;
+        let top_bare = top.listed.without(&top.protected);
+        let is_traced = top.bare_entries.len() * object.spec.get("subsets").children().count() <= MAX_PAIRS;
+        // Whether the host is external matters only once there is a violation.
+        let scope = |level, ports: Ports, is_traced| match &is_in_cluster {
+            Err(gap) if self.is_external_only => Err(gap.clone()),
+            _ => Ok(scopes.named("tls", vec![scopes.area(level, ports)], is_traced)),
+        };
+        let judge = |out: &mut Violations<'a>, level: Level<'a>, own: &LevelTls<'a>| {
+            if !own.has_tls && !top.has_tls {
+                let scope = scope(level, Protocol::Tcp.every_port().without(&own.protected), true)?;
+                let wording =
+                    move |_: &_| Wording::new(format!("{} has no tls", level.described()), "set trafficPolicy.tls");
+                let violation = out.add(level.policy, scope.clone(), wording);
+                if level.subset.is_none() && self.allows_mesh_tls && matches!(is_in_cluster, Ok(true)) {
+                    violation.repaired_by(supply_mesh_tls(scope));
+                }
+                return Ok(());
+            }
+            for (entry, number) in own.bare_entries.iter().copied() {
+                out.add(entry, scope(level, port(number), true)?, move |_| {
+                    let message =
+                        format!("port {number} of {} has no tls: a port's entry inherits none", level.described());
+                    Wording::new(message, "repeat the tls block in this entry")
+                });
+            }
+            // The top level reports each such port, so a subset names only its first.
+            let is_inherited = |number: &u16| !own.has_tls && !own.listed.contains(&port(*number));
+            if let Some(number) = top.bare_entries.iter().map(|(_, number)| *number).find(is_inherited) {
+                let ports = if is_traced { top_bare.without(&own.listed) } else { port(number) };
+                out.add(level.policy, scope(level, ports, is_traced)?, move |_| {
+                    let message = format!("{} inherits port {number} with no tls", level.described());
+                    Wording::new(message, "set tls in that port's entry")
+                });
+            }
+            Ok(())
+        };
+        judge(out, top_level, &top)?;
+        out.each(destination_rule::subsets(object)?, |out, subset| judge(out, subset, &LevelTls::read(subset)?))
+    }
 }

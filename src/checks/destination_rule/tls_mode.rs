@@ -1,9 +1,12 @@
 //! The TLS modes that a DestinationRule sets.
 
-use super::tls_blocks;
-use crate::checks::Check;
+use std::sync::Arc;
+
+use super::{TLS_DIMENSIONS, tls_blocks};
+use crate::checks::{Check, Subject};
+use crate::document::Read;
 use crate::kinds::destination_rule::{self, TLS_MODES};
-use crate::model::{Manual, Violation};
+use crate::model::{CheckId, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{listing, quoted, suggestion};
 
@@ -12,29 +15,39 @@ pub(super) const SETTING: Setting = Setting::new(
     Form::ONE_OR_MORE,
     "Of `DISABLE`, `SIMPLE`, `MUTUAL` and `ISTIO_MUTUAL`, those that may be set.",
 );
+pub(super) static ID: CheckId = CheckId::new("destinationrule/tls-mode-not-allowed", TLS_DIMENSIONS);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "destinationrule/tls-mode-not-allowed",
-    summary: "A `tls` block has a mode outside `allowedTLSModes`.",
-    detail: "The top level, its ports, each subset and each subset's ports are all judged. A block with no mode is `DISABLE`.",
-    repair: "",
-};
+pub(super) struct AllowedModes {
+    modes: Vec<String>,
+    domain: Arc<str>,
+}
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let list = block.get(&SETTING)?;
-    for (item, mode) in list.texts().filter(|(_, mode)| !TLS_MODES.contains(&mode.as_str())) {
-        item.mistake(format!("{} is no TLS mode", quoted(&mode)), suggestion(&mode, TLS_MODES.iter().copied()));
+impl AllowedModes {
+    pub(super) fn read(block: Field, domain: &Arc<str>) -> Option<Self> {
+        let list = block.get(&SETTING)?;
+        for (item, mode) in list.texts().filter(|(_, mode)| !TLS_MODES.contains(&mode.as_str())) {
+            item.mistake(format!("{} is no TLS mode", quoted(&mode)), suggestion(&mode, TLS_MODES.iter().copied()));
+        }
+        Some(Self { modes: list.strings(), domain: domain.clone() })
     }
-    let allowed = list.strings();
-    Some(Check::new(&MANUAL, move |subject, out| {
-        tls_blocks::judge_each(&MANUAL, subject.object, out, |tls| {
+}
+
+impl Check for AllowedModes {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        tls_blocks::judge_each(subject.object, &self.domain, out, |out, tls, scope_named| {
             let (field, mode) = (tls.get("mode"), destination_rule::tls_mode(tls)?);
-            Ok((!allowed.iter().any(|listed| listed == mode)).then(|| {
-                let reason = if field.content().is_none() { " (a tls block with no mode is DISABLE)" } else { "" };
-                let message = format!("the TLS mode {mode} is not allowed{reason}");
-                Violation::new(&MANUAL, field, message, format!("set the mode to one of: {}", listing(&allowed)))
-                    .about(mode)
-            }))
+            if !self.modes.iter().any(|listed| listed == mode) {
+                out.add(field, scope_named(mode), move |_| {
+                    let reason = if field.content().is_none() { " (a tls block with no mode is DISABLE)" } else { "" };
+                    let help = format!("set the mode to one of: {}", listing(&self.modes));
+                    Wording::new(format!("the TLS mode {mode} is not allowed{reason}"), help)
+                });
+            }
+            Ok(())
         })
-    }))
+    }
 }

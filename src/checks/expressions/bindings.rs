@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::compile::Program;
 use super::{cost, functions};
-use crate::model::{Cluster, Environment, Subject};
+use crate::checks::{Cluster, Environment, Subject};
 
 pub(super) const NAMES: [&str; 5] = ["object", "oldObject", "vars", "cluster", "clusters"];
 

@@ -9,7 +9,7 @@ use cel::{Context, Env, ExecutionError, FunctionContext, Value};
 use ipnet::IpNet;
 
 use super::cost;
-use crate::model::Cluster;
+use crate::checks::Cluster;
 use crate::values::{Cidr, Quantity};
 
 pub(super) static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {

@@ -10,101 +10,99 @@ use std::sync::Arc;
 use cel::{ExecutionError, Value};
 
 use self::compile::Program;
-use super::{Block, Check};
+use super::{Block, Check, Subject};
 use crate::document::{Content, Gap, Node, Read};
 use crate::kinds::{Object, Place};
-use crate::model::{Manual, Subject, Violation};
+use crate::model::{CheckId, Scope, Violations, Wording};
 use crate::settings::{Field, Form, ObjectNames, Setting, Templated};
-use crate::values::text::{cut, hex, printable, quoted};
+use crate::values::text::{cut, printable, quoted};
 
 const NAME: Setting = Setting::new("name", Form::Scalar, "Makes the check id `expression/NAME`.").required();
 const EXPRESSION: Setting = Setting::new("expression", Form::Scalar, "CEL that must be true.").required();
 const MESSAGE: Setting = Setting::new("message", Form::Scalar, "What to tell the author when it is not.");
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "expression/NAME",
-    summary: "A CEL expression is not true.",
-    detail: "An error, a result that is no boolean and an exceeded cost limit are findings too. \
-        The result is unknown if a path of `object` that the expression names holds a placeholder.",
-    repair: "",
-};
+/// Stands for every expression. Each has its own id, with its name in place of `NAME`.
+pub(crate) static ID: CheckId = CheckId::new("expression/NAME", &[]);
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "expressions",
         Form::ListOf(&Form::Fields(&[NAME, EXPRESSION, MESSAGE])),
-        "CEL checks, on any kind.",
+        "These checks are written in CEL, and judge any kind.",
     ),
-    shapes: &[],
-    manuals: &[&MANUAL],
+    view: None,
+    ids: &[&ID],
     read: |list| {
-        let checks: Vec<_> = list.children().filter_map(|entry| Some((entry, read(entry)?))).collect();
-        for (at, (entry, check)) in checks.iter().enumerate() {
-            if checks[..at].iter().any(|(_, earlier)| earlier.id == check.id) {
-                entry.mistake(format!("this rule has two of {}", check.id), "give each expression its own name");
+        let mut checks = Vec::<Box<dyn Check>>::new();
+        for entry in list.children() {
+            let Some(expression) = read(entry) else { continue };
+            if checks.iter().any(|earlier| *earlier.id() == expression.id) {
+                entry.mistake(format!("this rule has two of {}", expression.id), "give each expression its own name");
             }
+            checks.push(Box::new(expression));
         }
-        checks.into_iter().map(|(_, check)| check).collect()
+        checks
     },
 };
 
 struct Expression {
-    id: String,
+    id: CheckId,
     program: Arc<Program>,
     message: Option<Templated<String>>,
 }
 
-fn read(entry: Field) -> Option<Check> {
+fn read(entry: Field) -> Option<Expression> {
     let (name_field, source) = (entry.get(&NAME)?, entry.get(&EXPRESSION)?);
     let name = name_field.literal();
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
         name_field.mistake(format!("{} cannot be part of a check id", quoted(&name)), "use letters, digits and dashes");
     }
     let text = source.literal();
-    let compiled = entry.resolver.compile_once(&text, || Program::compile(&text).map(Arc::new));
+    let compiled =
+        entry.resolver.compile_once(source.node, vec![text.as_ref().into()], || Program::compile(&text).map(Arc::new));
     let program = compiled.map_err(|(message, help)| source.mistake(message, help)).ok()?;
     program.vars.iter().for_each(|name| entry.resolver.require_var(name, source.node));
     program.networks.iter().for_each(|name| drop(entry.resolver.network(name, source.node)));
 
-    let id = format!("expression/{name}");
-    let expression = Expression { id: id.clone(), program, message: entry.get(&MESSAGE).and_then(Field::one) };
-    let check = Check::new(&MANUAL, move |subject, out| {
-        expression.judge(subject).into_iter().for_each(|violation| out.add(violation));
-        Ok(())
-    });
-    Some(Check { id: id.into(), ..check })
+    let id = ID.renamed(format!("expression/{name}"));
+    Some(Expression { id, program, message: entry.get(&MESSAGE).and_then(Field::one) })
 }
 
-impl Expression {
-    fn judge(&self, subject: &Subject) -> Option<Violation> {
+impl Check for Expression {
+    fn id(&self) -> &CheckId {
+        &self.id
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
         let fields: Vec<Node> =
             self.program.paths.iter().map(|path| path.iter().fold(object.root, |node, key| node.get(key))).collect();
-        let outcome = self.find_unknown(object, &fields).map(|()| bindings::evaluate(&self.program, subject));
-        let message = || match &self.message {
+        let scope = || Scope { text: fields.iter().map(|field| field.fingerprint()).collect(), ..Scope::default() };
+        if let Err(gap) = self.find_unknown(object, &fields) {
+            out.add_undecided(object.root.follow(&gap.pointer), scope(), *gap);
+            return Ok(());
+        }
+        let result = bindings::evaluate(&self.program, subject);
+        if !matches!(result, Ok(Value::Bool(true))) {
+            let field = fields.iter().find(|field| field.is_written()).or(fields.first());
+            out.add(field.copied().unwrap_or(object.root), scope(), move |_| self.wording(object, &result));
+        }
+        Ok(())
+    }
+}
+
+impl Expression {
+    fn wording(&self, object: &Object, result: &Result<Value, ExecutionError>) -> Wording {
+        let message = match &self.message {
             Some(message) => printable(&message.shown(object)).into_owned(),
             None => "the expression is not true".to_owned(),
         };
-        let help = || format!("make this true: {}", printable(&cut(&self.program.one_line, 400)));
-        let at =
-            fields.iter().copied().find(|field| field.is_written()).or(fields.first().copied()).unwrap_or(object.root);
-        let violation = match outcome {
-            Ok(Ok(Value::Bool(true))) => return None,
-            Ok(Ok(Value::Bool(false))) => Violation::new(&MANUAL, at, message(), help()),
-            Ok(Ok(_)) => Violation::new(&MANUAL, at, format!("{} (its result is no boolean)", message()), help()),
-            Ok(Err(error)) => {
-                Violation::new(&MANUAL, at, format!("{} (it failed: {})", message(), cause(&error, object)), help())
-            }
-            Err(gap) => {
-                let message = format!("cannot be decided: {}", gap.message);
-                Violation {
-                    is_doubt: true,
-                    ..Violation::new(&MANUAL, object.root.follow(&gap.pointer), message, gap.remedy)
-                }
-            }
+        let message = match result {
+            Ok(Value::Bool(_)) => message,
+            Ok(_) => format!("{message} (its result is no boolean)"),
+            Err(error) => format!("{message} (it failed: {})", cause(error, object)),
         };
-        let key: String = fields.iter().map(|field| hex(&field.fingerprint())).collect();
-        Some(Violation { check: self.id.clone().into(), ..violation.keyed(key) })
+        Wording::new(message, format!("make this true: {}", printable(&cut(&self.program.one_line, 400))))
     }
 
     fn find_unknown(&self, object: &Object, fields: &[Node]) -> Read<()> {

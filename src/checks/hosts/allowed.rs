@@ -1,9 +1,10 @@
 //! Hosts outside the allowed patterns.
 
-use crate::checks::Check;
-use crate::kinds::hosts;
-use crate::model::{Manual, Violation};
-use crate::settings::{Field, Form, Setting};
+use super::failing;
+use crate::checks::{Check, Subject, Write};
+use crate::document::Read;
+use crate::model::{CheckId, Dimension, Scope, Violations, Wording};
+use crate::settings::{Field, Form, List, Setting};
 use crate::values::HostPattern;
 use crate::values::text::quoted;
 
@@ -11,48 +12,51 @@ pub(super) const SETTING: Setting =
     Setting::new("allowed", Form::ONE_OR_MORE, "Host patterns that every host must match.");
 pub(super) const CATCH_ALL: Setting =
     Setting::new("allowCatchAll", Form::Flag, "Lets an object take every host, which `allowed` otherwise forbids.");
+pub(super) static ID: CheckId = CheckId::new("host/not-allowed", &[Dimension::Hosts]);
+pub(super) static CATCH_ALL_ID: CheckId = CheckId::new("host/catch-all", &[]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "host/not-allowed",
-    summary: "A host matches no pattern in `hosts.allowed`.",
-    detail: "An Ingress's hosts are those of its rules and TLS entries, nginx's `server-alias` and \
-        `from-to-www-redirect`, external-dns's `hostname`, and cert-manager's `common-name` and `alt-names`. \
-        A wildcard is allowed only if every name that it covers is: one label in an Ingress or Certificate, \
-        any depth in Istio, Gateway API and `server-alias`. An alias that is a regular expression counts as `*`.",
-    repair: "",
-};
-pub(super) const CATCH_ALL_MANUAL: Manual = Manual {
-    id: "host/catch-all",
-    summary: "An object takes every host, under `hosts.allowed` without `allowCatchAll`.",
-    detail: "That is an Ingress rule with no host, a `defaultBackend`, a Gateway listener with no `hostname`, \
-        or an HTTPRoute with no `hostnames`.",
-    repair: "",
-};
+pub(super) struct AllowedHosts {
+    patterns: List<HostPattern>,
+    allows_catch_all: bool,
+}
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let allowed = block.get(&SETTING)?.list::<HostPattern>();
-    let allows_catch_all = block.is_on(&CATCH_ALL);
-    let check = Check::new(&MANUAL, move |subject, out| {
+impl AllowedHosts {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        Some(Self { patterns: block.get(&SETTING)?.list(), allows_catch_all: block.is_on(&CATCH_ALL) })
+    }
+}
+
+impl Check for AllowedHosts {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn second_id(&self) -> Option<&CheckId> {
+        Some(&CATCH_ALL_ID)
+    }
+
+    fn binds(&self, write: Write) -> bool {
+        write != Write::Scale
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
-        let help = || format!("use a host that matches one of: {}", allowed.shown(object));
-        out.each(&MANUAL, hosts::mentions(object), |out, mention| {
+        let help = move || format!("use a host that matches one of: {}", self.patterns.shown(object));
+        out.each(subject.exposure.hosts(), |out, mention| {
             let mention = mention?;
-            match mention.host {
-                None if allows_catch_all => {}
-                None => {
-                    out.add(Violation::new(&CATCH_ALL_MANUAL, mention.node, "takes traffic for every host", help()))
-                }
-                Some(host) if allowed.suffices(object, |patterns| host.is_within(patterns))? => {}
-                Some(host) => {
-                    let verdict =
-                        if host.is_wildcard() { "covers names that are not allowed" } else { "is not allowed" };
-                    let message = format!("the host {} {verdict}", quoted(host.name()));
-                    out.add(Violation::new(&MANUAL, mention.node, message, help()).about_name(&host));
-                }
+            if mention.host.is_none() && !self.allows_catch_all {
+                let wording = move |_: &_| Wording::new("takes traffic for every host", help());
+                out.add(mention.node, Scope::of_host(None), wording).check = &CATCH_ALL_ID;
+            }
+            if let Some(host) =
+                failing(mention, |host| Ok(!self.patterns.suffices(object, |all| host.is_within(all))?))?
+            {
+                let verdict = if host.is_wildcard() { "covers names that are not allowed" } else { "is not allowed" };
+                out.add(mention.node, Scope::of_host(Some(host)), move |_| {
+                    Wording::new(format!("the host {} {verdict}", quoted(host.written())), help())
+                });
             }
             Ok(())
-        });
-        Ok(())
-    });
-    Some(Check { binds_solver: true, ..check })
+        })
+    }
 }

@@ -1,38 +1,39 @@
 //! Reserved hosts.
 
-use crate::checks::Check;
-use crate::kinds::hosts;
-use crate::model::{Manual, Violation};
-use crate::settings::{Field, Form, Setting};
+use super::{failing, forbidden_message};
+use crate::checks::{Check, Subject};
+use crate::document::Read;
+use crate::model::{CheckId, Dimension, Scope, Violations, Wording};
+use crate::settings::{Field, Form, List, Setting};
 use crate::values::HostPattern;
-use crate::values::text::quoted;
 
 pub(super) const SETTING: Setting =
     Setting::new("forbidden", Form::ONE_OR_MORE, "Host patterns that no host may match.");
+pub(super) static ID: CheckId = CheckId::new("host/forbidden", &[Dimension::Hosts]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "host/forbidden",
-    summary: "A host matches a pattern in `hosts.forbidden`.",
-    detail: "A wildcard is forbidden if any name that it covers is. Hosts are found as for `host/not-allowed`.",
-    repair: "",
-};
+pub(super) struct ForbiddenHosts(List<HostPattern>);
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let forbidden = block.get(&SETTING)?.list::<HostPattern>();
-    Some(Check::new(&MANUAL, move |subject, out| {
+impl ForbiddenHosts {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        Some(Self(block.get(&SETTING)?.list()))
+    }
+}
+
+impl Check for ForbiddenHosts {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
-        out.each(&MANUAL, hosts::mentions(object), |out, mention| {
+        out.each(subject.exposure.hosts(), |out, mention| {
             let mention = mention?;
-            if let Some(host) = mention.host
-                && forbidden.any(object, |pattern| host.overlaps(pattern))?
-            {
-                let verdict = if host.is_wildcard() { "covers a forbidden name" } else { "is forbidden" };
-                let message = format!("the host {} {verdict}", quoted(host.name()));
-                let help = format!("use a host outside: {}", forbidden.shown(object));
-                out.add(Violation::new(&MANUAL, mention.node, message, help).about_name(&host));
+            if let Some(host) = failing(mention, |host| self.0.any(object, |pattern| host.overlaps(pattern)))? {
+                out.add(mention.node, Scope::of_host(Some(host)), move |_| {
+                    Wording::new(forbidden_message(host), format!("use a host outside: {}", self.0.shown(object)))
+                });
             }
             Ok(())
-        });
-        Ok(())
-    }))
+        })
+    }
 }

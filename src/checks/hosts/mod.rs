@@ -1,21 +1,49 @@
-//! The `hosts` block.
+//! The `hosts` block, which judges the hosts of the `Exposure` view.
 
 mod allowed;
 mod forbidden;
 mod unique;
 mod wildcard;
 
-use super::{Block, read_each};
-use crate::kinds::hosts::SHAPES;
+use super::{Block, turned_on};
+use crate::document::Read;
+use crate::kinds::View;
 use crate::settings::{Form, Setting};
+use crate::values::{Depth, Host};
+use crate::views::Mention;
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "hosts",
         Form::Fields(&[allowed::SETTING, allowed::CATCH_ALL, forbidden::SETTING, wildcard::SETTING, unique::SETTING]),
-        "Checks on host names, of Ingresses and of the other kinds with hosts that `kinds` names.",
+        "These checks judge the host names of Ingresses, and of the other kinds with hosts that `kinds` names.",
     ),
-    shapes: SHAPES,
-    manuals: &[&allowed::MANUAL, &allowed::CATCH_ALL_MANUAL, &forbidden::MANUAL, &wildcard::MANUAL, &unique::MANUAL],
-    read: |block| read_each(block, &[allowed::read, forbidden::read, wildcard::read, unique::read]),
+    view: Some(View::Hosts),
+    ids: &[&allowed::ID, &allowed::CATCH_ALL_ID, &forbidden::ID, &wildcard::ID, &unique::ID],
+    read: |block| {
+        turned_on![
+            allowed::AllowedHosts::read(block),
+            forbidden::ForbiddenHosts::read(block),
+            wildcard::NoWildcards::read(block),
+            unique::UniqueHosts::read(block),
+        ]
+    },
 };
+
+/// The mention's host, if it fails. Where only a deeper reading of its wildcard would, the answer is not known.
+fn failing<'m>(mention: &'m Mention, fails: impl Fn(&Host) -> Read<bool>) -> Read<Option<&'m Host<'m>>> {
+    let Some(host) = &mention.host else { return Ok(None) };
+    if fails(host)? {
+        return Ok(Some(host));
+    }
+    match &mention.depth_gap {
+        Some(gap) if fails(&Host::new(host.name(), Depth::Any))? => Err(gap.clone()),
+        _ => Ok(None),
+    }
+}
+
+/// How a message about a forbidden host starts.
+pub(super) fn forbidden_message(host: &Host) -> String {
+    let verdict = if host.is_wildcard() { "covers a forbidden name" } else { "is forbidden" };
+    format!("the host {} {verdict}", crate::values::text::quoted(host.written()))
+}

@@ -2,84 +2,86 @@
 
 use std::collections::HashSet;
 
-use crate::checks::Check;
+use crate::checks::{Check, Subject};
 use crate::document::Read;
-use crate::kinds::{Shape, hosts, ingress};
-use crate::model::{Claim, FactKind, Holder, Manual, Subject, Violation, Violations};
+use crate::kinds::{Kind, View};
+use crate::model::{CheckId, Claim, Dimension, FactKind, Holder, Name, Scope, Violations, Wording};
 use crate::settings::{Field, Form, ObjectNames, Setting};
 use crate::values::text::quoted;
+use crate::views::Mention;
 
 pub(super) const SETTING: Setting =
     Setting::new("unique", Form::Flag, "No two namespaces may serve one host in one Ingress class.");
+pub(super) static ID: CheckId = CheckId::new("host/taken", &[Dimension::Hosts]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "host/taken",
-    summary: "An Ingress in another namespace serves an overlapping host in the same class.",
-    detail: "A wildcard overlaps the names that it covers, and a catch-all only another catch-all. Having no class \
-        is a class of its own. cert-manager's solver holds no host. The webhook reserves a new host before it \
-        admits it, so exactly one of two racing claims wins.",
-    repair: "",
-};
+pub(super) struct UniqueHosts;
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    block.is_on(&SETTING).then(|| Check {
-        needs: Some(FactKind::Hosts),
-        fact_kinds: vec![Shape::Ingress.kind()],
-        ..Check::new(&MANUAL, judge)
-    })
+impl UniqueHosts {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        block.is_on(&SETTING).then_some(Self)
+    }
 }
 
-fn judge(subject: &Subject, out: &mut Violations) -> Read<()> {
-    let object = subject.object;
-    // The real solver never gets here. With a sender this is a look-alike, which could answer a rival's challenges.
-    let looks_like_solver = ingress::looks_like_solver(object);
-    if object.shape != Shape::Ingress || (looks_like_solver && !subject.has_sender) {
-        return Ok(());
+impl Check for UniqueHosts {
+    fn id(&self) -> &CheckId {
+        &ID
     }
-    let classes = ingress::classes(object)?;
-    let stored = subject.stored_object();
-    let held = stored.as_ref().map(Claim::held_by).unwrap_or_default();
-    // Controllers update a stored solver too. Only the hosts that they add are judged.
-    let mut seen: HashSet<_> = stored.iter().filter(|_| looks_like_solver).flat_map(Claim::served_by).collect();
-    out.each(&MANUAL, hosts::mentions(object), |out, mention| {
-        let mention = mention?;
-        let host = mention.host.as_ref().map_or("", |host| host.name());
-        for class in classes.iter().filter(|_| mention.is_served) {
-            let claim = Claim { class: (*class).to_owned(), host: host.to_owned() };
-            if !seen.insert(claim.clone()) {
-                continue;
-            }
-            let what =
-                || if host.is_empty() { "the catch-all".to_owned() } else { format!("the host {}", quoted(host)) };
-            let violation = |message: String| {
-                let violation = Violation::new(
-                    &MANUAL,
-                    mention.node,
-                    message,
-                    "use another host, or ask that namespace to give it up",
-                );
-                mention.host.iter().fold(violation, Violation::about_host).keyed(format!("{class} {host}"))
-            };
-            let namespace = object.namespace();
-            match subject.facts.host_owner(&claim, namespace.as_deref().unwrap_or_default(), !held.contains(&claim)) {
-                Ok(None) => {}
-                Ok(Some(holder)) => {
-                    let (relation, owner) = match holder {
-                        Holder::Stored(owner) => ("of", owner),
-                        Holder::Reserved(owner) => ("that is reserved, though not yet stored, for", owner),
-                    };
-                    let taken = violation(format!(
-                        "{} overlaps one {relation} the Ingress {}/{}",
-                        what(),
-                        owner.namespace,
-                        owner.name
-                    ));
-                    out.add(namespace.err().iter().fold(taken, |taken, gap| taken.doubted(gap)));
+
+    fn view(&self) -> Option<View> {
+        Some(View::Claims)
+    }
+
+    fn needs(&self) -> Option<(FactKind, Vec<Kind<'static>>)> {
+        Some((FactKind::Hosts, View::Claims.kinds().collect()))
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        // The real solver never gets here. With a sender this is a look-alike, which could answer a rival's challenges.
+        let looks_like_solver = subject.exposure.looks_like_solver();
+        let Some(classes) = subject.exposure.classes().filter(|_| subject.has_sender || !looks_like_solver) else {
+            return Ok(());
+        };
+        let classes = classes.names()?;
+        let stored = subject.stored_object().map(|stored| stored.exposure(&subject.environment.controllers));
+        let held = stored.as_ref().map(Claim::held_by).unwrap_or_default();
+        // Controllers update a stored solver too. Only the hosts that they add are judged.
+        let mut seen: HashSet<_> = stored.iter().filter(|_| looks_like_solver).flat_map(Claim::served_by).collect();
+        out.each(subject.exposure.hosts(), |out, mention| {
+            let mention = mention?;
+            for class in classes.iter().filter(|_| mention.is_served) {
+                let claim = Claim::new(class, mention.host.as_ref());
+                if seen.insert(claim.clone()) {
+                    judge_claim(subject, mention, &claim, !held.contains(&claim), out);
                 }
-                Err(gap) => out.add(violation(format!("{} may be taken", what())).doubted(&gap)),
             }
-        }
-        Ok(())
+            Ok(())
+        })
+    }
+}
+
+fn judge_claim<'a>(subject: &Subject, mention: &'a Mention, claim: &Claim, is_new: bool, out: &mut Violations<'a>) {
+    let namespace = subject.object.namespace();
+    let (holder, doubt) = match subject.facts.host_owner(claim, namespace.as_deref().unwrap_or_default(), is_new) {
+        Ok(None) => return,
+        Ok(holder) => (holder, namespace.err()),
+        Err(gap) => (None, Some(gap)),
+    };
+    let name = Name::Claim { class: claim.class.clone(), host: claim.host.clone() };
+    let scope = Scope { name: Some(name), ..Scope::of_host(mention.host.as_ref()) };
+    let violation = out.add(mention.node, scope, move |_| {
+        let what = match &mention.host {
+            Some(host) => format!("the host {}", quoted(host.written())),
+            None => "the catch-all".to_owned(),
+        };
+        let overlaps = |relation, owner: &crate::model::Owner| {
+            format!("{what} overlaps one {relation} the Ingress {}/{}", owner.namespace, owner.name)
+        };
+        let message = match &holder {
+            Some(Holder::Stored(owner)) => overlaps("of", owner),
+            Some(Holder::Reserved(owner)) => overlaps("that is reserved, though not yet stored, for", owner),
+            None => format!("{what} may be taken"),
+        };
+        Wording::new(message, "use another host, or ask that namespace to give it up")
     });
-    Ok(())
+    violation.doubts.extend(doubt.map(|gap| *gap));
 }

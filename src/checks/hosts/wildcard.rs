@@ -1,33 +1,36 @@
 //! Wildcard hosts.
 
-use crate::checks::Check;
-use crate::kinds::hosts;
-use crate::model::{Manual, Violation};
+use crate::checks::{Check, Subject};
+use crate::document::Read;
+use crate::model::{CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
-use crate::values::Host;
 use crate::values::text::quoted;
 
 pub(super) const SETTING: Setting = Setting::new("forbidWildcards", Form::Flag, "No host may be a wildcard.");
+pub(super) static ID: CheckId = CheckId::new("host/wildcard", &[Dimension::Hosts]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "host/wildcard",
-    summary: "A host is a wildcard, under `hosts.forbidWildcards`.",
-    detail: "Hosts are found as for `host/not-allowed`, so a wildcard in a TLS entry counts too.",
-    repair: "",
-};
+pub(super) struct NoWildcards;
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    block.is_on(&SETTING).then(|| {
-        Check::new(&MANUAL, |subject, out| {
-            out.each(&MANUAL, hosts::mentions(subject.object), |out, mention| {
-                let mention = mention?;
-                if let Some(host) = mention.host.filter(Host::is_wildcard) {
-                    let message = format!("the host {} is a wildcard", quoted(host.name()));
-                    out.add(Violation::new(&MANUAL, mention.node, message, "name each host in full").about_host(&host));
-                }
-                Ok(())
-            });
+impl NoWildcards {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        block.is_on(&SETTING).then_some(Self)
+    }
+}
+
+impl Check for NoWildcards {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        out.each(subject.exposure.hosts(), |out, mention| {
+            let mention = mention?;
+            if let Some(host) = mention.host.as_ref().filter(|host| host.is_wildcard()) {
+                out.add(mention.node, Scope::of_host(Some(host)), move |_| {
+                    Wording::new(format!("the host {} is a wildcard", quoted(host.written())), "name each host in full")
+                });
+            }
             Ok(())
         })
-    })
+    }
 }

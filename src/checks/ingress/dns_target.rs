@@ -1,45 +1,44 @@
-//! Where external-dns points an Ingress's names.
+//! Where external-dns points an object's names.
 
 use std::net::IpAddr;
 
-use crate::checks::Check;
-use crate::kinds::comma_list;
-use crate::model::{Manual, Named, Violation};
+use crate::checks::{Check, Subject};
+use crate::document::Read;
+use crate::model::{Area, Basis, CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, Setting, words_of};
 use crate::values::text::{listing, quoted};
-use crate::values::{Addresses, Cidr, Depth, Host, HostPattern};
+use crate::values::{Addresses, Cidr, HostPattern, Ports};
 
 pub(super) const SETTING: Setting = Setting::new(
     "allowedDNSTargets",
     Form::ONE_OR_MORE,
     "Addresses and host patterns that external-dns's `target` may name.",
 );
+pub(super) static ID: CheckId = CheckId::new("ingress/dns-target-not-allowed", &[Dimension::Cidrs, Dimension::Hosts]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "ingress/dns-target-not-allowed",
-    summary: "An external-dns `target` is outside `allowedDNSTargets`.",
-    detail: "Both `external-dns.alpha.kubernetes.io/` and `external-dns.kubernetes.io/` are read. \
-        With no `target` the class decides the address, so pair this with `allowedClasses`.",
-    repair: "",
-};
+pub(super) struct AllowedTargets {
+    addresses: Addresses,
+    patterns: List<HostPattern>,
+}
 
-const ANNOTATIONS: [&str; 2] = ["external-dns.alpha.kubernetes.io/target", "external-dns.kubernetes.io/target"];
-
-fn read_targets(list: Field) -> (Addresses, List<HostPattern>) {
-    let (mut ranges, mut patterns) = (Vec::new(), Vec::new());
-    for (item, template) in list.templates() {
-        if template.is_open() {
-            patterns.extend(item.compile(template));
-            continue;
-        }
-        for word in words_of(&template.to_string()) {
-            match is_address(item, word) {
-                true => ranges.extend(item.address(word).iter()),
-                false => patterns.extend(item.compile(word.into())),
+impl AllowedTargets {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        let (mut ranges, mut patterns) = (Vec::new(), Vec::new());
+        for (item, template) in block.get(&SETTING)?.templates() {
+            if template.is_open() {
+                patterns.extend(item.compile(template));
+                continue;
+            }
+            for word in words_of(&template.to_string()) {
+                if is_address(item, word) {
+                    ranges.extend(item.address(word).iter());
+                } else {
+                    patterns.extend(item.compile(word.into()));
+                }
             }
         }
+        Some(Self { addresses: ranges.into_iter().collect(), patterns: patterns.into_iter().collect() })
     }
-    (ranges.into_iter().collect(), patterns.into_iter().collect())
 }
 
 fn is_address(item: Field, word: &str) -> bool {
@@ -49,29 +48,32 @@ fn is_address(item: Field, word: &str) -> bool {
         || !(is_dotted_name || word.contains('*'))
 }
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let (addresses, patterns) = read_targets(block.get(&SETTING)?);
-    Some(Check::new(&MANUAL, move |subject, out| {
+impl Check for AllowedTargets {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
-        for field in ANNOTATIONS.map(|key| object.annotations().get(key)) {
-            out.each(&MANUAL, comma_list(field)?, |out, target| {
-                let host = Host::new(target?, Depth::OneLabel);
-                let address = host.name().parse::<IpAddr>().ok();
-                let is_allowed = match address {
-                    Some(address) => addresses.holds(address),
-                    None => patterns.suffices(object, |patterns| host.is_within(patterns))?,
-                };
-                if !is_allowed {
-                    let allowed =
-                        listing(addresses.blocks().map(|block| block.to_string()).chain(patterns.each_shown(object)));
-                    let message = format!("the DNS target {} is not allowed", quoted(host.name()));
-                    let violation = Violation::new(&MANUAL, field, message, format!("point it at one of: {allowed}"));
-                    let named = Named { address, host: address.is_none().then(|| host.to_static()), text: None };
-                    out.add(Violation { named, ..violation.keyed(host.name()) });
-                }
-                Ok(())
-            });
-        }
-        Ok(())
-    }))
+        out.each(subject.exposure.dns_targets(), |out, target| {
+            let target = target?;
+            let Some(host) = target.host else { return Ok(()) };
+            let scope = match host.name().parse::<IpAddr>() {
+                Ok(address) if self.addresses.holds(address) => return Ok(()),
+                Ok(address) => Scope::over(vec![Area::to(Addresses::between(address, address), Ports::all())]),
+                Err(_) if self.patterns.suffices(object, |patterns| host.is_within(patterns))? => return Ok(()),
+                Err(_) => Scope::of_host(Some(&host)),
+            };
+            let basis = Basis::Text(host.name().to_owned());
+            let wording = move |_: &_| {
+                let blocks = self.addresses.blocks().map(|block| block.to_string());
+                Wording::new(
+                    format!("the DNS target {} is not allowed", quoted(host.name())),
+                    format!("point it at one of: {}", listing(blocks.chain(self.patterns.each_shown(object)))),
+                )
+            };
+            out.add(target.node, scope, wording).because(basis);
+            Ok(())
+        })
+    }
 }

@@ -1,21 +1,28 @@
-//! The `ingress` block.
+//! The `ingress` block, which judges how the `Exposure` view's hosts are served.
 
 mod class;
 mod dns_target;
 mod source;
 mod tls;
 
-use super::{Block, read_each};
-use crate::kinds::Shape;
+use super::{Block, turned_on};
+use crate::kinds::View;
 use crate::settings::{Form, Setting};
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "ingress",
         Form::Fields(&[class::SETTING, tls::SETTING, source::SETTING, dns_target::SETTING]),
-        "Checks on Ingresses.",
+        "These checks judge how an Ingress is served.",
     ),
-    shapes: &[Shape::Ingress],
-    manuals: &[&class::MANUAL, &tls::MANUAL, &source::MANUAL, &dns_target::MANUAL],
-    read: |block| read_each(block, &[class::read, tls::read, source::read, dns_target::read]),
+    view: Some(View::Serving),
+    ids: &[&class::ID, &tls::ID, &source::ID, &dns_target::ID],
+    read: |block| {
+        turned_on![
+            class::AllowedClasses::read(block),
+            tls::RequiredTls::read(block),
+            source::AllowedSources::read(block),
+            dns_target::AllowedTargets::read(block),
+        ]
+    },
 };

@@ -1,82 +1,81 @@
 //! Annotations and labels that must be there.
 
-use super::Section;
-use crate::checks::Check;
+use super::{Section, scope_of};
 use crate::checks::required::{FORM, Required};
-use crate::document::Read;
+use crate::checks::{Check, Subject};
+use crate::document::{Node, Read};
 use crate::kinds::{Object, entry_text};
-use crate::model::{Edit, Manual, Repair, Violation};
+use crate::model::{CheckId, Edit, Repair, Violations, Wording};
 use crate::settings::{Field, Setting};
-use crate::values::text::{hex, quoted};
+use crate::values::text::quoted;
 
 pub(super) const SETTING: Setting =
     Setting::new("required", FORM, "Keys that must be set, each with a required value.");
 
-pub(super) const ANNOTATION_MISSING: Manual = Manual {
-    id: "annotation/missing",
-    summary: "An annotation of `annotations.required` is not set.",
-    detail: "On an update, one that nginx, ALB, cert-manager or external-dns acts on is supplied under `add` \
-        only if the stored object has that value.",
-    repair: "`add` supplies a scalar or a `default`.",
-};
-pub(super) const ANNOTATION_VALUE: Manual = Manual {
-    id: "annotation/value-not-allowed",
-    summary: "A required annotation has another value.",
-    detail: "A `pattern` must match the whole value. A Secret's annotations are never quoted.",
-    repair: "`overwrite` sets a scalar or a `default`.",
-};
-pub(super) const LABEL_MISSING: Manual = Manual {
-    id: "label/missing",
-    summary: "A label of `labels.required` is not set.",
-    detail: "These are the object's own labels. For a pool's nodes, see `nodepool/label-missing`.",
-    repair: "`add` supplies a scalar or a `default`.",
-};
-pub(super) const LABEL_VALUE: Manual = Manual {
-    id: "label/value-not-allowed",
-    summary: "A required label has another value.",
-    detail: "A `pattern` must match the whole value.",
-    repair: "`overwrite` sets a scalar or a `default`.",
-};
-
-pub(super) fn read(block: Field, section: Section) -> Option<Check> {
-    let all = Required::read_all(block.get(&SETTING)?, section == Section::Labels);
-    let (missing, wrong) = section.pick((&ANNOTATION_MISSING, &ANNOTATION_VALUE), (&LABEL_MISSING, &LABEL_VALUE));
-    Some(Check::new(missing, move |subject, out| {
-        let object = subject.object;
-        let entries = object.metadata.get(section.key());
-        entries.map()?;
-        for required in &all {
-            let (field, key, noun) = (entries.get(&required.key), &required.key, section.noun());
-            let manual = if field.is_written() { wrong } else { missing };
-            out.attempt(manual, |out| {
-                if field.is_written() && field.is_unknown() && required.takes_any_value() {
-                    return Ok(());
-                }
-                let value = entry_text(field)?;
-                let message = match value {
-                    Some(value) if required.allows(object, value)? => return Ok(()),
-                    Some(_) if object.is_secret() && section == Section::Annotations => {
-                        format!("the {noun} {} has another value", quoted(key))
-                    }
-                    Some(value) => format!("the {noun} {} is {}", quoted(key), quoted(value)),
-                    None => format!("the {noun} {} is missing", quoted(key)),
-                };
-                let violation = Violation::new(manual, field, message, format!("set it {}", required.wanted(object)));
-                let violation = violation.about(key).keyed(format!("{key} {}", hex(&field.fingerprint())));
-                out.add(match repair(object, required, section, value.is_some()) {
-                    Ok(repair) => violation.repaired_by(repair),
-                    Err(gap) => Violation { blocked_repair: Some(gap), ..violation },
-                });
-                Ok(())
-            });
-        }
-        Ok(())
-    }))
+pub(super) struct RequiredEntries {
+    section: &'static Section,
+    entries: Vec<Required>,
 }
 
-fn repair(object: &Object, required: &Required, section: Section, overwrites: bool) -> Read<Option<Repair>> {
-    let set = |value: String| Edit::Set(section.pointer(&required.key), value.into());
-    Ok(required
-        .supplied(object)?
-        .map(|value| Repair { overwrites, ..Repair::adding(section.impact(&required.key), set(value)) }))
+impl RequiredEntries {
+    pub(super) fn read(block: Field, section: &'static Section) -> Option<Self> {
+        Some(Self { section, entries: Required::read_all(block.get(&SETTING)?, section.holds_labels) })
+    }
+
+    fn judge_entry<'a>(
+        &self,
+        object: &'a Object,
+        required: &'a Required,
+        field: Node<'a>,
+        out: &mut Violations<'a>,
+    ) -> Read<()> {
+        if field.is_written() && field.is_unknown() && required.takes_any_value() {
+            return Ok(());
+        }
+        let (section, key, value) = (self.section, &required.key, entry_text(field)?);
+        if let Some(value) = value
+            && required.allows(object, value)?
+        {
+            return Ok(());
+        }
+        let wording = move |_: &_| {
+            let state = match value {
+                Some(_) if object.is_secret() && !section.holds_labels => "has another value".to_owned(),
+                Some(value) => format!("is {}", quoted(value)),
+                None => "is missing".to_owned(),
+            };
+            Wording::new(
+                format!("the {} {} {state}", section.noun, quoted(key)),
+                format!("set it {}", required.wanted(object)),
+            )
+        };
+        out.add(field, scope_of(key, field), wording).repaired_by(move |_| {
+            let set = |supplied: String| {
+                Repair::adding(section.impact(key), Edit::Set(section.pointer(key), supplied.into()))
+            };
+            Ok(required.supplied(object)?.map(|supplied| Repair { overwrites: value.is_some(), ..set(supplied) }))
+        });
+        Ok(())
+    }
+}
+
+impl Check for RequiredEntries {
+    fn id(&self) -> &CheckId {
+        &self.section.missing
+    }
+
+    fn second_id(&self) -> Option<&CheckId> {
+        Some(&self.section.wrong)
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        let entries = subject.object.metadata.get(self.section.key);
+        entries.map()?;
+        for required in &self.entries {
+            let field = entries.get(&required.key);
+            let id = if field.is_written() { &self.section.wrong } else { &self.section.missing };
+            out.under(id, |out| self.judge_entry(subject.object, required, field, out));
+        }
+        Ok(())
+    }
 }

@@ -1,55 +1,49 @@
 //! Peers that take in every namespace.
 
-use super::{Side, is_judged_whole};
-use crate::checks::Check;
-use crate::kinds::network_policy;
-use crate::model::{Manual, Violation};
+use super::Side;
+use crate::checks::{Check, Subject};
+use crate::document::Read;
+use crate::model::{Area, Basis, CheckId, Dimension, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
-use crate::values::{Flow, PodSet, Ports};
+use crate::views::{Peer, Peers, PodSet};
 
 pub(super) const SETTING: Setting =
     Setting::new("forbidAllNamespaces", Form::Flag, "No peer may select every namespace.");
-
-pub(super) const MANUAL: Manual = Manual {
-    id: "networkpolicy/all-namespaces",
-    summary: "A NetworkPolicy opens every namespace.",
-    detail: "That is a rule with no peers, or a `namespaceSelector` that a new, unlabelled namespace would satisfy: \
-        an empty one, `Exists` on `kubernetes.io/metadata.name`, or only `NotIn` and `DoesNotExist`.",
-    repair: "",
-};
+pub(super) static ID: CheckId = CheckId::new("networkpolicy/all-namespaces", &[Dimension::Ports]);
 
 const HELP: &str = "select namespaces by a label, such as kubernetes.io/metadata.name";
 
-pub(super) fn read(block: Field, side: Side) -> Option<Check> {
-    block.is_on(&SETTING).then(|| {
-        Check::new(&MANUAL, move |subject, out| {
-            out.each(&MANUAL, network_policy::rules(subject.object, side.direction)?, |out, rule| {
-                let mut ports = None;
-                let mut traffic = |pods: PodSet| {
-                    let exact_ports = || rule.ports(&side.named_ports).ok().filter(|_| !is_judged_whole(rule));
-                    let ports = ports.get_or_insert_with(|| exact_ports().unwrap_or_else(Ports::all)).clone();
-                    side.traffic(vec![Flow { pods: Some([pods].into()), ports, ..Flow::default() }])
-                };
-                let peers = rule.peers()?;
-                if peers.is_empty() {
-                    let violation =
-                        Violation::new(&MANUAL, rule.peer_list, "a rule with no peers opens every namespace", HELP);
-                    out.add(violation.extending(traffic(PodSet::new())));
+pub(super) struct AllNamespaces(Side);
+
+impl AllNamespaces {
+    pub(super) fn read(block: Field, side: &Side) -> Option<Self> {
+        block.is_on(&SETTING).then(|| Self(side.clone()))
+    }
+}
+
+impl Check for AllNamespaces {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        self.0.each_rule(subject, out, |out, rule, ports| {
+            let scope = |peers: Peers| self.0.scope(subject, vec![Area::to(peers, ports.for_one_peer())]);
+            if rule.peers.means_all() {
+                let scope = scope(Peers { is_unlimited: true, ..PodSet::EVERYWHERE.into() });
+                out.add(rule.peers.node, scope, |_| Wording::new("a rule with no peers opens every namespace", HELP))
+                    .because(Basis::Omitted);
+            }
+            out.each(rule.peers.items()?, |out, (node, peer)| {
+                if let Peer::Pods(pods) = peer?
+                    && let Some(selector) = pods.namespaces
+                    && pods.spans_all_namespaces()?
+                {
+                    let wording = |_: &_| Wording::new("selects every namespace, or nearly every one", HELP);
+                    out.add(selector.0, scope(PodSet::of(*pods, node).into()), wording);
                 }
-                out.each(&MANUAL, peers, |out, peer| {
-                    if network_policy::selects_all_namespaces(peer)? {
-                        let pods = network_policy::pods(peer).unwrap_or_else(|_| network_policy::opaque(peer));
-                        let message = "selects every namespace, or nearly every one";
-                        out.add(
-                            Violation::new(&MANUAL, peer.get("namespaceSelector"), message, HELP)
-                                .extending(traffic(pods)),
-                        );
-                    }
-                    Ok(())
-                });
                 Ok(())
-            });
-            Ok(())
+            })
         })
-    })
+    }
 }

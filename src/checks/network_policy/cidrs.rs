@@ -1,18 +1,19 @@
-//! The addresses that a NetworkPolicy opens.
+//! The addresses that an object opens.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use ipnet::IpNet;
 
-use super::{Side, is_judged_whole};
-use crate::checks::Check;
-use crate::document::{Cause, Node, Read};
-use crate::kinds::network_policy::{self, Block, Peer};
-use crate::model::{Edit, Impact, Manual, Repair, Subject, Violation, Violations};
+use super::{CIDRS_OR_PORTS, RulePorts, Side, is_judged_whole};
+use crate::checks::{Check, Subject};
+use crate::document::{Cause, Node, Read, pointer};
+use crate::model::{Area, Basis, CheckId, Cut, Edit, Impact, Repair, Scope, Violation, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::listing;
-use crate::values::{Addresses, Flow, Ports};
+use crate::values::{Addresses, Ports};
+use crate::views::{IpBlock, Peer};
 
 const CIDRS: Setting = Setting::new("cidrs", Form::ONE_OR_MORE, "Addresses.").required();
 const PORTS: Setting = Setting::new("ports", Form::ONE_OR_MORE, "The only ports that this entry is about.");
@@ -28,30 +29,28 @@ pub(super) const FORBIDDEN: Setting = Setting::new(
     ENTRIES,
     "Addresses that must not be opened. `{cidrs, ports}` forbids them on those ports.",
 );
+pub(super) static NOT_ALLOWED_ID: CheckId = CheckId::new("networkpolicy/cidr-not-allowed", CIDRS_OR_PORTS);
+pub(super) static FORBIDDEN_ID: CheckId = CheckId::new("networkpolicy/cidr-forbidden", CIDRS_OR_PORTS);
 
-pub(super) const NOT_ALLOWED_MANUAL: Manual = Manual {
-    id: "networkpolicy/cidr-not-allowed",
-    summary: "A NetworkPolicy opens an address outside `allowedCIDRs`.",
-    detail: "A block is judged as a set, after its `except`, so two adjacent networks cover one wider block. \
-        A rule with no peers opens every IPv4 and IPv6 address. Selector peers are no addresses. \
-        Rules of a direction that `policyTypes` leaves out do nothing, and are not judged.",
-    repair: "",
-};
-pub(super) const FORBIDDEN_MANUAL: Manual = Manual {
-    id: "networkpolicy/cidr-forbidden",
-    summary: "A NetworkPolicy opens an address in `forbiddenCIDRs`.",
-    detail: "Any overlap counts. A rule with no peers opens every address.",
-    repair: "`add` writes an `except`, where a range with no ports lies strictly inside the block.",
-};
-
-struct Entries {
+/// A policy's list of addresses, some of which count only on certain ports.
+struct CidrList {
+    side: Side,
     on_any_port: Addresses,
-    on_some_ports: Vec<Flow>,
+    on_some_ports: Vec<(Addresses, Ports)>,
     shown: String,
 }
 
-impl Entries {
-    fn read(list: Field) -> Self {
+/// Addresses that a rule opens, and where it says so.
+struct Opening<'a, 'r> {
+    field: Node<'a>,
+    addresses: &'r Addresses,
+    block: Option<&'a IpBlock<'a>>,
+    has_no_peers: bool,
+    ports: &'r RulePorts<'r>,
+}
+
+impl CidrList {
+    fn read(list: Field, side: &Side) -> Self {
         let mut by_ports = BTreeMap::<Ports, Vec<_>>::new();
         for entry in list.items() {
             let (addresses, ports) = match entry.get(&CIDRS) {
@@ -62,155 +61,180 @@ impl Entries {
         }
         let on_any_port: Addresses = by_ports.remove(&Ports::all()).into_iter().flatten().collect();
         let on_some_ports: Vec<_> =
-            by_ports.into_iter().map(|(ports, ranges)| Flow::to(ranges.into_iter().collect(), ports)).collect();
-        let shown = listing(
-            on_any_port.blocks().map(|block| block.to_string()).chain(on_some_ports.iter().map(Flow::to_string)),
-        );
-        Self { on_any_port, on_some_ports, shown }
+            by_ports.into_iter().map(|(ports, ranges)| (Addresses::from_iter(ranges), ports)).collect();
+        let pairs =
+            on_some_ports.iter().map(|(addresses, ports)| Area::to(addresses.clone(), ports.clone()).to_string());
+        let shown = listing(on_any_port.blocks().map(|block| block.to_string()).chain(pairs));
+        Self { side: side.clone(), on_any_port, on_some_ports, shown }
     }
 
-    fn depend_on_ports(&self, addresses: &Addresses) -> bool {
-        self.on_some_ports.iter().any(|entry| !entry.addresses.intersection(addresses).is_empty())
-    }
-}
-
-/// Addresses that a rule opens, and where it says so.
-struct Opening<'a, 'r> {
-    node: Node<'a>,
-    addresses: Addresses,
-    block: Option<Block<'a>>,
-    has_no_peers: bool,
-    rule: network_policy::Rule<'a>,
-    ports: &'r OnceCell<Read<Ports>>,
-}
-
-impl Opening<'_, '_> {
-    /// Read only once an address is in question.
-    fn ports(&self, side: &Side) -> &Read<Ports> {
-        self.ports.get_or_init(|| self.rule.ports(&side.named_ports))
-    }
-
-    fn report(&self, violation: Violation, depends_on_ports: bool, side: &Side, out: &mut Violations) -> Read<()> {
-        match self.ports(side) {
-            Err(gap) if gap.cause == Cause::Malformed => return Err(gap.clone()),
-            Err(gap) if depends_on_ports => out.add(violation.doubted(gap)),
-            _ => out.add(violation),
-        }
-        Ok(())
-    }
-
-    fn reason(&self) -> &'static str {
-        if self.has_no_peers { " (a rule with no peers reaches everything)" } else { "" }
-    }
-}
-
-fn each_opening(
-    manual: &Manual,
-    side: &Side,
-    subject: &Subject,
-    out: &mut Violations,
-    judge: impl Fn(Opening, &mut Violations) -> Read<()>,
-) -> Read<()> {
-    out.each(manual, network_policy::rules(subject.object, side.direction)?, |out, rule| {
-        let (peers, ports) = (rule.peers()?, &OnceCell::new());
-        let (has_no_peers, is_whole) = (peers.is_empty(), is_judged_whole(rule));
-        out.each(manual, peers, |out, node| match network_policy::peer(node)? {
-            Peer::Block(block) if !is_whole => {
-                let (node, addresses) = (block.node.get("cidr"), block.addresses.clone());
-                judge(Opening { node, addresses, block: Some(block), has_no_peers, rule, ports }, out)
+    fn each_opening<'a>(
+        &'a self,
+        subject: &'a Subject,
+        out: &mut Violations<'a>,
+        judge: impl Fn(&mut Violations<'a>, Opening<'a, '_>) -> Read<()>,
+    ) -> Read<()> {
+        self.side.each_rule(subject, out, |out, rule, ports| {
+            let (has_no_peers, is_whole) = (rule.peers.means_all(), is_judged_whole(rule));
+            out.each(rule.peers.items()?, |out, (_, peer)| {
+                let Peer::Addresses(block) = peer? else { return Ok(()) };
+                let block = block.as_ref().map_err(Clone::clone)?;
+                let (field, addresses) = (block.cidr_field, &block.addresses);
+                if is_whole {
+                    return Ok(());
+                }
+                judge(out, Opening { field, addresses, block: Some(block), has_no_peers, ports })
+            })?;
+            if !has_no_peers && !is_whole {
+                return Ok(());
             }
-            _ => Ok(()),
+            let addresses = &rule.all_peers().addresses;
+            judge(out, Opening { field: rule.peers.node, addresses, block: None, has_no_peers, ports })
+        })
+    }
+}
+
+impl<'a> Opening<'a, '_> {
+    /// `depends_on_ports` says that some choice of ports would pass. `verdict` ends the message.
+    fn report<'v>(
+        &self,
+        out: &'v mut Violations<'a>,
+        scope: Scope,
+        depends_on_ports: bool,
+        verdict: &'static str,
+        help: &'a str,
+    ) -> Read<&'v mut Violation<'a>> {
+        if let Some(gap) = self.ports.gap().filter(|gap| gap.cause == Cause::Malformed) {
+            return Err(gap.clone().into());
+        }
+        let reason = if self.has_no_peers { " (a rule with no peers reaches everything)" } else { "" };
+        let violation = out.add(self.field, scope, move |scope| {
+            Wording::new(format!("opens {}, which is {verdict}{reason}", listing(&scope.areas)), help)
         });
-        if has_no_peers || is_whole {
-            judge(
-                Opening {
-                    node: rule.peer_list,
-                    addresses: rule.reach().addresses,
-                    block: None,
-                    has_no_peers,
-                    rule,
-                    ports,
-                },
-                out,
-            )?;
+        if self.has_no_peers {
+            violation.because(Basis::Omitted);
         }
-        Ok(())
-    });
-    Ok(())
-}
-
-pub(super) fn read_allowed(block: Field, side: Side) -> Option<Check> {
-    let allowed = Entries::read(block.get(&ALLOWED)?);
-    Some(Check::new(&NOT_ALLOWED_MANUAL, move |subject, out| {
-        each_opening(&NOT_ALLOWED_MANUAL, &side, subject, out, |opening, out| {
-            let outside = opening.addresses.without(&allowed.on_any_port);
-            if outside.is_empty() {
-                return Ok(());
-            }
-            let is_settled =
-                allowed.on_some_ports.iter().fold(outside.clone(), |left, entry| left.without(&entry.addresses));
-            let ports = opening.ports(&side).clone().unwrap_or_else(|_| Ports::all());
-            let subtract = |flows, entry: &Flow| Flow::subtract(flows, Some(&entry.addresses), &entry.ports);
-            let flows = allowed.on_some_ports.iter().fold(vec![Flow::to(outside, ports)], subtract);
-            if flows.is_empty() {
-                return Ok(());
-            }
-            let message = format!(", which is not allowed{}", opening.reason());
-            let violation =
-                Violation::new(&NOT_ALLOWED_MANUAL, opening.node, message, format!("open only: {}", allowed.shown));
-            opening.report(violation.opening(side.traffic(flows)), is_settled.is_empty(), &side, out)
-        })
-    }))
-}
-
-pub(super) fn read_forbidden(block: Field, side: Side) -> Option<Check> {
-    let forbidden = Entries::read(block.get(&FORBIDDEN)?);
-    Some(Check::new(&FORBIDDEN_MANUAL, move |subject, out| {
-        let stored_excepts = OnceCell::new();
-        each_opening(&FORBIDDEN_MANUAL, &side, subject, out, |opening, out| {
-            let inside = opening.addresses.intersection(&forbidden.on_any_port);
-            if inside.is_empty() && !forbidden.depend_on_ports(&opening.addresses) {
-                return Ok(());
-            }
-            let ports = opening.ports(&side).clone().unwrap_or_else(|_| Ports::all());
-            let paired = forbidden.on_some_ports.iter().map(|entry| {
-                Flow::to(
-                    opening.addresses.intersection(&entry.addresses).without(&inside),
-                    ports.intersection(&entry.ports),
-                )
-            });
-            let flows: Vec<_> = std::iter::once(Flow::to(inside.clone(), ports.clone()))
-                .chain(paired)
-                .filter(|flow| !flow.is_empty())
-                .collect();
-            if flows.is_empty() {
-                return Ok(());
-            }
-            let can_carve = |block: &&Block| !inside.is_empty() && !forbidden.on_any_port.contains(&block.cidr.into());
-            let repair = opening.block.as_ref().filter(can_carve).map(|block| {
-                let except = format!("{}/except", block.node.pointer());
-                let edits = inside.blocks().map(|hole| Edit::Append(except.clone(), hole.to_string().into())).collect();
-                let stored = stored_excepts.get_or_init(|| excepts_by_block(subject, &side));
-                let restores = stored.get(&block.cidr).is_some_and(|holes| holes.contains(&inside));
-                Repair { edits, impact: Impact::Live, overwrites: false, restores: Some(restores) }
-            });
-            let message = format!(", which is forbidden{}", opening.reason());
-            let help = format!("leave out, with a narrower cidr or an except: {}", forbidden.shown);
-            let violation = Violation::new(&FORBIDDEN_MANUAL, opening.node, message, help).repaired_by(repair);
-            opening.report(violation.opening(side.traffic(flows)), inside.is_empty(), &side, out)
-        })
-    }))
-}
-
-/// What every stored peer with a given `cidr` leaves out.
-fn excepts_by_block(subject: &Subject, side: &Side) -> HashMap<IpNet, Addresses> {
-    let mut excepts = HashMap::<IpNet, Addresses>::new();
-    let rules = subject.stored_object().and_then(|stored| network_policy::rules(&stored, side.direction).ok());
-    for node in rules.into_iter().flatten().flat_map(|rule| rule.peer_list.children()) {
-        if let Ok(Peer::Block(block)) = network_policy::peer(node) {
-            let holes = excepts.entry(block.cidr).or_insert_with(|| block.cidr.into());
-            *holes = holes.without(&block.addresses);
-        }
+        violation.doubts.extend(self.ports.gap().filter(|_| depends_on_ports).cloned());
+        Ok(violation)
     }
-    excepts
+}
+
+pub(super) struct AllowedCidrs {
+    list: CidrList,
+    help: String,
+}
+
+impl AllowedCidrs {
+    pub(super) fn read(block: Field, side: &Side) -> Option<Self> {
+        let list = CidrList::read(block.get(&ALLOWED)?, side);
+        Some(Self { help: format!("open only: {}", list.shown), list })
+    }
+}
+
+impl Check for AllowedCidrs {
+    fn id(&self) -> &CheckId {
+        &NOT_ALLOWED_ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        self.list.each_opening(subject, out, |out, opening| {
+            let mut unlisted = opening.addresses.without(&self.list.on_any_port);
+            if unlisted.is_empty() {
+                return Ok(());
+            }
+            let mut areas = vec![Area::to(unlisted.clone(), opening.ports.widest())];
+            for (cidrs, ports) in &self.list.on_some_ports {
+                Area::subtract(&mut areas, Cut { hosts: None, cidrs: Some(cidrs), ports: Some(ports) });
+                unlisted = unlisted.without(cidrs);
+            }
+            if !areas.is_empty() {
+                let scope = self.list.side.scope(subject, areas);
+                opening.report(out, scope, unlisted.is_empty(), "not allowed", &self.help)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+pub(super) struct ForbiddenCidrs {
+    list: CidrList,
+    help: String,
+}
+
+impl ForbiddenCidrs {
+    pub(super) fn read(block: Field, side: &Side) -> Option<Self> {
+        let list = CidrList::read(block.get(&FORBIDDEN)?, side);
+        Some(Self { help: format!("leave out, with a narrower cidr or an except: {}", list.shown), list })
+    }
+
+    /// What every stored peer with a given CIDR leaves out.
+    fn stored_holes(&self, subject: &Subject) -> HashMap<IpNet, Addresses> {
+        let mut all = HashMap::<IpNet, Addresses>::new();
+        let Some(traffic) = subject.stored_object().map(|stored| stored.traffic()) else { return all };
+        let rules = traffic.allowing(self.list.side.direction).into_iter().flatten();
+        for (_, peer) in rules.filter_map(|rule| rule.peers.items().ok()).flatten() {
+            if let Ok(Peer::Addresses(Ok(block))) = peer {
+                let holes = all.entry(block.cidr).or_insert_with(|| block.cidr.into());
+                *holes = holes.without(&block.addresses);
+            }
+        }
+        all
+    }
+
+    /// A hole closes every port, so it leaves out the addresses that an exception opens on any of the rule's `ports`.
+    fn carve(
+        &self,
+        block: &IpBlock,
+        ports: &Ports,
+        left: &Scope,
+        stored: &HashMap<IpNet, Addresses>,
+    ) -> Option<Repair> {
+        let has_every_port = |area: &&Area| area.ports.as_ref().is_some_and(|own| own.possible == *ports);
+        let closed = Scope::over(left.areas.iter().filter(has_every_port).cloned().collect()).addresses();
+        let holes = closed.intersection(&self.list.on_any_port);
+        if holes.is_empty() || self.list.on_any_port.contains(&block.cidr.into()) {
+            return None;
+        }
+        let list = pointer::join(&block.cidr_field.parent().pointer(), block.holes_key);
+        let edits = holes.blocks().map(|hole| Edit::Append(list.clone(), hole.to_string().into())).collect();
+        let restores = stored.get(&block.cidr).is_some_and(|stored| stored.contains(&holes));
+        Some(Repair { edits, impact: Impact::Live, overwrites: false, restores: Some(restores) })
+    }
+}
+
+impl Check for ForbiddenCidrs {
+    fn id(&self) -> &CheckId {
+        &FORBIDDEN_ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        // The repairs share one reading of the stored object, and a clean object allocates nothing.
+        let stored_holes = OnceCell::<Rc<OnceCell<_>>>::new();
+        self.list.each_opening(subject, out, |out, opening| {
+            let inside = opening.addresses.intersection(&self.list.on_any_port);
+            let mut areas = Vec::new();
+            if !inside.is_empty() {
+                areas.push(Area::to(inside.clone(), opening.ports.widest()));
+            }
+            for (cidrs, ports) in &self.list.on_some_ports {
+                let addresses = opening.addresses.intersection(cidrs).without(&inside);
+                if !addresses.is_empty() {
+                    areas.push(Area::to(addresses, opening.ports.widest().within(ports)));
+                }
+            }
+            areas.retain(|area| !area.is_empty());
+            if areas.is_empty() {
+                return Ok(());
+            }
+            let scope = self.list.side.scope(subject, areas);
+            let violation = opening.report(out, scope, inside.is_empty(), "forbidden", &self.help)?;
+            if let Some(block) = opening.block {
+                let (ports, stored) = (opening.ports.widest().possible, stored_holes.get_or_init(Rc::default).clone());
+                violation.repaired_by(move |left| {
+                    Ok(self.carve(block, &ports, left, stored.get_or_init(|| self.stored_holes(subject))))
+                });
+            }
+            Ok(())
+        })
+    }
 }

@@ -1,82 +1,89 @@
-//! The ports that a NetworkPolicy opens.
+//! The ports that an object opens.
 
-use super::{Side, is_judged_whole};
-use crate::checks::Check;
-use crate::document::Node;
-use crate::kinds::network_policy;
-use crate::model::{Manual, Violation, Violations};
+use std::cell::OnceCell;
+
+use super::{CIDRS_OR_PORTS, Side, is_judged_whole};
+use crate::checks::{Check, Subject};
+use crate::document::{Node, Read};
+use crate::model::{Area, Basis, CheckId, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
-use crate::values::text::quoted;
-use crate::values::{Flow, Ports};
+use crate::values::text::{listing, quoted};
+use crate::values::{OpenPorts, Ports};
 
 pub(super) const ALLOWED: Setting =
     Setting::new("allowedPorts", Form::ONE_OR_MORE, "The only ports that may be opened, to any peer.");
 pub(super) const FORBIDDEN: Setting =
     Setting::new("forbiddenPorts", Form::ONE_OR_MORE, "Ports that must not be opened, to any peer.");
+pub(super) static NOT_ALLOWED_ID: CheckId = CheckId::new("networkpolicy/port-not-allowed", CIDRS_OR_PORTS);
+pub(super) static FORBIDDEN_ID: CheckId = CheckId::new("networkpolicy/port-forbidden", CIDRS_OR_PORTS);
 
-pub(super) const NOT_ALLOWED_MANUAL: Manual = Manual {
-    id: "networkpolicy/port-not-allowed",
-    summary: "A NetworkPolicy opens a port outside `allowedPorts`.",
-    detail: "It holds for every peer, pods too. A rule with no ports opens all of TCP, UDP and SCTP. An entry with \
-        no `port` opens its whole protocol, and so does a named port that `allowedPortNames` does not list.",
-    repair: "",
-};
-pub(super) const FORBIDDEN_MANUAL: Manual = Manual {
-    id: "networkpolicy/port-forbidden",
-    summary: "A NetworkPolicy opens a port in `forbiddenPorts`.",
-    detail: "Ports are read as for `networkpolicy/port-not-allowed`: no ports means all, and a range counts whole.",
-    repair: "",
-};
-
-pub(super) fn read_allowed(block: Field, side: Side) -> Option<Check> {
-    let allowed = block.get(&ALLOWED)?.ports();
-    Some(check(
-        &NOT_ALLOWED_MANUAL,
-        side,
-        Ports::all().without(&allowed),
-        "not allowed",
-        format!("list only these ports: {allowed}"),
-    ))
+/// The check behind both lists, since allowing some ports closes all the others.
+pub(super) struct ClosedPorts {
+    id: &'static CheckId,
+    side: Side,
+    closed: Ports,
+    /// The words that end the message.
+    verdict: &'static str,
+    help: String,
 }
 
-pub(super) fn read_forbidden(block: Field, side: Side) -> Option<Check> {
-    let forbidden = block.get(&FORBIDDEN)?.ports();
-    let help = format!("list numbered ports that leave out: {forbidden}");
-    Some(check(&FORBIDDEN_MANUAL, side, forbidden, "forbidden", help))
+impl ClosedPorts {
+    pub(super) fn read_allowed(block: Field, side: &Side) -> Option<Self> {
+        let allowed = block.get(&ALLOWED)?.ports();
+        let closed = Ports::all().without(&allowed).without_listed_names();
+        let help = format!("list only these ports: {allowed}");
+        Some(Self { id: &NOT_ALLOWED_ID, side: side.clone(), closed, verdict: "not allowed", help })
+    }
+
+    pub(super) fn read_forbidden(block: Field, side: &Side) -> Option<Self> {
+        let forbidden = block.get(&FORBIDDEN)?.ports();
+        let (closed, help) =
+            (forbidden.without_listed_names(), format!("list numbered ports that leave out: {forbidden}"));
+        Some(Self { id: &FORBIDDEN_ID, side: side.clone(), closed, verdict: "forbidden", help })
+    }
+
+    fn wording(&self, scope: &Scope, basis: &Basis) -> Wording {
+        let reason = match basis {
+            Basis::Omitted => " (a rule with no ports opens all)".to_owned(),
+            Basis::Text(name) => format!(" (the name {} may be any port)", quoted(name)),
+            _ => String::new(),
+        };
+        Wording::new(format!("opens {}, which is {}{reason}", listing(&scope.areas), self.verdict), &self.help)
+    }
 }
 
-fn check(manual: &'static Manual, side: Side, closed: Ports, verdict: &'static str, help: String) -> Check {
-    let closed = closed.without_listed_names();
-    Check::new(manual, move |subject, out| {
-        out.each(manual, network_policy::rules(subject.object, side.direction)?, |out, rule| {
-            let mut reach = None;
-            let mut judge = |out: &mut Violations, node: Node, opened: Ports, reason: &dyn Fn() -> String| {
-                let ports = opened.intersection(&closed);
-                if !ports.is_empty() {
-                    let flow = Flow { ports, ..reach.get_or_insert_with(|| rule.reach()).clone() };
-                    let message = format!(", which is {verdict}{}", reason());
-                    out.add(Violation::new(manual, node, message, help.clone()).opening(side.traffic(vec![flow])));
+impl Check for ClosedPorts {
+    fn id(&self) -> &CheckId {
+        self.id
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        self.side.each_rule(subject, out, |out, rule, ports| {
+            let peers = OnceCell::new();
+            let judge = |out: &mut Violations<'a>, field: Node<'a>, opened: OpenPorts, basis: Basis| {
+                let ports = opened.within(&self.closed);
+                if !ports.possible.is_empty() {
+                    let area = Area::to(peers.get_or_init(|| rule.all_peers()).clone(), ports);
+                    let (scope, reason) = (self.side.scope(subject, vec![area]), basis.clone());
+                    out.add(field, scope, move |scope| self.wording(scope, &reason)).because(basis);
                 }
+                Ok(())
             };
-            let entries = rule.port_entries()?;
-            if entries.is_empty() {
-                judge(out, rule.node.get("ports"), Ports::all(), &|| " (a rule with no ports opens all)".to_owned());
-            } else if is_judged_whole(rule) {
-                judge(out, rule.node.get("ports"), rule.ports(&side.named_ports)?, &String::new);
-            } else {
-                out.each(manual, entries, |out, entry| {
-                    let port = entry.get("port");
-                    let reason = || {
-                        port.written()
-                            .map(|name| format!(" (the name {} may be any port)", quoted(name)))
-                            .unwrap_or_default()
-                    };
-                    judge(out, port, network_policy::port_entry(entry, &side.named_ports)?, &reason);
-                    Ok(())
-                });
+            if rule.ports.means_all() {
+                return judge(out, rule.ports.node, Ports::all().into(), Basis::Omitted);
             }
-            Ok(())
-        });
-        Ok(())
-    })
+            if is_judged_whole(rule) {
+                return judge(out, rule.ports.node, ports.read().clone()?, Basis::Stated);
+            }
+            out.each(rule.ports.items()?, |out, (_, entry)| {
+                let entry = entry?;
+                match entry.opened(&self.side.trusted_names) {
+                    (None, ports) => judge(out, entry.field, ports.into(), Basis::Stated),
+                    (Some(name), ports) => {
+                        judge(out, entry.field, OpenPorts::guessed(name, ports), Basis::Text(name.to_owned()))
+                    }
+                }
+            })
+        })
+    }
 }

@@ -1,72 +1,85 @@
 //! The labels that a pool's nodes get.
 
-use crate::checks::Check;
+use super::could_strand;
 use crate::checks::required::{self, Required};
+use crate::checks::{Check, Subject};
 use crate::document::{Read, pointer};
 use crate::kinds::{Object, entry_text, node_pool};
-use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation};
+use crate::model::{CheckId, Dimension, Edit, Impact, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
 
 pub(super) const SETTING: Setting =
     Setting::new("requiredNodeLabels", required::FORM, "Labels that every node must have, each with a required value.");
+pub(super) static ID: CheckId = CheckId::new("nodepool/label-missing", &[Dimension::Strings]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "nodepool/label-missing",
-    summary: "A NodePool's nodes could lack a label of `requiredNodeLabels`, or have another value.",
-    detail: "Node labels come from `spec.template.metadata.labels` and from requirements. The pool's own labels do not count.",
-    repair: "`add` supplies the label, and `overwrite` corrects its value. Either replaces a running pool's nodes.",
-};
+pub(super) struct RequiredLabels(Vec<Required>);
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let labels = Required::read_all(block.get(&SETTING)?, true);
-    Some(Check::new(&MANUAL, move |subject, out| {
-        out.judge_each(&MANUAL, &labels, |label| judge(subject.object, label));
-        Ok(())
-    }))
+impl RequiredLabels {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        Some(Self(Required::read_all(block.get(&SETTING)?, true)))
+    }
 }
 
-fn judge(object: &Object, label: &Required) -> Read<Option<Violation>> {
-    let (key, written) = (quoted(&label.key), node_pool::node_labels(object).get(&label.key));
-    if label.takes_any_value() && written.is_written() && written.is_unknown() {
-        return Ok(None);
+impl Check for RequiredLabels {
+    fn id(&self) -> &CheckId {
+        &ID
     }
-    let set = |value: String| Edit::Set(pointer::join("/spec/template/metadata/labels", &label.key), value.into());
-    let mut extent = Extent::Whole;
-    let (field, message, repair) = match node_pool::constraint(object, &label.key)? {
-        None => {
-            let repair = label.supplied(object)?.map(|value| Repair::adding(Impact::Nodes, set(value)));
-            (written, format!("the node label {key} is missing"), repair)
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        out.each(&self.0, |out, label| judge_label(subject, label, out))
+    }
+}
+
+/// The values that pass, of those that a node could have.
+fn passing(object: &Object, label: &Required, possible: &Requirement) -> Read<Requirement> {
+    if label.takes_any_value() {
+        return Ok(Requirement::absent().complement());
+    }
+    let mut passing = Vec::new();
+    for value in possible.listed().into_iter().flatten() {
+        if label.allows(object, &value)? {
+            passing.push(value);
         }
-        Some(constraint) => {
-            let mut passing = Vec::new();
-            for value in constraint.values.listed().into_iter().flatten() {
-                passing.extend(label.allows(object, &value)?.then_some(value));
-            }
-            let allowed = if label.takes_any_value() {
-                Requirement::absent().complement()
-            } else {
-                Requirement::one_of(passing.iter().map(String::as_str))
+    }
+    Ok(Requirement::one_of(passing.iter().map(String::as_str)))
+}
+
+fn judge_label<'a>(subject: &'a Subject, label: &'a Required, out: &mut Violations<'a>) -> Read<()> {
+    let (object, key) = (subject.object, &label.key);
+    let written = node_pool::node_labels(object).get(key);
+    if label.takes_any_value() && written.is_written() && written.is_unknown() {
+        return Ok(());
+    }
+    let constraint = node_pool::constraint(object, key)?;
+    let possible = constraint.as_ref().map_or_else(Requirement::absent, |constraint| constraint.values.clone());
+    let allowed = passing(object, label, &possible)?;
+    if allowed.contains(&possible) {
+        return Ok(());
+    }
+    let scope = Scope { values: Some(possible.without(&allowed)), ..Scope::key(key) };
+    let help = move || format!("set it in spec.template.metadata.labels {}", label.wanted(object));
+    let value = entry_text(written)?;
+    let violation = match constraint {
+        Some(constraint) if value.map_or(Ok(true), |value| label.allows(object, value))? => {
+            out.add(constraint.node, scope, move |_| {
+                Wording::new(format!("the requirements leave the node label {} with {possible}", quoted(key)), help())
+            })
+        }
+        _ => {
+            let wording = move |_: &_| {
+                let state = value.map_or_else(|| "missing".to_owned(), quoted);
+                Wording::new(format!("the node label {} is {state}", quoted(key)), help())
             };
-            if allowed.contains(&constraint.values) {
-                return Ok(None);
-            }
-            extent = Extent::Values(constraint.values.without(&allowed));
-            match entry_text(written)? {
-                Some(value) if !label.allows(object, value)? => {
-                    let repair =
-                        label.supplied(object)?.map(|value| Repair::overwriting(Impact::Nodes, vec![set(value)]));
-                    (written, format!("the node label {key} is {}", quoted(value)), repair)
-                }
-                _ => (
-                    constraint.node,
-                    format!("the requirements leave the node label {key} with {}", constraint.values),
-                    None,
-                ),
-            }
+            out.add(written, scope, wording).repaired_by(move |_| {
+                let Some(supplied) = label.supplied(object)? else { return Ok(None) };
+                let edit = Edit::Set(pointer::join("/spec/template/metadata/labels", key), supplied.into());
+                let repair = Repair { overwrites: value.is_some(), ..Repair::adding(Impact::Nodes, edit) };
+                Ok(Some(repair).filter(|repair| !could_strand(subject, key, repair)))
+            })
         }
     };
-    let help = format!("set it in spec.template.metadata.labels {}", label.wanted(object));
-    Ok(Some(Violation::new(&MANUAL, field, message, help).about(&label.key).extending(extent).repaired_by(repair)))
+    violation.replaces_nodes = true;
+    Ok(())
 }

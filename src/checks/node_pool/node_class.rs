@@ -1,34 +1,41 @@
 //! The NodeClass that gives a pool its subnets, image and role.
 
-use crate::checks::Check;
+use crate::checks::{Check, Subject};
+use crate::document::Read;
 use crate::kinds::node_pool;
-use crate::model::{Manual, Violation};
-use crate::settings::{Field, Form, Setting};
+use crate::model::{CheckId, Dimension, Scope, Violations, Wording};
+use crate::settings::{Field, Form, List, Setting};
 use crate::values::Glob;
 use crate::values::text::quoted;
 
 pub(super) const SETTING: Setting =
     Setting::new("allowedNodeClasses", Form::ONE_OR_MORE, "Name patterns for `nodeClassRef.name`.");
+pub(super) static ID: CheckId = CheckId::new("nodepool/node-class-not-allowed", &[Dimension::Strings]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "nodepool/node-class-not-allowed",
-    summary: "A NodePool uses a NodeClass outside `allowedNodeClasses`.",
-    detail: "The name is judged, whatever the NodeClass's group and kind.",
-    repair: "",
-};
+pub(super) struct AllowedNodeClasses(List<Glob>);
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let allowed = block.get(&SETTING)?.list::<Glob>();
-    Some(Check::new(&MANUAL, move |subject, out| {
+impl AllowedNodeClasses {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        Some(Self(block.get(&SETTING)?.list()))
+    }
+}
+
+impl Check for AllowedNodeClasses {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
         let field = node_pool::node_spec(object).at(&["nodeClassRef", "name"]);
         let name = field.text_or_empty()?;
-        if !allowed.any(object, |pattern| pattern.matches(name))? {
-            let message = format!("the node class {} is not allowed", quoted(name));
-            out.add(
-                Violation::new(&MANUAL, field, message, format!("use one of: {}", allowed.shown(object))).about(name),
-            );
+        if !self.0.any(object, |pattern| pattern.matches(name))? {
+            let violation = out.add(field, Scope::key(name), move |_| {
+                let message = format!("the node class {} is not allowed", quoted(name));
+                Wording::new(message, format!("use one of: {}", self.0.shown(object)))
+            });
+            violation.replaces_nodes = true;
         }
         Ok(())
-    }))
+    }
 }

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use serde_json::json;
 
-use crate::checks::{Check, required};
+use super::could_strand;
+use crate::checks::{Check, Subject, required};
 use crate::document::Read;
 use crate::kinds::{Object, node_pool};
-use crate::model::{Edit, Extent, Impact, Manual, Repair, Violation};
+use crate::model::{CheckId, Dimension, Edit, Impact, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
@@ -19,22 +20,16 @@ pub(super) const SETTING: Setting = Setting::new(
     Form::MapOf(&Form::Either(&[Form::SCALARS, Form::Fields(&[MIN, MAX]), Form::Scalar])),
     "For each node label, the values that a node may have: a list, `{min, max}`, or `absent`.",
 );
+pub(super) static ID: CheckId = CheckId::new("nodepool/requirement-not-allowed", &[Dimension::Strings]);
 
-pub(super) const MANUAL: Manual = Manual {
-    id: "nodepool/requirement-not-allowed",
-    summary: "A NodePool could launch a node whose label is outside `requirements`.",
-    detail: "Requirements on one key intersect, with template labels and legacy aliases, as in Karpenter. \
-        A key that the pool does not mention is unconstrained, and `NotIn` alone leaves it open.",
-    repair: "`add` supplies `In` with the list, or `DoesNotExist`, where the key is unconstrained. \
-        That can replace a running pool's nodes.",
-};
-
+/// The way in which the policy states a label's values.
 enum Wanted {
     Values(List<String>),
     Range,
     Absent,
 }
 
+/// The values that one node label may have.
 struct Limit {
     key: String,
     wanted: Wanted,
@@ -42,12 +37,22 @@ struct Limit {
     allowed: Option<Requirement>,
 }
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let limits: Vec<_> = block.get(&SETTING)?.children().filter_map(Limit::read).collect();
-    Some(Check::new(&MANUAL, move |subject, out| {
-        out.judge_each(&MANUAL, &limits, |limit| limit.judge(subject.object));
-        Ok(())
-    }))
+pub(super) struct AllowedRequirements(Vec<Limit>);
+
+impl AllowedRequirements {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        Some(Self(block.get(&SETTING)?.children().filter_map(Limit::read).collect()))
+    }
+}
+
+impl Check for AllowedRequirements {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        out.each(&self.0, |out, limit| limit.judge(subject, out))
+    }
 }
 
 fn one_of(values: &[String]) -> Requirement {
@@ -82,44 +87,54 @@ impl Limit {
         Some(Self { key, allowed: values.as_fixed().map(one_of), wanted: Wanted::Values(values) })
     }
 
-    fn judge(&self, object: &Object) -> Read<Option<Violation>> {
-        let values = || if let Wanted::Values(values) = &self.wanted { values.resolve(object) } else { Ok(Vec::new()) };
-        let allowed = self
-            .allowed
-            .as_ref()
-            .map_or_else(|| Read::Ok(Cow::Owned(one_of(&values()?))), |fixed| Ok(Cow::Borrowed(fixed)))?;
-        let constraint = node_pool::constraint(object, &self.key)?;
-        if constraint.as_ref().is_some_and(|constraint| allowed.contains(&constraint.values)) {
-            return Ok(None);
+    fn listed_values(&self, object: &Object) -> Read<Vec<String>> {
+        if let Wanted::Values(values) = &self.wanted { values.resolve(object) } else { Ok(Vec::new()) }
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        let object = subject.object;
+        let allowed = match &self.allowed {
+            Some(fixed) => Cow::Borrowed(fixed),
+            None => Cow::Owned(one_of(&self.listed_values(object)?)),
+        };
+        let (entry, beyond) = match node_pool::constraint(object, &self.key)? {
+            Some(constraint) if allowed.contains(&constraint.values) => return Ok(()),
+            Some(constraint) => (Some(constraint.node), constraint.values.without(&allowed)),
+            None => (None, Requirement::anything().without(&allowed)),
+        };
+        let scope = Scope { values: Some(beyond.clone()), ..Scope::key(&self.key) };
+        let field = entry.unwrap_or_else(|| node_pool::node_spec(object).get("requirements"));
+        let violation = out.add(field, scope, move |_| {
+            let key = quoted(&self.key);
+            let message = match entry {
+                Some(_) => format!("a node could have {key} with {beyond}"),
+                None => format!("{key} is unconstrained, so a node could have any value"),
+            };
+            let is_label = entry.is_some_and(|entry| !entry.parent().is_list());
+            let help = match self.wanted {
+                Wanted::Absent if is_label => format!("remove this label, and require {key} with DoesNotExist"),
+                Wanted::Absent => format!("require {key} with DoesNotExist"),
+                _ if is_label => format!("remove this label, or set it within: {allowed}"),
+                Wanted::Range => format!("require {key} with In, Gt or Lt, within: {allowed}"),
+                Wanted::Values(_) => format!("require {key} with In, and only: {allowed}"),
+            };
+            Wording::new(message, help)
+        });
+        violation.replaces_nodes = true;
+        if entry.is_none() {
+            violation.repaired_by(move |_| self.repair(subject));
         }
-        let key = quoted(&self.key);
-        let (help, entry) = match (&self.wanted, values()?) {
-            (Wanted::Absent, _) => {
-                (format!("require {key} with DoesNotExist"), Some(json!({"key": self.key, "operator": "DoesNotExist"})))
-            }
-            (Wanted::Range, _) => (format!("require {key} with In, Gt or Lt, within: {allowed}"), None),
-            (Wanted::Values(_), values) => {
-                let entry = (!values.is_empty()).then(|| json!({"key": self.key, "operator": "In", "values": values}));
-                (format!("require {key} with In, and only: {allowed}"), entry)
-            }
+        Ok(())
+    }
+
+    fn repair(&self, subject: &Subject) -> Read<Option<Repair>> {
+        let values = self.listed_values(subject.object)?;
+        let entry = match self.wanted {
+            Wanted::Absent => json!({"key": self.key, "operator": "DoesNotExist"}),
+            _ if values.is_empty() => return Ok(None),
+            _ => json!({"key": self.key, "operator": "In", "values": values}),
         };
-        let beyond = constraint
-            .as_ref()
-            .map_or_else(Requirement::anything, |constraint| constraint.values.clone())
-            .without(&allowed);
-        let violation = match constraint {
-            Some(constraint) => {
-                Violation::new(&MANUAL, constraint.node, format!("a node could have {key} with {beyond}"), help)
-            }
-            None => {
-                let add = |entry| {
-                    Repair::adding(Impact::Nodes, Edit::Append("/spec/template/spec/requirements".into(), entry))
-                };
-                let message = format!("{key} is unconstrained, so a node could have any value");
-                Violation::new(&MANUAL, node_pool::node_spec(object).get("requirements"), message, help)
-                    .repaired_by(entry.map(add))
-            }
-        };
-        Ok(Some(violation.about(&self.key).extending(Extent::Values(beyond))))
+        let repair = Repair::adding(Impact::Nodes, Edit::Append("/spec/template/spec/requirements".into(), entry));
+        Ok(Some(repair).filter(|repair| !could_strand(subject, &self.key, repair)))
     }
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::checks::{Check, required};
+use crate::checks::{Check, Subject, required};
 use crate::document::{Node, Read};
 use crate::kinds::{Object, node_pool};
-use crate::model::{Edit, Impact, Manual, Repair, Subject, Violation};
+use crate::model::{CheckId, Dimension, Edit, Impact, Name, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting, Templated};
 use crate::values::text::quoted;
 
@@ -19,14 +19,7 @@ pub(super) const SETTING: Setting = Setting::new(
     Form::ListOf(&Form::Fields(&[KEY, VALUE, EFFECT])),
     "Taints that every node must have.",
 );
-
-pub(super) const MANUAL: Manual = Manual {
-    id: "nodepool/taint-missing",
-    summary: "A NodePool lacks a taint of `requiredTaints`, or gives it another value.",
-    detail: "A taint is its key and effect. One in `startupTaints` isolates nothing, so it does not count; \
-        nor is it repeated in `taints`, which would make the pool unready.",
-    repair: "`add` supplies the taint, and `overwrite` corrects its value. Either replaces a running pool's nodes.",
-};
+pub(super) static ID: CheckId = CheckId::new("nodepool/taint-missing", &[Dimension::Strings]);
 
 struct Taint {
     key: String,
@@ -34,12 +27,22 @@ struct Taint {
     effect: String,
 }
 
-pub(super) fn read(block: Field) -> Option<Check> {
-    let taints: Vec<_> = block.get(&SETTING)?.children().filter_map(Taint::read).collect();
-    Some(Check::new(&MANUAL, move |subject, out| {
-        out.judge_each(&MANUAL, &taints, |taint| taint.judge(subject));
-        Ok(())
-    }))
+pub(super) struct RequiredTaints(Vec<Taint>);
+
+impl RequiredTaints {
+    pub(super) fn read(block: Field) -> Option<Self> {
+        Some(Self(block.get(&SETTING)?.children().filter_map(Taint::read).collect()))
+    }
+}
+
+impl Check for RequiredTaints {
+    fn id(&self) -> &CheckId {
+        &ID
+    }
+
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        out.each(&self.0, |out, taint| taint.judge(subject, out))
+    }
 }
 
 impl Taint {
@@ -68,44 +71,53 @@ impl Taint {
         not_found
     }
 
-    fn judge(&self, subject: &Subject) -> Read<Option<Violation>> {
+    fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
         let found = self.find(object, "taints")?;
         let value = self.value.as_ref().map(|value| value.resolve(object)).transpose()?;
         let actual = found.filter(|_| value.is_some()).map(|taint| taint.get("value").text_or_empty()).transpose()?;
         if found.is_some() && actual == value.as_deref().map(String::as_str) {
-            return Ok(None);
+            return Ok(());
         }
-        let value = value.as_deref().map_or("", String::as_str);
-        let wanted = quoted(&format!("{}{}{value}:{}", self.key, if value.is_empty() { "" } else { "=" }, self.effect));
-        let (violation, repair) = if let Some(taint) = found {
-            let message =
-                format!("the taint {} has the value {}", quoted(&self.key), quoted(actual.unwrap_or_default()));
-            let path = format!("{}/value", taint.pointer());
-            // The CRD refuses an empty value.
-            let edit = if value.is_empty() { Edit::Remove(path) } else { Edit::Set(path, value.into()) };
-            let violation = Violation::new(&MANUAL, taint.get("value"), message, format!("make it {wanted}"));
-            (violation, Some(Repair::overwriting(Impact::Nodes, vec![edit])))
-        } else if let Some(startup) = self.find(object, "startupTaints")? {
-            let message = format!("{wanted} is only a startup taint, which isolates nothing");
-            (Violation::new(&MANUAL, startup, message, "move it to spec.template.spec.taints"), None)
-        } else {
-            let taint = match value {
-                "" => json!({"key": self.key, "effect": self.effect}),
-                value => json!({"key": self.key, "value": value, "effect": self.effect}),
+        let value = value.unwrap_or_default();
+        let wanted = Name::quoted_taint(&self.key, &value, &self.effect);
+        let scope =
+            Scope::named(Name::Taint { key: self.key.clone(), value: value.to_string(), effect: self.effect.clone() });
+        let repair = move |_: &Scope| Ok(self.repair(subject, found, &value));
+        let violation = if let Some(taint) = found {
+            let wording = move |_: &_| {
+                let message =
+                    format!("the taint {} has the value {}", quoted(&self.key), quoted(actual.unwrap_or_default()));
+                Wording::new(message, format!("make it {wanted}"))
             };
-            let list = node_pool::node_spec(object).get("taints");
-            let violation = Violation::new(
-                &MANUAL,
-                list,
-                format!("the taint {wanted} is missing"),
-                "add it to spec.template.spec.taints",
-            );
-            (violation, Some(Repair::adding(Impact::Nodes, Edit::Append("/spec/template/spec/taints".into(), taint))))
+            out.add(taint.get("value"), scope, wording).repaired_by(repair)
+        } else if let Some(startup) = self.find(object, "startupTaints")? {
+            out.add(startup, scope, move |_| {
+                let message = format!("{wanted} is only a startup taint, which isolates nothing");
+                Wording::new(message, "move it to spec.template.spec.taints")
+            })
+        } else {
+            let wording = move |_: &_| {
+                Wording::new(format!("the taint {wanted} is missing"), "add it to spec.template.spec.taints")
+            };
+            out.add(node_pool::node_spec(object).get("taints"), scope, wording).repaired_by(repair)
+        };
+        violation.replaces_nodes = true;
+        Ok(())
+    }
+
+    /// `found` is the pool's taint with this key and effect. The CRD refuses an empty value, so that is left out.
+    fn repair(&self, subject: &Subject, found: Option<Node>, value: &str) -> Option<Repair> {
+        let append = |taint| Edit::Append("/spec/template/spec/taints".into(), taint);
+        let edit = match found.map(|taint| format!("{}/value", taint.pointer())) {
+            _ if !required::is_label_value(value) => return None,
+            Some(field) if value.is_empty() => Edit::Remove(field),
+            Some(field) => Edit::Set(field, value.into()),
+            None if value.is_empty() => append(json!({"key": self.key, "effect": self.effect})),
+            None => append(json!({"key": self.key, "value": value, "effect": self.effect})),
         };
         let stored = subject.stored_object().and_then(|stored| self.find(&stored, "taints").ok().flatten());
         let restores = Some(stored.is_some_and(|taint| taint.get("value").written().unwrap_or_default() == value));
-        let repair = repair.filter(|_| required::is_label_value(value)).map(|repair| Repair { restores, ..repair });
-        Ok(Some(violation.about(&self.key).keyed(wanted).repaired_by(repair)))
+        Some(Repair { edits: vec![edit], impact: Impact::Nodes, overwrites: found.is_some(), restores })
     }
 }

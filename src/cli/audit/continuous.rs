@@ -8,9 +8,11 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Args, audit_cluster, cluster_name};
-use crate::cli::{CommandError, Status, live, serve};
+use super::Args;
+use crate::cli::inputs::runtime;
+use crate::cli::{CommandError, Status, serve};
 use crate::cluster::{Api, reports, unpoisoned};
+use crate::offline::audit::audit;
 use crate::policy::{ClusterPolicy, ClusterSet};
 use crate::report::{Report, policy_report};
 use crate::webhook::admin;
@@ -73,19 +75,17 @@ impl Metrics {
 }
 
 pub(super) fn run(args: &Args, interval: Duration) -> Status {
-    let targets = args.live.targets();
+    let targets = args.live.targets(args.policy.cluster.as_deref());
     let ([target], false) = (&targets[..], interval.is_zero()) else {
         return Err(CommandError::Usage("--every audits one context, at an interval of 1s or more".to_owned()));
     };
     let source = args.policy.source();
-    live::runtime()?.block_on(async {
+    runtime()?.block_on(async {
         let api = Api::connect(&target.credentials).await?;
         let load = || {
-            let named = target.cluster.as_deref().or(source.cluster.as_deref());
+            let named = target.cluster.as_deref();
             let policy = source.load_for(if named.is_some() { ClusterSet::Only(named) } else { ClusterSet::All })?;
-            Ok::<_, CommandError>(
-                policy.cluster(cluster_name(&policy, target, source.cluster.as_deref(), Some(&api)))?.clone(),
-            )
+            Ok::<_, CommandError>(policy.cluster(target.cluster_name(&policy, Some(&api)))?.clone())
         };
         let (mut cluster, metrics) = (load()?, Arc::new(Metrics::new()));
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
@@ -111,7 +111,7 @@ pub(super) fn run(args: &Args, interval: Duration) -> Status {
 }
 
 async fn audit_once(api: &Api, cluster: &Arc<ClusterPolicy>, args: &Args, metrics: &Metrics) {
-    let report = audit_cluster(api, cluster, args).await;
+    let report = audit(api, cluster, None, &[]).await;
     // A part of the cluster would look like a cleaner one, so the last whole result stands.
     if let Some(error) = report.errors.first() {
         return metrics.fail(&error.message);
@@ -119,10 +119,7 @@ async fn audit_once(api: &Api, cluster: &Arc<ClusterPolicy>, args: &Args, metric
     metrics.record(&report);
     let contents = policy_report::by_namespace(&report);
     metrics.omitted.set(contents.values().map(|(_, omitted)| *omitted as i64).sum());
-    let writes = match args.write_reports {
-        true => reports::publish(api, &contents).await,
-        false => Ok(None),
-    };
+    let writes = if args.write_reports { reports::publish(api, &contents).await } else { Ok(None) };
     match writes {
         Ok(writes) => {
             metrics.writes.inc_by(writes.unwrap_or(0) as u64);

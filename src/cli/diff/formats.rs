@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{Change, Effect};
 use crate::manifests::Diagnostic;
 use crate::model::Outcome;
-use crate::report::{Entry, markdown_code, problems_as_json};
+use crate::offline::diff::{Change, Effect};
+use crate::report::{Entry, diagnostics_as_json, markdown_code};
 use crate::values::text::{counted, printable};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -23,6 +23,7 @@ impl Effect {
         match self {
             Self::Denied => "newly denied",
             Self::DeniedForMore => "denied for more",
+            Self::DeniedOnUpdate => "denied on its next update",
             Self::NodesReplaced => "nodes replaced",
             Self::Repaired => "newly repaired",
             Self::NoLongerRepaired => "no longer repaired",
@@ -44,7 +45,7 @@ pub(super) fn write(format: Format, changes: &[Change], errors: &[Diagnostic], o
             return writeln!(
                 out,
                 "{:#}",
-                json!({"version": 1, "changes": changes, "errors": problems_as_json(errors)})
+                json!({"version": 1, "changes": changes, "errors": diagnostics_as_json(errors)})
             );
         }
         Format::Text => clusters.into_iter().try_for_each(|changes| text(changes, out))?,
@@ -67,7 +68,7 @@ fn as_json(change: &Change) -> Value {
         let line = entry.position.map(|position| position.line);
         json!({"check": finding.check, "rule": &*finding.rule, "outcome": finding.outcome, "pointer": finding.pointer, "line": line, "message": detail(entry)})
     };
-    let object = change.identity();
+    let object = &change.judged.identity;
     json!({
         "cluster": change.cluster.as_deref(),
         "change": change.effect,
@@ -89,8 +90,8 @@ fn text(changes: &[Change], out: &mut dyn Write) -> io::Result<()> {
             out,
             "  {}: {} ({})",
             change.effect.title(),
-            change.identity().described(),
-            printable(&change.identity().file)
+            change.judged.identity.described(),
+            printable(&change.judged.identity.file)
         )?;
         for entry in &change.judged.entries {
             writeln!(out, "    [{}] {} (rule {})", entry.finding.check, printable(detail(entry)), entry.finding.rule)?;
@@ -107,10 +108,10 @@ fn markdown(changes: &[Change], out: &mut dyn Write) -> io::Result<()> {
     for change in changes {
         for entry in &change.judged.entries {
             let cells = [
-                &change.identity().described(),
-                &*change.identity().file,
+                &change.judged.identity.described(),
+                &*change.judged.identity.file,
                 &entry.finding.rule,
-                &entry.finding.check,
+                &*entry.finding.check,
                 detail(entry),
             ];
             writeln!(out, "| {} | {} |", change.effect.title(), cells.map(markdown_code).join(" | "))?;

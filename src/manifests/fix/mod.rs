@@ -4,14 +4,11 @@ mod block;
 mod flow;
 mod reconcile;
 
-use std::io::Write;
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 
 use serde_json::Value;
 
 use self::reconcile::{Editor, Strategy};
-use super::SourceFile;
 use crate::model::Edit;
 use crate::yaml::{Chunk, Dialect};
 
@@ -72,24 +69,4 @@ pub(crate) fn rewrite(file_text: &str, chunk: Chunk, edits: &[(&str, &Edit)]) ->
         }
     }
     Err(if is_shared { FixError::Shared } else { FixError::Layout })
-}
-
-/// Replaces the file in one step, keeping its encoding, permissions and owner. A link stays a link.
-pub(crate) fn save(file: &SourceFile, text: &str) -> std::io::Result<()> {
-    let path = file.path().ok_or_else(|| std::io::Error::other("it is no file; use --diff"))?.canonicalize()?;
-    let (current, bytes) = (std::fs::read(&path)?, file.encode(text));
-    if current == bytes {
-        return Ok(());
-    }
-    if current != file.encode(&file.text) {
-        return Err(std::io::Error::other("it changed while it was being fixed; run again"));
-    }
-    let metadata = path.metadata()?;
-    let mut temporary = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    temporary.write_all(&bytes)?;
-    // Only root may give a file away. Anyone else's copy becomes theirs, as in an editor.
-    let _ = std::os::unix::fs::fchown(temporary.as_file(), Some(metadata.uid()), Some(metadata.gid()));
-    temporary.as_file().set_permissions(metadata.permissions())?;
-    temporary.as_file().sync_all()?;
-    temporary.persist(&path).map(drop).map_err(|error| error.error)
 }

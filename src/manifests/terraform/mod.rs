@@ -3,23 +3,31 @@
 mod sensitive;
 mod typed;
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 pub(crate) use sensitive::Sensitive;
 
-use super::objects::{FileReader, Planned};
-use super::{Found, Visited};
+use super::documents::FileReader;
+use super::found::Planned;
+use super::{Found, Provenance, Visited};
 use crate::document::{Content, Document, Node};
-use crate::kinds::{Kind, Object};
+use crate::kinds::Kind;
+use crate::values::text::listing;
 use crate::yaml::{self, Dialect};
 
 /// Stands in for a value until the object is built.
 const UNKNOWN: &str = "(known after apply)";
 
+/// kubectl would send a document that has a `kind`, whatever other keys it has.
 pub(super) fn is_terraform(root: Node) -> bool {
-    (root.get("format_version").is_written() && root.get("terraform_version").is_written())
-        || root.get("@module").written().is_some_and(|module| module.ends_with(".ui"))
+    let is_plan_or_state = root.get("format_version").is_written() && root.get("terraform_version").is_written();
+    let is_log = || {
+        root.get("@module").written().is_some_and(|module| module.ends_with(".ui"))
             && root.get("type").written() == Some("version")
+    };
+    !root.get("kind").is_written() && (is_plan_or_state || is_log())
 }
 
 pub(super) fn visit<T: Send>(reader: &FileReader<T>, plan: Node) -> Visited<T> {
@@ -36,20 +44,38 @@ pub(super) fn visit<T: Send>(reader: &FileReader<T>, plan: Node) -> Visited<T> {
     }
     // The list is flat, whatever module a resource is in.
     let deferred = plan.get("deferred_changes").children().map(|deferred| deferred.get("resource_change"));
-    plan.get("resource_changes")
-        .children()
-        .chain(deferred)
-        .map(|resource| visit_resource(reader, plan, resource))
-        .fold(Visited::default(), Visited::then)
+    let (mut visited, mut unread) = (Visited::default(), Vec::new());
+    for resource in plan.get("resource_changes").children().chain(deferred).filter(|resource| stays(*resource)) {
+        match visit_resource(reader, plan, resource) {
+            Some(own) => visited = visited.then(own),
+            None => unread.push(resource.get("type")),
+        }
+    }
+    unread.retain(|name| name.written().is_some_and(|name| name.starts_with("kubernetes_") || name == "helm_release"));
+    if let Some(first) = unread.first() {
+        let names = listing(unread.iter().filter_map(|name| name.written()).collect::<BTreeSet<_>>());
+        let message = format!(
+            "the objects of these resource types are not judged: {names}; `fleetgate audit` sees them once they are applied"
+        );
+        visited.notices.push(reader.diagnostic(first.span().start, message));
+    }
+    visited
 }
 
-fn visit_resource<T: Send>(reader: &FileReader<T>, plan: Node, resource: Node) -> Visited<T> {
+fn does(resource: Node, action: &str) -> bool {
+    resource.at(&["change", "actions"]).children().any(|listed| listed.written() == Some(action))
+}
+
+/// Whether it is a managed resource that exists after the apply.
+fn stays(resource: Node) -> bool {
+    resource.get("mode").written() != Some("data")
+        && ["create", "update", "no-op"].into_iter().any(|action| does(resource, action))
+}
+
+/// `None` for a resource of a type that is not read.
+fn visit_resource<T: Send>(reader: &FileReader<T>, plan: Node, resource: Node) -> Option<Visited<T>> {
     let (change, address) = (resource.get("change"), resource.get("address"));
-    let does = |action| change.get("actions").children().any(|listed| listed.written() == Some(action));
     let resource_type = resource.get("type").written().unwrap_or_default();
-    if resource.get("mode").written() == Some("data") || !["create", "update", "no-op"].into_iter().any(does) {
-        return Visited::default();
-    }
     let mut after = change.get("after").to_value();
     mark_unknown(&mut after, change.get("after_unknown"));
     if let Some(class) = after.pointer_mut("/spec/0/ingress_class_name").filter(|class| **class == UNKNOWN)
@@ -58,25 +84,25 @@ fn visit_resource<T: Send>(reader: &FileReader<T>, plan: Node, resource: Node) -
         *class = Value::Null;
     }
     let (span, source) = (address.span(), address.written().unwrap_or_default());
-    let planned = match manifest(resource_type, &after) {
-        None => return Visited::default(),
-        Some(Ok(planned)) => planned,
-        Some(Err(cause)) => return reader.error(span.start, format!("{source}: {cause}")),
+    let planned = match manifest(resource_type, &after)? {
+        Ok(planned) => planned,
+        Err(cause) => return Some(reader.error(span.start, format!("{source}: {cause}"))),
     };
     let field = |key| planned.get(key).and_then(Value::as_str).filter(|text| *text != UNKNOWN);
     let (Some(version), Some(kind)) = (field("apiVersion"), field("kind")) else {
-        let problem = reader.problem(span.start, "cannot be decided: the manifest is known only after apply");
-        return Visited { unknown: vec![(problem, source.to_owned())], ..Visited::default() };
+        let diagnostic = reader.diagnostic(span.start, "cannot be decided: the manifest is known only after apply");
+        return Some(Visited { unknown: vec![(diagnostic, source.to_owned())], ..Visited::default() });
     };
     let mut document = Document::from_value(&planned);
     document.rewrite_texts(|_, text| (text == UNKNOWN).then(|| Content::Unknown(UNKNOWN.into())));
     // A replacement creates the object anew.
-    let prior = (!does("create")).then(|| manifest(resource_type, &change.get("before").to_value())?.ok()).flatten();
+    let prior =
+        (!does(resource, "create")).then(|| manifest(resource_type, &change.get("before").to_value())?.ok()).flatten();
     let prior = prior.as_ref().map(Document::from_value);
     let sensitive = Sensitive::new(resource_type, change, document.root());
-    let planned = Some(Planned { span, prior: prior.as_ref().map(Document::root), sensitive });
-    let object = Object::described(document.root(), Kind::of(version, kind), reader.reading.namespace.as_deref());
-    reader.offer(Found { object, file: reader.file, lines: reader.lines, source: Some(source), home: None, planned })
+    let provenance = Provenance::Plan(Planned { address, prior: prior.as_ref().map(Document::root), sensitive });
+    let object = reader.placed(document.root(), Kind::of(version, kind));
+    Some(reader.offer(&Found { object, file: reader.file, lines: reader.lines, provenance }))
 }
 
 fn mark_unknown(value: &mut Value, unknown: Node) {

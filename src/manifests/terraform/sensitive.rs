@@ -9,6 +9,7 @@ use crate::yaml::{self, Dialect};
 
 const WITHHELD: &str = "(sensitive)";
 
+/// The values of a planned object that its plan marks as sensitive.
 #[derive(Default)]
 pub(crate) struct Sensitive {
     texts: HashSet<String>,
@@ -74,7 +75,7 @@ impl Sensitive {
         if self.pointers.iter().any(is_related) || self.texts.iter().any(|text| said.contains(&text.to_lowercase())) {
             finding.message = format!("{} The values are sensitive, and withheld.", summary);
             finding.help = format!("run `fleetgate explain {}`", finding.check);
-            (finding.key, finding.repair, finding.patch) = (finding.pointer.clone(), None, None);
+            (finding.is_withheld, finding.repair, finding.patch) = (true, None, None);
         }
     }
 }

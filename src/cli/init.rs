@@ -1,0 +1,65 @@
+//! `fleetgate init`.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use super::inputs::{LiveArgs, ReadArgs, runtime};
+use super::{CommandError, Status, output};
+use crate::kinds::Kind;
+use crate::manifests::{Inputs, save};
+use crate::offline::{init, live};
+use crate::policy::STARTER;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The file to write, which must not exist; - prints the policy
+    #[arg(long, short, value_name = "FILE", default_value = "fleetgate.yaml")]
+    output: PathBuf,
+    #[command(flatten)]
+    read: ReadArgs,
+    #[command(flatten)]
+    live: LiveArgs,
+    /// Files and folders of manifests. With none, and no --context or --kubeconfig, it writes the starter policy
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+pub(super) fn run(args: &Args) -> Status {
+    let (text, status) =
+        if args.paths.is_empty() && !args.live.is_given() { (STARTER.to_owned(), 0) } else { infer(args)? };
+    if args.output.as_os_str() == "-" {
+        return output::plain(|out| out.write_all(text.as_bytes())).map(|()| status);
+    }
+    let path = args.output.display();
+    save::create(&args.output, &text).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => {
+            CommandError::Usage(format!("{path} exists, and is left as it is; choose another with --output"))
+        }
+        _ => CommandError::Usage(format!("cannot write {path}: {error}")),
+    })?;
+    output::note("note", &format!("wrote {path}; try it with `fleetgate check --policy {path} PATH`"));
+    Ok(status)
+}
+
+fn infer(args: &Args) -> Result<(String, u8), CommandError> {
+    let mut session = args.read.session(Vec::new(), &args.paths);
+    session.reading.kinds = Kind::primary().collect();
+    session.learn(&Inputs::default(), None)?;
+    for target in args.live.targets(None).iter().filter(|_| args.live.is_given()) {
+        let listed = runtime()?.block_on(async {
+            let (api, kinds) = (target.connect().await?, session.reading.kinds.clone());
+            Ok::<_, CommandError>(live::snapshot(&api, Vec::new(), kinds, args.read.namespace.as_deref()).await.inputs)
+        })?;
+        if !listed.errors.is_empty() {
+            return Err(listed.errors.into());
+        }
+        session.inputs.files.extend(listed.files);
+    }
+    let inference = init::infer(session)?;
+    if inference.object_count == 0 && !inference.errors.is_empty() {
+        return Err(inference.errors.into());
+    }
+    output::diagnostics(&inference.errors, &inference.notices);
+    inference.summary.iter().for_each(|sentence| output::note("note", sentence));
+    Ok((inference.text, if inference.errors.is_empty() { 0 } else { 2 }))
+}

@@ -1,0 +1,144 @@
+//! The AWS load balancer controller.
+
+use std::collections::BTreeMap;
+
+use crate::document::{Document, Node, Read};
+use crate::kinds::annotations::{comma_list, is_filled, is_true, written_text};
+use crate::values::text::quoted;
+use crate::values::{Addresses, Cidr, Host, Ports, Protocol};
+use crate::views::{Admitted, Openness};
+
+const LISTEN_PORTS: &str = "alb.ingress.kubernetes.io/listen-ports";
+const CERTIFICATE_ARN: &str = "alb.ingress.kubernetes.io/certificate-arn";
+const CREATE_CERTIFICATE: &str = "alb.ingress.kubernetes.io/create-acm-cert";
+const SSL_REDIRECT: &str = "alb.ingress.kubernetes.io/ssl-redirect";
+const INBOUND_CIDRS: &str = "alb.ingress.kubernetes.io/inbound-cidrs";
+const SECURITY_GROUPS: &str = "alb.ingress.kubernetes.io/security-groups";
+const PREFIX_LISTS: &str = "alb.ingress.kubernetes.io/security-group-prefix-lists";
+/// The name of a backend's Service follows it.
+pub(crate) const CONDITIONS: &str = "alb.ingress.kubernetes.io/conditions.";
+
+/// The ports on which a balancer listens. `spec.tls` has no say in them.
+struct Listeners {
+    http: Ports,
+    https: Ports,
+}
+
+impl Listeners {
+    fn of(annotations: Node) -> Read<Self> {
+        let field = annotations.get(LISTEN_PORTS);
+        let Some(text) = field.text()? else {
+            let has_certificate = comma_list(annotations.get(CERTIFICATE_ARN))?.next().is_some()
+                || is_true(annotations.get(CREATE_CERTIFICATE))?;
+            if has_certificate {
+                return Ok(Self { http: Ports::default(), https: Protocol::Tcp.range(443, 443) });
+            }
+            return Ok(Self { http: Protocol::Tcp.range(80, 80), https: Ports::default() });
+        };
+        let malformed = || field.malformed("is no list of listeners", r#"write JSON such as [{"HTTPS": 443}]"#);
+        let entries: Vec<BTreeMap<String, u16>> = serde_json::from_str(text).map_err(|_| malformed())?;
+        let (mut http, mut https) = (Vec::new(), Vec::new());
+        for (protocol, port) in entries.iter().flatten() {
+            match protocol.as_str() {
+                "HTTP" => http.extend(Protocol::Tcp.range(*port, *port).iter()),
+                "HTTPS" => https.extend(Protocol::Tcp.range(*port, *port).iter()),
+                _ => return Err(malformed()),
+            }
+        }
+        if http.is_empty() && https.is_empty() {
+            return Err(malformed());
+        }
+        let http = Ports::from_iter(http);
+        Ok(Self { https: Ports::from_iter(https).without(&http), http })
+    }
+}
+
+/// The ports on which the balancer serves plain HTTP, with the annotation that lists them.
+pub(crate) fn plain_ports(annotations: Node<'_>) -> Read<(Ports, Node<'_>)> {
+    let Listeners { mut http, https } = Listeners::of(annotations)?;
+    if !http.is_empty() && !https.is_empty() {
+        let target = annotations.get(SSL_REDIRECT).text_or_empty()?.parse();
+        if target.is_ok_and(|port| https.contains(&Protocol::Tcp.range(port, port))) {
+            http = Ports::default();
+        }
+    }
+    Ok((http, annotations.get(LISTEN_PORTS)))
+}
+
+/// The clients that the balancer admits. Beside them may come the gap of an item that cannot be read.
+pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
+    let list = annotations.get(INBOUND_CIDRS);
+    let ports =
+        Listeners::of(annotations).map_or_else(|_| Protocol::Tcp.every_port(), |own| own.http.union(&own.https));
+    let admitted =
+        |node, addresses, openness| Ok(Admitted { node, addresses, ports, openness, list_key: INBOUND_CIDRS });
+    let groups = [SECURITY_GROUPS, PREFIX_LISTS].map(|key| annotations.get(key));
+    if let Some(setting) = groups.into_iter().find(|setting| is_filled(*setting)) {
+        return Ok(vec![admitted(setting, Addresses::all(), Openness::Voided(list))]);
+    }
+    let (mut blocks, mut gap) = (Vec::new(), None);
+    for item in comma_list(list)? {
+        let block = item.and_then(|item| match Cidr::parse(item) {
+            Cidr::Valid(block) => Ok(block),
+            _ => {
+                Err(list.malformed(format!("{} is not a plain CIDR", quoted(item)), "list CIDRs, with commas between"))
+            }
+        });
+        match block {
+            Ok(block) => blocks.push(block),
+            Err(first) => gap = gap.or(Some(Err(first))),
+        }
+    }
+    if blocks.is_empty() && gap.is_none() {
+        return Ok(vec![admitted(list, Addresses::all(), Openness::NoList)]);
+    }
+    Ok(gap.into_iter().chain([admitted(list, blocks.into_iter().collect(), Openness::Listed)]).collect())
+}
+
+/// The hosts and paths that a `conditions.NAME` annotation adds to each rule whose backend is NAME.
+#[derive(Default)]
+pub(crate) struct Conditions {
+    pub(crate) hosts: Vec<Host<'static>>,
+    /// The path patterns as one text, since many rules may share them. It is empty if there are none.
+    pub(crate) paths: String,
+    /// Whether only those hosts reach a rule that has no host of its own.
+    pub(crate) limits_hosts: bool,
+}
+
+impl Conditions {
+    pub(crate) fn read(annotation: Node) -> Read<Self> {
+        let remedy =
+            r#"write JSON such as [{"field": "host-header", "hostHeaderConfig": {"values": ["a.example.com"]}}]"#;
+        let document = Document::from_json(written_text(annotation)?).ok().filter(|document| document.root().is_list());
+        let Some(document) = document else {
+            annotation.text()?;
+            return Err(annotation.malformed("is no list of conditions", remedy));
+        };
+        let mut all = Self::default();
+        for condition in document.root().children() {
+            let known_hosts = all.hosts.len();
+            for config in members(condition, "HOSTHEADERCONFIG") {
+                // A placeholder in some other kind of condition hides no host.
+                annotation.text()?;
+                all.hosts.extend(texts(config, "VALUES").map(|value| Host::glob(value).to_static()));
+                all.hosts.extend(texts(config, "REGEXVALUES").map(Host::opaque));
+            }
+            for config in members(condition, "PATHPATTERNCONFIG") {
+                all.paths
+                    .extend(texts(config, "VALUES").chain(texts(config, "REGEXVALUES")).flat_map(|text| [text, "\n"]));
+            }
+            let field = members(condition, "FIELD").filter_map(Node::written).last();
+            all.limits_hosts |= field == Some("host-header") && all.hosts.len() > known_hosts;
+        }
+        Ok(all)
+    }
+}
+
+/// Go's JSON decoder takes a key in any case, and merges the maps of a key that is repeated.
+fn members<'a>(map: Node<'a>, upper_case_key: &'static str) -> impl Iterator<Item = Node<'a>> {
+    map.children().filter(move |member| member.key().to_uppercase() == upper_case_key)
+}
+
+fn texts<'a>(map: Node<'a>, upper_case_key: &'static str) -> impl Iterator<Item = &'a str> {
+    members(map, upper_case_key).flat_map(Node::children).filter_map(Node::written)
+}

@@ -1,0 +1,125 @@
+//! ingress-nginx.
+
+use crate::document::{Node, Read};
+use crate::kinds::annotations::{comma_items, comma_list, flag, is_filled, is_true, written_text};
+use crate::kinds::mentions::Mentions;
+use crate::values::text::quoted;
+use crate::values::{Addresses, Cidr, Depth, Host, Protocol};
+use crate::views::{Admitted, Openness};
+
+const PREFIX: &str = "nginx.ingress.kubernetes.io/";
+pub(crate) const SERVER_ALIAS: &str = "nginx.ingress.kubernetes.io/server-alias";
+pub(crate) const WWW_REDIRECT: &str = "nginx.ingress.kubernetes.io/from-to-www-redirect";
+const CANARY: &str = "nginx.ingress.kubernetes.io/canary";
+const SSL_REDIRECT: &str = "nginx.ingress.kubernetes.io/ssl-redirect";
+const FORCE_SSL_REDIRECT: &str = "nginx.ingress.kubernetes.io/force-ssl-redirect";
+const USE_REGEX: &str = "nginx.ingress.kubernetes.io/use-regex";
+const REWRITE_TARGET: &str = "nginx.ingress.kubernetes.io/rewrite-target";
+const ALLOWLIST: &str = "nginx.ingress.kubernetes.io/allowlist-source-range";
+const WHITELIST: &str = "nginx.ingress.kubernetes.io/whitelist-source-range";
+const SSL_PASSTHROUGH: &str = "nginx.ingress.kubernetes.io/ssl-passthrough";
+const SATISFY: &str = "nginx.ingress.kubernetes.io/satisfy";
+const CUSTOM_ERRORS: &str = "nginx.ingress.kubernetes.io/custom-http-errors";
+const DEFAULT_BACKEND: &str = "nginx.ingress.kubernetes.io/default-backend";
+
+/// An alias becomes part of nginx's `server_name`, so spaces separate names too, and a wildcard spans dots.
+pub(crate) fn add_aliases<'a>(annotation: Node<'a>, all: &mut Mentions<'a>) {
+    all.each(comma_list(annotation), |all, item| {
+        for alias in item?.split_whitespace() {
+            if alias.contains(['~', '\\', '^', '$', '(', '[']) {
+                all.add_served(annotation, Some(Host::opaque(alias)));
+            } else if let Some(zone) = alias.strip_prefix('.') {
+                // `.example.com` is both `example.com` and `*.example.com`.
+                all.add_served(annotation, Some(Host::glob(zone)));
+                all.add_served(annotation, Some(Host::glob(&format!("*{alias}")).to_static()));
+            } else {
+                all.add_served(annotation, Some(Host::glob(alias)));
+            }
+        }
+        Ok(())
+    });
+}
+
+/// The name with, or without, `www.`, on which `from-to-www-redirect` answers too.
+pub(crate) fn www_twin(host: &Host, redirect: Node) -> Read<Option<Host<'static>>> {
+    if host.is_wildcard() || !is_true(redirect)? {
+        return Ok(None);
+    }
+    let twin = host.name().strip_prefix("www.").map_or_else(|| format!("www.{}", host.name()), str::to_owned);
+    Ok(Some(Host::new(&twin, Depth::OneLabel).to_static()))
+}
+
+/// A canary takes its TLS and its list of clients from the main Ingress for the same host and path.
+pub(crate) fn is_canary(annotations: Node) -> Read<bool> {
+    is_true(annotations.get(CANARY))
+}
+
+pub(crate) fn has_regex_paths(annotations: Node) -> bool {
+    is_filled(annotations.get(REWRITE_TARGET)) || !matches!(is_true(annotations.get(USE_REGEX)), Ok(false))
+}
+
+/// The annotation that keeps plain HTTP open beside HTTPS. nginx otherwise redirects a host that has TLS.
+pub(crate) fn disabled_redirect(annotations: Node<'_>) -> Read<Option<Node<'_>>> {
+    let field = annotations.get(SSL_REDIRECT);
+    if !field.is_written() || is_true(annotations.get(FORCE_SSL_REDIRECT))? {
+        return Ok(None);
+    }
+    Ok((flag(field)? == Some(false)).then_some(field))
+}
+
+/// The clients that nginx admits. Beside them may come the gap of a list that has a placeholder.
+pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
+    let newer = annotations.get(ALLOWLIST);
+    let list = if written_text(newer)?.is_empty() { annotations.get(WHITELIST) } else { newer };
+    let ports = Protocol::Tcp.range(80, 80).union(&Protocol::Tcp.range(443, 443));
+    let admitted = |node, addresses, openness| Ok(Admitted { node, addresses, ports, openness, list_key: ALLOWLIST });
+    let has_list = !written_text(list)?.is_empty();
+    if let Some(setting) = voiding_setting(annotations, has_list)? {
+        return Ok(vec![admitted(setting, Addresses::all(), Openness::Voided(list))]);
+    }
+    if !has_list {
+        return Ok(vec![admitted(list, Addresses::all(), Openness::NoList)]);
+    }
+    let (mut blocks, mut unknown) = (Vec::new(), None);
+    for item in comma_items(list)? {
+        match item.map(|item| (item, Cidr::parse_or_address(item))) {
+            Ok((_, Cidr::Valid(block))) => blocks.push(block),
+            // nginx closes the location to everyone, so the other items admit nobody.
+            Ok(("", _)) => {
+                return Err(list.malformed("has an empty item, so nginx refuses everyone", "remove the comma"));
+            }
+            Ok((item, _)) => {
+                let message = format!("{} is not a plain CIDR", quoted(item));
+                return Err(list.malformed(message, "list CIDRs, with commas between"));
+            }
+            Err(gap) => unknown = Some(Err(gap)),
+        }
+    }
+    Ok(unknown.into_iter().chain([admitted(list, blocks.into_iter().collect(), Openness::Listed)]).collect())
+}
+
+/// An annotation that lets in the clients whom the list refuses.
+fn voiding_setting(annotations: Node<'_>, has_list: bool) -> Read<Option<Node<'_>>> {
+    let (passthrough, satisfy) = (annotations.get(SSL_PASSTHROUGH), annotations.get(SATISFY));
+    if is_true(passthrough)? {
+        return Ok(Some(passthrough));
+    }
+    if satisfy.text_or_empty()?.trim() == "any" {
+        return Ok(Some(satisfy));
+    }
+    if !has_list {
+        return Ok(None);
+    }
+    // The error page for a refused client then comes from a backend of the author's choice.
+    let errors = annotations.get(CUSTOM_ERRORS);
+    if is_filled(annotations.get(DEFAULT_BACKEND)) {
+        for code in comma_list(errors)? {
+            if code?.parse() == Ok(403) {
+                return Ok(Some(errors));
+            }
+        }
+    }
+    // A snippet is nginx configuration, and can say `allow all` or add a location.
+    let is_snippet = |entry: &Node| entry.key().starts_with(PREFIX) && entry.key().ends_with("-snippet");
+    Ok(annotations.children().filter(is_snippet).find(|snippet| is_filled(*snippet)))
+}

@@ -1,0 +1,171 @@
+//! The hosts and paths that an Ingress serves, as its controllers read its rules.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::{classes, controllers, default_backend, paths};
+use crate::document::{Node, Read};
+use crate::kinds::controllers::alb::{self, Conditions};
+use crate::kinds::controllers::{Controller, nginx};
+use crate::kinds::mentions::{Mentions, host_in};
+use crate::values::{Depth, Host};
+use crate::views::{Body, Mention, Path, PathMatch, Site};
+
+/// The rules of an Ingress, with the ALB conditions that change them.
+pub(super) struct Routes<'a> {
+    body: Body<'a>,
+    /// The annotation and its content, by the name of the backend that it is for.
+    conditions: BTreeMap<&'a str, (Node<'a>, Read<Conditions>)>,
+}
+
+/// It was `serviceName` before v1.
+fn backend_name(path: Node<'_>) -> Node<'_> {
+    let name = path.at(&["backend", "service", "name"]);
+    if name.is_written() { name } else { path.at(&["backend", "serviceName"]) }
+}
+
+impl<'a> Routes<'a> {
+    pub(super) fn of(body: Body<'a>) -> Self {
+        let named = |annotation: Node<'a>| Some((annotation.key().strip_prefix(alb::CONDITIONS)?, annotation));
+        let mut annotations: Vec<_> = body.annotations.children().filter_map(named).collect();
+        if !annotations.is_empty() {
+            // They count wherever an ALB may serve the Ingress, as it may one with no class.
+            let is_nginx =
+                |class: &&str| !class.is_empty() && Controller::of(class, body.controllers) == Controller::Nginx;
+            let is_ignored = classes(body).names().is_ok_and(|names| names.iter().all(is_nginx));
+            let backends = || body.spec.get("rules").children().flat_map(paths).map(backend_name);
+            let names: HashSet<_> = backends().filter_map(Node::written).collect();
+            let may_be_any = backends().any(Node::is_unknown);
+            annotations.retain(|(name, _)| !is_ignored && (may_be_any || names.contains(name)));
+        }
+        let read = |(name, annotation)| (name, (annotation, Conditions::read(annotation)));
+        Self { body, conditions: annotations.into_iter().map(read).collect() }
+    }
+
+    fn conditions_of(&self, path: Node) -> Option<&Conditions> {
+        self.conditions.get(backend_name(path).written()?)?.1.as_ref().ok()
+    }
+
+    fn is_alb_alone(&self) -> bool {
+        controllers(self.body).is_ok_and(|all| all.iter().all(|controller| *controller == Controller::Alb))
+    }
+
+    fn limits_hosts(&self, path: Node) -> bool {
+        self.conditions_of(path).is_some_and(|conditions| conditions.limits_hosts) && self.is_alb_alone()
+    }
+
+    /// Whether a rule with no host of its own is reached only through the hosts of its conditions.
+    pub(super) fn is_limited(&self, rule: Node) -> bool {
+        !self.conditions.is_empty() && !paths(rule).is_empty() && paths(rule).all(|path| self.limits_hosts(path))
+    }
+
+    /// A rule's wildcard spans dots on an ALB, and is one label elsewhere.
+    pub(super) fn rule_host(&self, field: Node<'a>) -> Read<Mention<'a>> {
+        let mut mention =
+            Mention { node: field, host: host_in(field, Depth::OneLabel)?, is_served: true, depth_gap: None };
+        if mention.host.as_ref().is_some_and(Host::is_wildcard) {
+            match controllers(self.body) {
+                Ok(all) if all.contains(&Controller::Alb) => mention.host = host_in(field, Depth::Any)?,
+                Ok(_) => {}
+                Err(gap) => mention.depth_gap = Some(gap),
+            }
+        }
+        Ok(mention)
+    }
+
+    /// The hosts of its rules, its default backend and its conditions.
+    pub(super) fn hosts(&self) -> Mentions<'a> {
+        let (mut all, redirect) = (Mentions::default(), self.body.annotations.get(nginx::WWW_REDIRECT));
+        all.each(self.body.spec.get("rules").items(), |all, rule| {
+            let mention = self.rule_host(rule.get("host"))?;
+            let twin = mention.host.as_ref().map(|host| nginx::www_twin(host, redirect));
+            if mention.host.is_some() || !self.is_limited(rule) {
+                all.0.push(Ok(mention));
+            }
+            if let Some(twin) = twin.transpose()?.flatten() {
+                all.add_served(redirect, Some(twin));
+            }
+            Ok(())
+        });
+        all.each(default_backend(self.body.spec).map(Option::into_iter), |all, backend| {
+            all.add_served(backend, None);
+            Ok(())
+        });
+        self.add_condition_hosts(&mut all);
+        all
+    }
+
+    pub(super) fn add_condition_hosts(&self, all: &mut Mentions<'a>) {
+        for (annotation, conditions) in self.conditions.values() {
+            match conditions {
+                Ok(read) => read.hosts.iter().for_each(|host| all.add_served(*annotation, Some(host.clone()))),
+                Err(gap) => all.0.push(Err(gap.clone())),
+            }
+        }
+    }
+
+    /// A host that cannot be read stands for any, and is the same only as its own text.
+    pub(super) fn sites(&self) -> Vec<Site> {
+        let annotations = self.body.annotations;
+        let has_regex_paths = nginx::has_regex_paths(annotations) && !self.is_alb_alone();
+        let unreadable = |field: Node| Site::of(Some(&Host::opaque(&field.to_value().to_string())));
+        let (mut sites, mut every_path) = (Vec::new(), Vec::new());
+        let mut by_backend = HashMap::<&str, Vec<Path>>::new();
+        for rule in self.body.spec.get("rules").children() {
+            let field = rule.get("host");
+            let site = self.rule_host(field).map_or_else(|_| unreadable(field), |own| Site::of(own.host.as_ref()));
+            let mut own_paths = Vec::new();
+            for path in paths(rule) {
+                let read = read_path(path, has_regex_paths);
+                by_backend.entry(backend_name(path).written().unwrap_or_default()).or_default().push(read);
+                if site.host.is_some() || !self.limits_hosts(path) {
+                    own_paths.push(read);
+                    own_paths.extend(self.conditions_of(path).and_then(added_paths));
+                }
+            }
+            let redirect = annotations.get(nginx::WWW_REDIRECT);
+            match site.host.as_ref().map(|host| nginx::www_twin(host, redirect)) {
+                Some(Ok(Some(twin))) => sites.push(Site::of(Some(&twin))),
+                Some(Err(_)) => sites.push(unreadable(redirect)),
+                _ => {}
+            }
+            every_path.extend(&own_paths);
+            if site.host.is_some() || !self.is_limited(rule) {
+                sites.push(Site { paths: Site::paths(own_paths), ..site });
+            }
+        }
+        if !matches!(default_backend(self.body.spec), Ok(None)) {
+            sites.push(Site { paths: Site::paths([("", PathMatch::Pattern)]), ..Site::of(None) });
+        }
+        for (name, (annotation, conditions)) in &self.conditions {
+            let Ok(conditions) = conditions else {
+                sites.push(unreadable(*annotation));
+                continue;
+            };
+            let paths = Site::paths(by_backend.remove(name).into_iter().flatten().chain(added_paths(conditions)));
+            sites.extend(conditions.hosts.iter().map(|host| Site { paths: paths.clone(), ..Site::of(Some(host)) }));
+        }
+        // An alias serves the paths of every rule.
+        let (alias, paths, mut aliases) =
+            (annotations.get(nginx::SERVER_ALIAS), Site::paths(every_path), Mentions::default());
+        nginx::add_aliases(alias, &mut aliases);
+        for mention in aliases.0 {
+            let site = mention.map_or_else(|_| unreadable(alias), |mention| Site::of(mention.host.as_ref()));
+            sites.push(Site { paths: paths.clone(), ..site });
+        }
+        sites
+    }
+}
+
+fn added_paths(conditions: &Conditions) -> Option<Path<'_>> {
+    (!conditions.paths.is_empty()).then_some((&conditions.paths, PathMatch::Pattern))
+}
+
+fn read_path(path: Node<'_>, is_regex: bool) -> Path<'_> {
+    let matching = match path.get("pathType").written() {
+        _ if is_regex => PathMatch::Pattern,
+        Some("Exact") => PathMatch::Exact,
+        Some("Prefix") => PathMatch::Prefix,
+        _ => PathMatch::ControllerSpecific,
+    };
+    (path.get("path").written().unwrap_or_default(), matching)
+}

@@ -1,0 +1,65 @@
+//! Collecting the hosts that an object names.
+
+use super::controllers::{cert_manager, external_dns, nginx};
+use crate::document::{Node, Read};
+use crate::values::{Depth, Host};
+use crate::views::{Body, Mention};
+
+/// The hosts that were found so far. A field that cannot be read is kept as a gap, and hides no other.
+#[derive(Default)]
+pub(super) struct Mentions<'a>(pub(super) Vec<Read<Mention<'a>>>);
+
+impl<'a> Mentions<'a> {
+    /// Adds a host that the object names and does not answer on. `None` is the catch-all.
+    pub(super) fn add_named(&mut self, node: Node<'a>, host: Option<Host<'a>>) {
+        self.0.push(Ok(Mention { node, host, is_served: false, depth_gap: None }));
+    }
+
+    pub(super) fn add_served(&mut self, node: Node<'a>, host: Option<Host<'a>>) {
+        self.0.push(Ok(Mention { node, host, is_served: true, depth_gap: None }));
+    }
+
+    pub(super) fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Read<()>) {
+        if let Err(gap) = read(self) {
+            self.0.push(Err(gap));
+        }
+    }
+
+    pub(super) fn each<T>(&mut self, items: Read<impl Iterator<Item = T>>, read: impl Fn(&mut Self, T) -> Read<()>) {
+        match items {
+            Ok(items) => items.for_each(|item| self.attempt(|all| read(all, item))),
+            Err(gap) => self.0.push(Err(gap)),
+        }
+    }
+
+    /// Adds the host in a field, unless the field is empty.
+    pub(super) fn add_field(&mut self, field: Node<'a>, depth: Depth) -> Read<()> {
+        if let Some(host) = host_in(field, depth)? {
+            self.add_named(field, Some(host));
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_list(&mut self, list: Node<'a>, depth: Depth) {
+        self.each(list.items(), |all, field| all.add_field(field, depth));
+    }
+
+    /// Adds the hosts that controllers take from annotations, and ends the list.
+    pub(super) fn with_annotations(mut self, body: Body<'a>, depth: Depth) -> Vec<Read<Mention<'a>>> {
+        self.each(body.annotations.entries(), |all, annotation| {
+            match annotation.key() {
+                nginx::SERVER_ALIAS => nginx::add_aliases(annotation, all),
+                key if external_dns::HOSTNAMES.contains(&key) => external_dns::add_names(annotation, depth, all),
+                key if cert_manager::HOST_ANNOTATIONS.contains(&key) => cert_manager::add_names(annotation, depth, all),
+                _ => {}
+            }
+            Ok(())
+        });
+        self.0
+    }
+}
+
+/// `None` if the field is empty or absent.
+pub(super) fn host_in(field: Node<'_>, depth: Depth) -> Read<Option<Host<'_>>> {
+    Ok(field.text()?.filter(|name| !name.is_empty()).map(|name| Host::new(name, depth)))
+}

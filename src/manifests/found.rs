@@ -1,0 +1,187 @@
+//! An object with its provenance, and the results of visiting many.
+
+use serde::Serialize;
+
+use super::terraform::Sensitive;
+use super::{Diagnostic, SourceFile, placeholders};
+use crate::document::{Node, Span};
+use crate::kinds::Object;
+use crate::yaml::{Chunk, Lines, Position};
+
+/// An object that was found in an input.
+pub(crate) struct Found<'a> {
+    pub(crate) object: Object<'a>,
+    pub(crate) file: &'a SourceFile,
+    pub(crate) lines: &'a Lines<'a>,
+    pub(crate) provenance: Provenance<'a>,
+}
+
+/// Where an object came from.
+pub(crate) enum Provenance<'a> {
+    File(Written<'a>),
+    /// It is in the output of Helm, which names its template.
+    Rendered(Written<'a>, &'a str),
+    Plan(Planned<'a>),
+    Cluster,
+}
+
+/// An object's text in its file.
+#[derive(Clone, Copy)]
+pub(crate) struct Written<'a> {
+    pub(crate) document: Chunk<'a>,
+    /// The object within that document, which may be a list of many.
+    pub(crate) node: Node<'a>,
+}
+
+/// What a Terraform plan says of an object.
+pub(crate) struct Planned<'a> {
+    /// The field with its resource's address.
+    pub(crate) address: Node<'a>,
+    /// The object that it replaces.
+    pub(crate) prior: Option<Node<'a>>,
+    pub(crate) sensitive: Sensitive,
+}
+
+impl<'a> Provenance<'a> {
+    /// The text to show for a JSON pointer. That is its nearest parent, if the field is absent.
+    pub(crate) fn locate(&self, pointer: &str) -> Option<Span> {
+        match self {
+            Self::File(written) | Self::Rendered(written, _) => Some(written.node.follow(pointer).span()),
+            Self::Plan(planned) => Some(planned.address.span()),
+            Self::Cluster => None,
+        }
+    }
+
+    /// The text into which a repair can be written, or why there is none.
+    pub(crate) fn editable(&self) -> Result<Written<'a>, &'static str> {
+        match self {
+            Self::File(written) | Self::Rendered(written, _) => {
+                let root = written.node.lineage().last().unwrap_or(written.node).parent();
+                if root.get("sops").is_map() {
+                    Err("SOPS signs this file; make the change with `sops edit`")
+                } else {
+                    Ok(*written)
+                }
+            }
+            Self::Plan(_) => Err("a Terraform plan is no source; change the configuration"),
+            Self::Cluster => Err("it is stored in a cluster; change its source"),
+        }
+    }
+
+    /// The Helm template or the Terraform address behind the object.
+    pub(crate) fn source(&self) -> Option<&'a str> {
+        match self {
+            Self::Rendered(_, template) => Some(template),
+            Self::Plan(planned) => planned.address.written(),
+            Self::File(_) | Self::Cluster => None,
+        }
+    }
+
+    pub(crate) fn planned(&self) -> Option<&Planned<'a>> {
+        if let Self::Plan(planned) = self { Some(planned) } else { None }
+    }
+}
+
+impl Found<'_> {
+    pub(crate) fn position(&self, pointer: &str) -> Option<Position> {
+        self.provenance.locate(pointer).map(|span| self.lines.position(span.start))
+    }
+
+    /// The text of a field, if the file has a placeholder there that `--var` settled.
+    pub(crate) fn settled_text(&self, pointer: &str) -> Option<&str> {
+        let field = self.object.root.follow(pointer);
+        let (text, span) = field.text().ok()?.zip(self.provenance.locate(pointer))?;
+        placeholders::is_in(field.key(), self.file.text.get(span.start..span.end)?).then_some(text)
+    }
+}
+
+/// How much a run has read.
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Counts {
+    pub(crate) files: usize,
+    /// The objects of any kind.
+    pub(crate) objects: usize,
+    /// The documents that are no object, such as patches and templates.
+    pub(crate) skipped: usize,
+    /// The objects of a kind that some rule sees.
+    pub(crate) judged: usize,
+    /// The HelmReleases, whose objects are not in the input.
+    pub(crate) not_rendered: usize,
+}
+
+impl Counts {
+    pub(crate) fn add(&mut self, more: Self) {
+        self.files += more.files;
+        self.objects += more.objects;
+        self.skipped += more.skipped;
+        self.judged += more.judged;
+        self.not_rendered += more.not_rendered;
+    }
+}
+
+/// What a visit gave for each object, and what else there is to say about the inputs.
+pub(crate) struct Visited<T> {
+    pub(crate) results: Vec<T>,
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) notices: Vec<Diagnostic>,
+    /// The planned objects of which not even the kind is known, each with its address.
+    pub(crate) unknown: Vec<(Diagnostic, String)>,
+    pub(crate) counts: Counts,
+    pub(super) marks: Marks,
+}
+
+/// Things that were met on the way, and that are reported once and not each time.
+#[derive(Default)]
+pub(super) struct Marks {
+    /// Where a file first shows itself to be a template.
+    pub(super) template: Option<usize>,
+    /// Whether there was a list or a plan, which may rightly hold no object.
+    pub(super) has_container: bool,
+    pub(super) applications: Vec<Diagnostic>,
+}
+
+impl<T> Default for Visited<T> {
+    fn default() -> Self {
+        Self {
+            results: Vec::new(),
+            errors: Vec::new(),
+            notices: Vec::new(),
+            unknown: Vec::new(),
+            counts: Counts::default(),
+            marks: Marks::default(),
+        }
+    }
+}
+
+impl<T> Visited<T> {
+    pub(super) fn then(mut self, next: Self) -> Self {
+        self.results.extend(next.results);
+        self.errors.extend(next.errors);
+        self.notices.extend(next.notices);
+        self.unknown.extend(next.unknown);
+        self.counts.add(next.counts);
+        self.marks.template = self.marks.template.or(next.marks.template);
+        self.marks.has_container |= next.marks.has_container;
+        self.marks.applications.extend(next.marks.applications);
+        self
+    }
+
+    pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Visited<U> {
+        let Self { results, errors, notices, unknown, counts, marks } = self;
+        Visited { results: results.into_iter().map(convert).collect(), errors, notices, unknown, counts, marks }
+    }
+
+    pub(super) fn skipped() -> Self {
+        Self { counts: Counts { skipped: 1, ..Counts::default() }, ..Self::default() }
+    }
+
+    pub(super) fn template(offset: usize) -> Self {
+        Self { marks: Marks { template: Some(offset), ..Marks::default() }, ..Self::default() }
+    }
+
+    pub(super) fn in_container(mut self) -> Self {
+        self.marks.has_container = true;
+        self
+    }
+}

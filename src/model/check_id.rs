@@ -1,0 +1,64 @@
+//! The public name of a check.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Deref;
+
+use serde::{Serialize, Serializer};
+
+/// One of the lists in an exception's `values`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Dimension {
+    Cidrs,
+    Ports,
+    Hosts,
+    Strings,
+}
+
+/// A check id, such as `host/taken`. It reads as that text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct CheckId {
+    text: Cow<'static, str>,
+    /// The heading of its entry in the manual. All expressions share one.
+    pub(crate) entry: &'static str,
+    /// An exception that has `values` excuses this check only if it has one of these lists.
+    pub(crate) named_by: &'static [Dimension],
+}
+
+pub(crate) static MALFORMED: CheckId = CheckId::new("object/malformed", &[]);
+pub(crate) static UNKNOWN_OBJECT: CheckId = CheckId::new("object/unknown", &[]);
+
+impl CheckId {
+    pub(crate) const fn new(text: &'static str, named_by: &'static [Dimension]) -> Self {
+        Self { text: Cow::Borrowed(text), entry: text, named_by }
+    }
+
+    pub(crate) fn text(&self) -> &Cow<'static, str> {
+        &self.text
+    }
+
+    /// An id that a policy makes up, and that shares this one's entry.
+    pub(crate) fn renamed(&self, text: String) -> Self {
+        Self { text: text.into(), ..*self }
+    }
+}
+
+impl Deref for CheckId {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl fmt::Display for CheckId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self)
+    }
+}
+
+impl Serialize for CheckId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}

@@ -1,0 +1,147 @@
+//! What a violation affects.
+//!
+//! Exceptions subtract from a scope. An update keeps a violation, and does not add one, if the stored object's scopes
+//! cover it. A check says nothing else about either.
+
+use std::sync::Arc;
+
+use super::{Area, Dimension};
+use crate::document::Fingerprint;
+use crate::values::text::quoted;
+use crate::values::{Addresses, Host, Requirement};
+use crate::views::{Direction, IssuerKey, PodSet, Site};
+
+/// A scope describes one violation in every dimension that it has. A dimension that it lacks is `None` or empty.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Scope {
+    pub(crate) name: Option<Name>,
+    /// The pods whose traffic it is. Another selector is another violation, since a pod that leaves it is not isolated.
+    pub(crate) selected: Option<(Direction, Arc<PodSet>)>,
+    /// Text whose meaning fleetgate does not know. An update keeps the violation only if it keeps this text.
+    pub(crate) text: Vec<Fingerprint>,
+    pub(crate) amount: Option<Amount>,
+    /// The values that are not allowed, of those that the object permits.
+    pub(crate) values: Option<Requirement>,
+    /// A violation that is about no traffic has one area, with no parts. Nothing is left of one that has no area.
+    pub(crate) areas: Vec<Area>,
+}
+
+/// The thing that a violation is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Name {
+    /// A key, a class, a mode or a resource.
+    Key(String),
+    Issuer(IssuerKey),
+    Taint {
+        key: String,
+        value: String,
+        effect: String,
+    },
+    /// A namespace that the object is exported to. The scope's `values` say which others that includes.
+    Export(String),
+    /// A host in a class. The catch-all's is empty.
+    Claim {
+        class: String,
+        host: String,
+    },
+    /// A field that cannot be read, by its path without list indexes.
+    Field(String),
+}
+
+/// A number that is out of bounds. The further out it is, the more it affects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Amount {
+    Above(i128),
+    Below(i128),
+}
+
+/// What a violation is about, however far it reaches. It tells one of an object's violations from the others.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Topic<'s> {
+    name: Option<&'s Name>,
+    host: Option<&'s str>,
+    is_below: bool,
+}
+
+impl Name {
+    /// The text by which an exception's `strings` can name it.
+    pub(crate) fn text(&self) -> Option<&str> {
+        match self {
+            Self::Key(text) | Self::Export(text) | Self::Taint { key: text, .. } => Some(text),
+            Self::Issuer(issuer) => Some(&issuer.name),
+            Self::Claim { .. } | Self::Field(_) => None,
+        }
+    }
+
+    /// A taint as kubectl writes it, in quotes.
+    pub(crate) fn quoted_taint(key: &str, value: &str, effect: &str) -> String {
+        quoted(&format!("{key}{}{value}:{effect}", if value.is_empty() { "" } else { "=" }))
+    }
+}
+
+/// The object as a whole.
+impl Default for Scope {
+    fn default() -> Self {
+        Self::over(vec![Area::default()])
+    }
+}
+
+impl Scope {
+    pub(crate) fn over(areas: Vec<Area>) -> Self {
+        Self { name: None, selected: None, text: Vec::new(), amount: None, values: None, areas }
+    }
+
+    pub(crate) fn named(name: Name) -> Self {
+        Self { name: Some(name), ..Self::default() }
+    }
+
+    pub(crate) fn key(text: &str) -> Self {
+        Self::named(Name::Key(text.to_owned()))
+    }
+
+    /// `None` is the catch-all.
+    pub(crate) fn of_host(host: Option<&Host>) -> Self {
+        Self::over(vec![Area::at(Site::of(host))])
+    }
+
+    /// Whether an exception's list of this sort has a meaning for it.
+    pub(crate) fn has(&self, dimension: Dimension) -> bool {
+        match dimension {
+            Dimension::Cidrs => self.areas.iter().any(|area| area.peers.is_some()),
+            Dimension::Ports => self.areas.iter().any(|area| area.ports.is_some()),
+            Dimension::Hosts => self.areas.iter().any(|area| area.sites.is_some()),
+            Dimension::Strings => self.name.as_ref().and_then(Name::text).is_some(),
+        }
+    }
+
+    /// The host of a violation that is about just one.
+    pub(crate) fn host(&self) -> Option<&Host<'static>> {
+        match self.areas.first()?.sites.as_deref()? {
+            [only] => only.host.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn addresses(&self) -> Addresses {
+        self.areas.iter().filter_map(|area| area.peers.as_ref()).flat_map(|peers| peers.addresses.iter()).collect()
+    }
+
+    pub(crate) fn topic(&self) -> Topic<'_> {
+        let is_below = matches!(self.amount, Some(Amount::Below(_)));
+        Topic { name: self.name.as_ref(), host: self.host().map(Host::written), is_below }
+    }
+
+    /// Whether its amount and its values take in the other's.
+    pub(crate) fn bounds(&self, other: &Self) -> bool {
+        let has_amount = match (self.amount, other.amount) {
+            (Some(Amount::Above(own)), Some(Amount::Above(amount))) => amount <= own,
+            (Some(Amount::Below(own)), Some(Amount::Below(amount))) => amount >= own,
+            (own, amount) => own == amount,
+        };
+        let has_values = match (&self.values, &other.values) {
+            (Some(own), Some(values)) => own.contains(values),
+            (own, values) => own == values,
+        };
+        has_amount && has_values
+    }
+}

@@ -1,0 +1,50 @@
+//! Saying, for each rule, whether it matches an object, and why not.
+
+use super::Session;
+use super::session::Destination;
+use crate::engine::{self, Match, Request};
+use crate::kinds::Object;
+use crate::manifests::{Found, Visited};
+use crate::policy::{ClusterRule, Condition};
+use crate::report::Identity;
+use crate::values::text::{listing, printable};
+
+/// One paragraph for each object and cluster.
+pub(crate) fn explain(mut session: Session) -> Visited<String> {
+    session.reading.visits_all = true;
+    session.visit(|found| session.clusters.iter().map(|cluster| describe(&session, found, cluster)).collect())
+}
+
+fn describe(session: &Session, found: &Found, cluster: &Destination) -> String {
+    let policy = &cluster.policy;
+    let in_cluster = policy.name().map(|name| format!(", in {name}")).unwrap_or_default();
+    let line = found.position("").map(|position| format!(":{}", position.line)).unwrap_or_default();
+    let mut lines = vec![format!("{} ({}{line}){in_cluster}", Identity::of(found).described(), found.file.name)];
+    session.ask(found, cluster, |object, request| {
+        lines.extend(
+            policy.rules.all().iter().map(|own| format!("  {} {}", own.rule.name, verdict(own, object, request))),
+        );
+    });
+    lines.extend(policy.other_rules.iter().map(|name| format!("  {name} does not match: it is for other clusters")));
+    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+}
+
+fn verdict(in_cluster: &ClusterRule, object: &Object, request: &Request) -> String {
+    let rule = &in_cluster.rule;
+    match engine::explain(in_cluster, object, request) {
+        Match::Yes | Match::Maybe(_) if rule.checks_for(object).next().is_none() => {
+            format!("judges nothing here: none of its checks can read a {}", object.kind)
+        }
+        Match::Yes => {
+            let description = rule.description.as_ref().map(|text| format!(". {}", text.trim())).unwrap_or_default();
+            format!("matches, in {} mode{description}", rule.mode.outcome().name())
+        }
+        Match::Maybe(gap) => format!("may match: {}; {}", gap.message, gap.remedy),
+        Match::Excluded => "does not match: `exclude` selects the object".to_owned(),
+        Match::No(Condition::Kinds) => format!("does not match: it sees {}", listing(&rule.kinds)),
+        Match::No(condition @ (Condition::Users | Condition::Groups)) if request.user.is_none() => {
+            format!("does not match: `match.{}` needs --as", condition.key())
+        }
+        Match::No(condition) => format!("does not match: `match.{}` does not select the object", condition.key()),
+    }
+}

@@ -1,0 +1,83 @@
+//! Facts about a cluster, from files or from its listed objects.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::document::{Gap, Read};
+use crate::kinds::Kind;
+use crate::model::{Claim, Fact, Facts, Holder, HostIndex, Labels};
+use crate::values::text::quoted;
+use crate::views::IssuerKey;
+
+/// The namespaces and issuers, which are the same under any policy.
+#[derive(Default)]
+pub(super) struct KnownObjects {
+    namespaces: HashMap<String, Option<Arc<Labels>>>,
+    issuers: HashSet<(IssuerKey, String)>,
+    /// The kinds of issuer whose every object is known, so that a missing one does not exist.
+    listed_issuers: HashSet<Kind<'static>>,
+}
+
+impl KnownObjects {
+    /// One issuer from a listing of the cluster shows that its kind was listed.
+    pub(super) fn add_stored(&mut self, fact: Fact) {
+        if let Fact::Issuer(issuer, _) = &fact {
+            self.mark_listed(&Kind::new(&issuer.group, &issuer.kind));
+        }
+        self.add_input(fact);
+    }
+
+    pub(super) fn mark_listed(&mut self, kind: &Kind) {
+        self.listed_issuers.insert(kind.to_static());
+    }
+
+    pub(super) fn add_input(&mut self, fact: Fact) {
+        match fact {
+            Fact::Namespace(name, labels) => drop(self.namespaces.insert(name, labels)),
+            Fact::Issuer(issuer, namespace) => drop(self.issuers.insert((issuer, namespace))),
+        }
+    }
+}
+
+/// The facts of one cluster.
+pub(super) struct OfflineFacts<'a> {
+    pub(super) objects: &'a KnownObjects,
+    pub(super) hosts: &'a HostIndex,
+}
+
+fn missing(what: &str, resources: &str) -> Box<Gap> {
+    Gap::unknown(
+        format!("the input does not hold {what}"),
+        format!("save `kubectl get {resources} -o yaml`, and pass it with --facts"),
+    )
+}
+
+impl Facts for OfflineFacts<'_> {
+    fn namespace_labels(&self, namespace: &str) -> Read<Arc<Labels>> {
+        let labels = self.objects.namespaces.get(namespace).cloned().flatten();
+        labels.ok_or_else(|| missing(&format!("the labels of the namespace {}", quoted(namespace)), "namespaces"))
+    }
+
+    fn issuer_exists(&self, issuer: &IssuerKey, namespace: &str) -> Read<bool> {
+        let is_in = |namespace: &str| self.objects.issuers.contains(&(issuer.clone(), namespace.to_owned()));
+        if is_in(namespace) {
+            Ok(true)
+        } else if is_in("") {
+            Err(Gap::unknown("the input does not state that issuer's namespace", "pass --namespace"))
+        } else if self.objects.listed_issuers.contains(&Kind::new(&issuer.group, &issuer.kind).to_static()) {
+            Ok(false)
+        } else {
+            Err(missing("it", &format!("{}.{} -A", issuer.kind.to_lowercase(), issuer.group)))
+        }
+    }
+
+    fn host_owner(&self, claim: &Claim, namespace: &str, _is_new: bool) -> Read<Option<Holder>> {
+        match self.hosts.rivals(claim, namespace).next() {
+            Some(owner) if owner.namespace.is_empty() => Err(Gap::unknown(
+                format!("the Ingress {} serves it and states no namespace", quoted(&owner.name)),
+                "pass --namespace",
+            )),
+            owner => Ok(owner.cloned().map(Holder::Stored)),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Inferring a first policy from the objects that are already there.
+
+mod observe;
+mod outliers;
+mod propose;
+mod starter;
+
+use super::Session;
+use crate::manifests::{Diagnostic, Visited};
+use crate::policy::PolicyError;
+use crate::values::text::counted;
+
+const HEADER: &str = "\
+# Written by `fleetgate init` from objects that already exist: each list holds what they use.
+# Widen the lists to what you mean to allow. In a live cluster, start each rule in `mode: audit`.
+version: 1
+";
+
+/// A policy that the objects pass, with what there is to say about them.
+pub(crate) struct Inference {
+    pub(crate) text: String,
+    pub(crate) object_count: usize,
+    pub(crate) errors: Vec<Diagnostic>,
+    pub(crate) notices: Vec<Diagnostic>,
+    /// What was read, and what was not, in sentences.
+    pub(crate) summary: Vec<String>,
+}
+
+/// The session must read the primary kinds. Its clusters are replaced by each draft's.
+pub(crate) fn infer(mut session: Session) -> Result<Inference, PolicyError> {
+    let visited =
+        session.visit(|found| session.as_submitted(&found.object, None, |object, _| observe::observe(object)));
+    let kept = starter::Kept::new(&outliers::find(crate::policy::STARTER, &mut session)?);
+    let mut draft = propose::Draft::new(&visited.results);
+    let text = |draft: &propose::Draft| {
+        let rules: Vec<_> = draft.rules().chain(kept.rules()).collect();
+        format!("{HEADER}{}\nrules:\n{}", kept.networks(), rules.join("\n"))
+    };
+    draft.drop_unpopular(&outliers::find(&text(&draft), &mut session)?);
+    let found = outliers::find(&text(&draft), &mut session)?;
+    let (exceptions, exception_count) = outliers::as_exceptions(&found);
+
+    let object_count = visited.results.len();
+    let mut summary = vec![format!(
+        "read {}; the policy has {} to give a reason or remove",
+        counted(object_count, "object"),
+        counted(exception_count, "exception")
+    )];
+    summary.extend(kept.left_out());
+    summary.extend(unread(&visited, found.iter().filter(|outlier| outlier.is_undecided).count()));
+    Ok(Inference {
+        text: text(&draft) + &exceptions,
+        object_count,
+        errors: visited.errors,
+        notices: visited.notices,
+        summary,
+    })
+}
+
+/// A sentence on the parts of the input that the lists could not be taken from.
+fn unread<T>(visited: &Visited<T>, undecided: usize) -> Option<String> {
+    let parts = [
+        (visited.errors.len(), "input", "that could not be read"),
+        (visited.counts.skipped, "document", "skipped as a template, a patch or no object"),
+        (visited.counts.not_rendered, "HelmRelease", "not rendered"),
+        (undecided + visited.unknown.len(), "object", "with a placeholder or a malformed field"),
+    ];
+    let parts = parts
+        .iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, noun, rest)| format!("{} {rest}", counted(*count, noun)));
+    let parts = Vec::from_iter(parts).join("; ");
+    (!parts.is_empty()).then(|| format!("the policy may deny what it could not learn from: {parts}"))
+}

@@ -1,0 +1,132 @@
+//! What one object uses, of the things that a policy lists.
+
+use crate::kinds::destination_rule::{self, DEFAULT_CLUSTER_DOMAIN};
+use crate::kinds::{Kind, Object, Place, View, node_pool};
+use crate::settings::scalar_text;
+use crate::values::{Addresses, OpenPorts, Ports, Protocol, Quantity};
+use crate::views::{Controllers, Direction, Exposure, IssuerKey, Peer, Traffic};
+
+/// The requirements that decide what a pool costs and can run.
+const NODE_KEYS: [&str; 5] = [
+    "karpenter.sh/capacity-type",
+    "kubernetes.io/arch",
+    "kubernetes.io/os",
+    "karpenter.k8s.aws/instance-category",
+    "eks.amazonaws.com/instance-category",
+];
+
+/// One value that an object uses.
+pub(super) enum Use {
+    Addresses(Direction, Addresses),
+    /// DNS to anywhere is too common to be an outlier.
+    DnsAnywhere,
+    /// A host, and whether its wildcard spans dots.
+    Host(String, bool),
+    Class(String),
+    Issuer(IssuerKey),
+    Requirement(&'static str, Vec<String>),
+    Limit(String, Quantity, String),
+    Replicas(i64),
+    NodeClass(String),
+    Taint(serde_json::Value),
+    Destination(String),
+    TlsMode(String),
+}
+
+/// What cannot be read is passed over.
+pub(super) fn observe(object: &Object) -> (Kind<'static>, Vec<Use>) {
+    let mut uses = Vec::new();
+    for direction in [Direction::Egress, Direction::Ingress] {
+        traffic(&object.traffic(), direction, &mut uses);
+    }
+    exposure(&object.exposure(&Controllers::default()), &mut uses);
+    if object.offers(View::Nodes) {
+        pool(object, &mut uses);
+    }
+    if object.offers(View::Destination) {
+        destination(object, &mut uses);
+    }
+    (object.kind.to_static(), uses)
+}
+
+fn exposure(exposure: &Exposure, uses: &mut Vec<Use>) {
+    let hosts = exposure.hosts().flatten().filter_map(|mention| mention.host.as_ref());
+    uses.extend(hosts.map(|host| Use::Host(host.name().to_owned(), host.spans_dots())));
+    let classes = exposure.classes().and_then(|classes| classes.names().ok()).unwrap_or_default();
+    uses.extend(classes.into_iter().filter(|class| !class.is_empty()).map(|class| Use::Class(class.to_owned())));
+    let issuers = exposure.issuance().and_then(|issuance| issuance.issuers.as_ref().ok());
+    uses.extend(issuers.into_iter().flatten().map(|issuer| Use::Issuer(issuer.key())));
+}
+
+pub(super) fn dns_ports() -> Ports {
+    Protocol::Tcp.range(53, 53).union(&Protocol::Udp.range(53, 53))
+}
+
+fn traffic(traffic: &Traffic, direction: Direction, uses: &mut Vec<Use>) {
+    for rule in traffic.allowing(direction).into_iter().flatten() {
+        let mut is_wide = rule.peers.means_all();
+        for (_, peer) in rule.peers.items().into_iter().flatten() {
+            match peer {
+                // A block that is wider than any private range is the internet, and no list's business.
+                Ok(Peer::Addresses(Ok(block))) if block.cidr.prefix_len() < 7 => is_wide = true,
+                Ok(Peer::Addresses(Ok(block))) => uses.push(Use::Addresses(direction, block.addresses.clone())),
+                _ => {}
+            }
+        }
+        let uses_dns =
+            |ports: OpenPorts| ports.possible != Ports::all() && !ports.possible.intersection(&dns_ports()).is_empty();
+        if is_wide && direction == Direction::Egress && rule.all_ports(&[]).is_ok_and(uses_dns) {
+            uses.push(Use::DnsAnywhere);
+        }
+    }
+}
+
+fn pool(object: &Object, uses: &mut Vec<Use>) {
+    for key in NODE_KEYS {
+        let constraint =
+            node_pool::constraint(object, key).ok().flatten().filter(|constraint| !constraint.values.may_be_absent);
+        uses.extend(
+            constraint.and_then(|constraint| constraint.values.listed()).map(|values| Use::Requirement(key, values)),
+        );
+    }
+    for limit in object.spec.get("limits").children().filter(|limit| matches!(limit.key(), "cpu" | "memory")) {
+        let written = scalar_text(limit);
+        uses.extend(
+            Quantity::parse(&written)
+                .filter(|amount| amount.0 >= 0)
+                .map(|amount| Use::Limit(limit.key().to_owned(), amount, written.into())),
+        );
+    }
+    uses.extend(object.spec.get("replicas").integer().ok().flatten().map(Use::Replicas));
+    let spec = node_pool::node_spec(object);
+    uses.extend(spec.at(&["nodeClassRef", "name"]).text().ok().flatten().map(|name| Use::NodeClass(name.to_owned())));
+    for taint in spec.get("taints").children() {
+        if let (Ok(Some(key)), Ok(Some(effect @ ("NoSchedule" | "NoExecute")))) =
+            (taint.get("key").text(), taint.get("effect").text())
+        {
+            uses.push(Use::Taint(serde_json::json!({"key": key, "effect": effect})));
+        }
+    }
+}
+
+fn destination(object: &Object, uses: &mut Vec<Use>) {
+    const OWN_SERVICES: &str = "*.${namespace}.svc.cluster.local";
+    let is_own = |host: &str| {
+        matches!(object.place, Place::Namespace(namespace) if host.split_once('.').is_some_and(|(name, rest)| {
+            !name.contains('*') && rest == format!("{namespace}.svc.cluster.local")
+        }))
+    };
+    uses.extend(match destination_rule::host(object, DEFAULT_CLUSTER_DOMAIN) {
+        Ok(host) if is_own(host.name()) => Some(Use::Destination(OWN_SERVICES.to_owned())),
+        Ok(host) => super::propose::host_pattern(host.name(), "**").map(Use::Destination),
+        Err(_) => destination_rule::in_any_namespace(object, DEFAULT_CLUSTER_DOMAIN)
+            .map(|_| Use::Destination(OWN_SERVICES.to_owned())),
+    });
+    let blocks = object.spec.descendants().filter(|node| node.key() == "tls" && node.is_map());
+    uses.extend(
+        blocks
+            .filter_map(|tls| destination_rule::tls_mode(tls).ok())
+            .filter(|mode| *mode != "DISABLE")
+            .map(|mode| Use::TlsMode(mode.to_owned())),
+    );
+}

@@ -1,0 +1,16 @@
+//! Judging without a webhook: what `check`, `fix`, `diff`, `init`, `test`, `explain` and `audit` do.
+//!
+//! Each gives values, and prints nothing. `cli` parses their flags and prints their results.
+
+pub(crate) mod audit;
+pub(crate) mod diff;
+pub(crate) mod explain;
+mod facts;
+pub(crate) mod fix;
+mod hosts;
+pub(crate) mod init;
+pub(crate) mod live;
+mod session;
+pub(crate) mod suite;
+
+pub(crate) use session::{Sender, Session, kinds_of};

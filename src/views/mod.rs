@@ -1,0 +1,20 @@
+//! What an object does, in words that belong to no kind. Checks read these views, and `kinds` fills them.
+//!
+//! Each part keeps the node that it came from, so that a finding can point at it. A part that cannot be read is a
+//! gap in its own place, and hides no other part.
+
+mod exposure;
+mod issuance;
+mod pods;
+mod site;
+mod traffic;
+
+pub(crate) use exposure::{
+    Admitted, Body, Classes, Controllers, Exposure, ExposureReader, Mention, Openness, Plaintext,
+};
+pub(crate) use issuance::{Conflict, Issuance, IssuerKey, IssuerUse};
+pub(crate) use pods::{LabelSelector, PodPeer, PodSet};
+pub(crate) use site::{Path, PathMatch, Site};
+pub(crate) use traffic::{
+    Action, Direction, IpBlock, Listed, Peer, Peers, PortEntry, Traffic, TrafficReader, TrafficRule,
+};

@@ -1,0 +1,78 @@
+//! Hosts with their paths.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::values::{Depth, Host};
+
+/// How a path's text is matched. For one text, each way takes all that the ways before it take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum PathMatch {
+    Exact,
+    /// It takes the whole segments below the text too.
+    Prefix,
+    /// The controller decides, and may take whatever starts with the text.
+    ControllerSpecific,
+    Pattern,
+}
+
+/// A path's text, and how it is matched.
+pub(crate) type Path<'a> = (&'a str, PathMatch);
+
+/// A host, or the catch-all, with the paths that are in question there.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    /// `None` is the catch-all, which takes the requests that no host does.
+    pub(crate) host: Option<Host<'static>>,
+    /// The names that a wildcard leaves out.
+    pub(crate) holes: Option<Arc<[Host<'static>]>>,
+    /// `None` where paths play no part.
+    pub(crate) paths: Option<Arc<BTreeMap<String, PathMatch>>>,
+}
+
+impl Site {
+    pub(crate) fn of(host: Option<&Host>) -> Self {
+        Self { host: host.map(Host::to_static), ..Self::default() }
+    }
+
+    /// A set of paths for sites to share. It keeps the widest way in which each text is matched.
+    pub(crate) fn paths<'p>(paths: impl IntoIterator<Item = Path<'p>>) -> Option<Arc<BTreeMap<String, PathMatch>>> {
+        let mut widest = BTreeMap::<String, PathMatch>::new();
+        for (text, matching) in paths {
+            let known = widest.entry(text.to_owned()).or_insert(matching);
+            *known = matching.max(*known);
+        }
+        Some(Arc::new(widest))
+    }
+
+    /// The host that covers every name which may reach the site.
+    pub(crate) fn widest_host(&self) -> Host<'static> {
+        self.host.clone().unwrap_or_else(|| Host::new("*", Depth::Any))
+    }
+
+    /// Whether it certainly takes every request for the other site's host, on `path` if there is one.
+    pub(crate) fn contains(&self, other: &Self, path: Option<Path>) -> bool {
+        let has_host = match (&self.host, &other.host) {
+            (Some(own), Some(host)) => own.contains(host) && !self.leaves_out_part_of(host, &other.holes),
+            (own, host) => own.is_none() && host.is_none(),
+        };
+        let own_matching = |text| self.paths.as_ref().and_then(|paths| paths.get(text));
+        has_host && path.is_none_or(|(text, matching)| own_matching(text).is_some_and(|own| matching <= *own))
+    }
+
+    fn leaves_out_part_of(&self, host: &Host, its_holes: &Option<Arc<[Host<'static>]>>) -> bool {
+        let is_left_out_too = |hole: &Host| {
+            its_holes.as_ref().is_some_and(|holes| {
+                let lists = |name: &str| holes.binary_search_by(|other| other.name().cmp(name)).is_ok();
+                lists(hole.name()) || hole.covering_wildcard().is_some_and(|wildcard| lists(&wildcard))
+            })
+        };
+        let mut holes = self.holes.iter().flat_map(|holes| holes.iter());
+        holes.any(|hole| (hole.contains(host) || host.contains(hole)) && !is_left_out_too(hole))
+    }
+
+    /// How many steps it takes to compare the site with another.
+    pub(crate) fn weight(&self) -> usize {
+        1 + self.holes.as_ref().map_or(0, |holes| holes.len())
+    }
+}
