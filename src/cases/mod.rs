@@ -1,5 +1,6 @@
 //! One test for each table case. Each goes through both doors in this process, and needs no tool.
 
+mod completeness;
 mod table;
 
 use serde_json::Value;

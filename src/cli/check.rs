@@ -10,17 +10,31 @@ use crate::engine;
 use crate::model::Outcome;
 use crate::report::{Format, Report};
 
-fn outcome() -> impl TypedValueParser<Value = Outcome> {
-    let named = |name: String| Outcome::ALL.into_iter().find(|outcome| outcome.name() == name).ok_or("no such outcome");
-    PossibleValuesParser::new(Outcome::ALL.map(Outcome::name)).try_map(named)
+const FORMATS: [(&str, Format); 5] = [
+    ("text", Format::Text),
+    ("json", Format::Json),
+    ("sarif", Format::Sarif),
+    ("junit", Format::Junit),
+    ("github", Format::Github),
+];
+
+/// Parses a flag that takes one of these names.
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    let named = move |name: String| {
+        choices.iter().find(|(known, _)| *known == name).map(|(_, value)| *value).ok_or("no such value")
+    };
+    PossibleValuesParser::new(choices.map(|(name, _)| name)).try_map(named)
 }
 
 #[derive(clap::Args)]
 pub(super) struct ReportArgs {
-    #[arg(long, value_enum, default_value_t)]
+    /// How to write the report
+    #[arg(long, value_parser = one_of(FORMATS), default_value = "text")]
     pub(super) format: Format,
     /// The outcomes that give exit status 1
-    #[arg(long, value_parser = outcome(), value_delimiter = ',', default_value = "deny,unknown", value_name = "OUTCOMES")]
+    #[arg(long, value_parser = one_of(Outcome::ALL.map(|outcome| (outcome.name(), outcome))), value_delimiter = ',', default_value = "deny,unknown", value_name = "OUTCOMES")]
     pub(super) fail_on: Vec<Outcome>,
 }
 

@@ -1,8 +1,10 @@
 //! Seeded property tests.
 
 mod arithmetic;
+mod exactness;
 mod layouts;
 mod objects;
+mod oracle;
 mod verdicts;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -6,9 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 
-fn parsed(text: &str) -> Value {
-    serde_saphyr::from_str(text).unwrap()
-}
+use super::oracle::parsed;
 
 /// One item of a YAML list.
 fn one_of(list: &str) -> impl Strategy<Value = Value> + use<> {

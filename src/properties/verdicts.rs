@@ -19,7 +19,7 @@ fn load(rules: &[Value]) -> Policy {
     Policy::load("policy.yaml", &json!({"version": 1, "rules": rules}).to_string(), &|_| Ok(Vec::new())).unwrap()
 }
 
-fn ask(policy: &Policy, is_mutation: bool, object: &Value, stored: Option<&Value>) -> Value {
+pub(super) fn ask(policy: &Policy, is_mutation: bool, object: &Value, stored: Option<&Value>) -> Value {
     let kind = json!({"group": object["apiVersion"].as_str().unwrap().split('/').next(), "kind": object["kind"]});
     let operation = if stored.is_some() { "UPDATE" } else { "CREATE" };
     let request = json!({"uid": "1", "kind": kind, "operation": operation, "object": object, "oldObject": stored});

@@ -19,9 +19,9 @@ use crate::model::{Basis, Finding, Outcome, Scope, UNKNOWN_OBJECT};
 use crate::values::text::printable;
 use crate::yaml::Position;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+/// A way to write a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
-    #[default]
     Text,
     Json,
     Sarif,

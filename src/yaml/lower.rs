@@ -73,7 +73,7 @@ fn resolve(text: &str, is_typed: bool, dialect: Dialect) -> Option<Content<'stat
 }
 
 /// The rest of an unquoted scalar that starts with `?`. Inside `[ ]` or `{ }`, kubectl takes that for the mark of a key.
-pub(super) fn after_key_mark<'s>(syntax: &'s Syntax) -> Option<&'s str> {
+fn after_key_mark<'s>(syntax: &'s Syntax) -> Option<&'s str> {
     match &syntax.kind {
         SyntaxKind::Scalar { text, style: Style::Plain, .. } => text.strip_prefix('?'),
         SyntaxKind::Anchor(target) => after_key_mark(target),

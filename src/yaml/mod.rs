@@ -53,7 +53,13 @@ impl<'t> Chunk<'t> {
     }
 
     pub(crate) fn read(&self, dialect: Dialect) -> Result<Option<Document<'t>>, SyntaxError> {
-        self.syntax()?.map(|syntax| lower::lower(&syntax, dialect)).transpose()
+        let Some(syntax) = self.syntax()? else { return Ok(None) };
+        if dialect == Dialect::Kubectl
+            && let Some(error) = self.misreading(&syntax)
+        {
+            return Err(error);
+        }
+        lower::lower(&syntax, dialect).map(Some)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::support::server::Server;
 
 #[test]
 fn every_case_gets_its_verdict_from_both_doors() {
-    assert!(CASES.len() >= 152);
+    assert!(CASES.len() >= 300);
     for group in CASES.chunk_by(|a, b| (&a.policy, &a.cluster) == (&b.policy, &b.cluster)) {
         let cluster = group[0].cluster.as_ref().map(|name| format!("--cluster {name}")).unwrap_or_default();
         let folder = || Folder::new().with("policy.yaml", &group[0].policy);

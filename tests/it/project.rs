@@ -7,17 +7,20 @@ use regex::Regex;
 use crate::support::{Folder, Output, fleetgate, project};
 
 /// Each may use only those after it.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 17] = [
     "cli",
+    "offline",
     "webhook",
     "report",
     "cluster",
+    "loading",
     "manifests",
     "engine",
     "policy",
     "checks",
     "model",
     "kinds",
+    "views",
     "settings",
     "values",
     "yaml",
@@ -50,12 +53,36 @@ fn folders_depend_only_downward_and_the_engine_does_no_io() {
     let engine = LAYERS.iter().position(|layer| *layer == "engine").unwrap();
     for (at, layer) in LAYERS.iter().enumerate() {
         for (path, text) in files(&format!("src/{layer}"), "rs") {
-            for found in used.captures_iter(&text) {
+            let text = text.split("#[test]").next().unwrap();
+            for found in used.captures_iter(text) {
                 assert!(LAYERS[at..].contains(&&found[1]), "{} uses {}", path.display(), &found[1]);
             }
             assert!(*layer == "cluster" || !text.contains("kube::"), "{} uses kube", path.display());
-            assert!(at < engine || !io.is_match(&text), "{} does I/O or reads a clock", path.display());
+            assert!(*layer == "cli" || !text.contains("clap::"), "{} uses clap", path.display());
+            assert!(at < engine || !io.is_match(text), "{} does I/O or reads a clock", path.display());
         }
+    }
+}
+
+#[test]
+fn the_engine_names_no_kind() {
+    let table = crate::support::yaml(&read("charts/fleetgate/files/resources.yaml"));
+    let kinds = table["subresources"].as_object().unwrap().keys().map(|kind| kind.split('.').next().unwrap());
+    // Any object may have a namespace, and that is no word for the kind.
+    let kinds = Vec::from_iter(kinds.filter(|kind| *kind != "Namespace")).join("|");
+    let named =
+        Regex::new(&format!(r"\b({kinds})(s|es)?\b|Kind::|kinds::(\{{[^}}]*)?\b[a-z_]+::|node_pool|destination_rule"))
+            .unwrap();
+    assert!(named.is_match("an Ingress") && named.is_match("use crate::kinds::istio::Gateway;"));
+    for (path, text) in files("src/engine", "rs") {
+        assert!(!named.is_match(&text), "{} names {:?}", path.display(), named.find(&text));
+    }
+}
+
+#[test]
+fn the_oracle_shares_no_code_with_the_engine() {
+    for (path, text) in files("src/properties/oracle", "rs") {
+        assert!(!text.contains("crate::") && !text.contains("super::super"), "{}", path.display());
     }
 }
 

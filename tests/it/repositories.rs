@@ -89,7 +89,10 @@ fn kustomizations_give_namespaces_and_name_patches() {
     assert_eq!(folder.check(".").findings(), ["unknown host/not-allowed /metadata"]);
     folder.write("test/kustomization.yaml", "{namespace: test, resources: [a.yaml]}");
     folder.write("test/a.yaml", site("a", "www.a.example.com"));
-    folder.check(".").says("its kustomization moves it to test");
+    assert_eq!(
+        folder.check(".").columns(&["namespace", "check", "pointer"]),
+        ["test host/not-allowed /spec/rules/0/host"]
+    );
 }
 
 #[test]

@@ -13,7 +13,7 @@ annotations:
   {{- end }}
 {{- end }}
 
-{{/* Takes (list $ ROUTE CONDITIONS). */}}
+{{/* Takes (list $ NAME ROUTE CONDITIONS). */}}
 {{- define "fleetgate.webhook" -}}
 {{- $root := first . -}}
 {{- $conditions := last . -}}
@@ -26,7 +26,7 @@ clientConfig:
     name: {{ include "fleetgate.name" $root }}
     namespace: {{ $root.Release.Namespace | quote }}
     port: {{ $root.Values.service.port }}
-    path: /{{ index . 1 }}
+    path: /{{ index . 2 }}
   {{- if eq $root.Values.tls.mode "secret" }}
   {{- $bundle := $root.Values.tls.secret.caBundle }}
   {{- if or (not (contains "BEGIN CERTIFICATE" $bundle)) (contains "PRIVATE KEY" $bundle) }}
@@ -50,6 +50,9 @@ namespaceSelector:
     - key: kubernetes.io/metadata.name
       operator: NotIn
       values: {{ append .Values.webhook.exemptNamespaces .Release.Namespace | uniq | toJson }}
+{{- end }}
+
+{{- define "fleetgate.rules" -}}
 rules:
   {{- range $kind, $resource := include "fleetgate.kinds" . | fromJson }}
   - {apiGroups: [{{ include "fleetgate.group" $kind | quote }}], apiVersions: ["*"], resources: [{{ $resource }}], operations: [CREATE, UPDATE], scope: "*"}
@@ -60,23 +63,38 @@ kind: MutatingWebhookConfiguration
 metadata:
   {{- include "fleetgate.webhookMetadata" . | nindent 2 }}
 webhooks:
-  - {{- include "fleetgate.webhook" (list . "mutate" list) | nindent 4 }}
+  - {{- include "fleetgate.webhook" (list . "mutate" "mutate" list) | nindent 4 }}
     sideEffects: None
     reinvocationPolicy: IfNeeded
     {{- include "fleetgate.scope" . | nindent 4 }}
+    {{- include "fleetgate.rules" . | nindent 4 }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "fleetgate.webhookMetadata" . | nindent 2 }}
 webhooks:
-  - {{- include "fleetgate.webhook" (list . "validate" list) | nindent 4 }}
+  - {{- include "fleetgate.webhook" (list . "validate" "validate" list) | nindent 4 }}
     # hosts.unique writes a reservation.
     sideEffects: NoneOnDryRun
     {{- include "fleetgate.scope" . | nindent 4 }}
+    {{- include "fleetgate.rules" . | nindent 4 }}
       - {apiGroups: [karpenter.sh], apiVersions: ["*"], resources: [nodepools/scale], operations: [UPDATE], scope: "*"}
+  {{- /* The API server stores labels and annotations that arrive through some subresources, such as ingresses/status. */}}
+  {{- $differs := "(has(object.metadata.%[1]s) ? object.metadata.%[1]s : {}) != (has(oldObject.metadata.%[1]s) ? oldObject.metadata.%[1]s : {})" }}
+  {{- $changed := dict "name" "metadata-differs" "expression" (printf "%s || %s" (printf $differs "labels") (printf $differs "annotations")) }}
+  - {{- include "fleetgate.webhook" (list . "validate-subresources" "validate" (list $changed)) | nindent 4 }}
+    sideEffects: NoneOnDryRun
+    {{- include "fleetgate.scope" . | nindent 4 }}
+    rules:
+      {{- $known := (.Files.Get "files/resources.yaml" | fromYaml).subresources }}
+      {{- range $kind, $resource := include "fleetgate.kinds" . | fromJson }}
+      {{- range ternary (get $known $kind) (list "status") (hasKey $known $kind) }}
+      - {apiGroups: [{{ include "fleetgate.group" $kind | quote }}], apiVersions: ["*"], resources: [{{ $resource }}/{{ . }}], operations: [UPDATE], scope: "*"}
+      {{- end }}
+      {{- end }}
   {{- $own := dict "name" "own-policy" "expression" (printf "request.name == %s" (include "fleetgate.configMap" . | toJson)) }}
-  - {{- include "fleetgate.webhook" (list . "validate-policy" (list $own)) | nindent 4 }}
+  - {{- include "fleetgate.webhook" (list . "validate-policy" "validate-policy" (list $own)) | nindent 4 }}
     sideEffects: None
     # The ConfigMap can be repaired even when it has brought every replica down.
     failurePolicy: Ignore

@@ -87,7 +87,7 @@ impl Check for RequiredTls {
         let (top_level, scopes) = (destination_rule::top_level(object), Scopes::new(object, &self.domain));
         let top = LevelTls::read(top_level)?;
         let top_bare = top.listed.without(&top.protected);
-        let is_traced = top.bare_entries.len() * object.spec.get("subsets").children().count() <= MAX_PAIRS;
+        let is_traced = top_level.port_entries()?.count() * object.spec.get("subsets").children().count() <= MAX_PAIRS;
         // Whether the host is external matters only once there is a violation.
         let scope = |level, ports: Ports, is_traced| match &is_in_cluster {
             Err(gap) if self.is_external_only => Err(gap.clone()),
@@ -95,7 +95,9 @@ impl Check for RequiredTls {
         };
         let judge = |out: &mut Violations<'a>, level: Level<'a>, own: &LevelTls<'a>| {
             if !own.has_tls && !top.has_tls {
-                let scope = scope(level, Protocol::Tcp.every_port().without(&own.protected), true)?;
+                let inherited = if is_traced { top.protected.without(&own.listed) } else { Ports::default() };
+                let scope =
+                    scope(level, Protocol::Tcp.every_port().without(&own.protected.union(&inherited)), is_traced)?;
                 let wording =
                     move |_: &_| Wording::new(format!("{} has no tls", level.described()), "set trafficPolicy.tls");
                 let violation = out.add(level.policy, scope.clone(), wording);

@@ -6,6 +6,7 @@ pub mod objects;
 pub mod release;
 pub mod server;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -134,6 +135,14 @@ impl Folder {
 
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Every file outside `.git`, with its bytes.
+    pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let mut walk = ignore::WalkBuilder::new(self.path(""));
+        let entries = walk.standard_filters(false).filter_entry(|entry| entry.file_name() != ".git").build();
+        let files = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
+        files.map(|path| (path.clone(), std::fs::read(path).unwrap())).collect()
     }
 
     pub fn pipe(&self, input: &str, line: &str) -> Output {
