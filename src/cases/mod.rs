@@ -87,6 +87,10 @@ fn run(case: &Case) {
         });
     }
     let fingerprints: Vec<_> = sarif.lines().map(str::trim).filter(|line| line.contains("fleetgate/v1")).collect();
+    let released = include_str!("../../tests/data/fingerprints.txt").lines().filter_map(|line| line.split_once(' '));
+    for (_, fingerprint) in released.filter(|(id, _)| *id == case.id) {
+        assert!(sarif.contains(fingerprint), "a released fingerprint has changed, which would reopen users' alerts");
+    }
     insta::with_settings!({snapshot_path => "../../tests/data/snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!(case.id.as_str(), format!("{text}\n{json}\n{}", fingerprints.join("\n")));
     });

@@ -143,7 +143,7 @@ impl Rule {
             let has_own_block =
                 |kind: &Kind| self.blocks.iter().any(|(other, _)| other.view.is_some_and(|view| kind.offers(view)));
             for kind in
-                self.kinds.iter().filter(|kind| !kind.offers(view) && !(kind.is_primary() && has_own_block(kind)))
+                self.kinds.iter().filter(|kind| !(kind.offers(view) || (kind.is_primary() && has_own_block(kind))))
             {
                 let part = match own_view {
                     Some((id, _)) if block.view.is_some_and(|view| kind.offers(view)) => id,

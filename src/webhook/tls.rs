@@ -108,8 +108,8 @@ fn reinstall(server: &Server, material: &Material) {
 pub(super) async fn start(server: &Arc<Server>) -> Result<(), ServeError> {
     match server.options.identity.clone() {
         Identity::Throwaway => {
-            let made = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1", "::1"].map(str::to_owned));
-            let pair = made.map(|made| Pair { certificate: made.cert.pem(), key: made.signing_key.serialize_pem() });
+            let generated = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1", "::1"].map(str::to_owned));
+            let pair = generated.map(|own| Pair { certificate: own.cert.pem(), key: own.signing_key.serialize_pem() });
             tracing::warn!("serving a throwaway certificate that no API server trusts; see certs/README.md");
             install(server, &with_client_ca(server, pair.map_err(|error| TlsError::Unusable(error.to_string()))))?;
         }

@@ -39,9 +39,10 @@ impl<'t> Lines<'t> {
     pub(crate) fn position(&self, offset: usize) -> Position {
         let offset = offset.min(self.text.len());
         let (line, bytes) = self.line_of(offset);
-        let before = match offset - bytes.start <= STRIDE {
-            true => count_characters(&self.text.as_bytes()[bytes.start..offset]),
-            false => self.characters_before(offset) - self.characters_before(bytes.start),
+        let before = if offset - bytes.start <= STRIDE {
+            count_characters(&self.text.as_bytes()[bytes.start..offset])
+        } else {
+            self.characters_before(offset) - self.characters_before(bytes.start)
         };
         Position { line, column: before + 1 }
     }

@@ -131,9 +131,10 @@ impl<'t> Editor<'t> {
             }
         }
         let is_removed: Vec<_> = keys.iter().map(|key| old.contains_key(&**key) && !new.contains_key(&**key)).collect();
-        match is_flow {
-            true => self.edit_flow_map(map, entries, &is_removed, added),
-            false => self.edit_block_map(entries, &is_removed, added, owner),
+        if is_flow {
+            self.edit_flow_map(map, entries, &is_removed, added)
+        } else {
+            self.edit_block_map(entries, &is_removed, added, owner)
         }
     }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::cluster::{Cluster, path};
 use crate::support::http::Authority;
-use crate::support::objects::{network_policy, node_pool};
+use crate::support::objects::{ingress, network_policy, node_pool, with};
 use crate::support::release::{CONFIGURATIONS, NAMESPACE, Release};
 use crate::support::{Folder, Output, eventually, project};
 
@@ -51,6 +51,8 @@ fn kinds_and_permissions_follow_the_policy() {
     render(policy, "--set kinds[0].kind=Widget.example.com,kinds[0].resource=widgets")
         .exits(0)
         .says("resources: [widgets]")
+        .says("resources: [widgets/status]")
+        .never_says("secrets/status")
         .says("resources: [secrets]");
     let issuers = "rules: [{name: a, match: null, certManager: {issuerMustExist: true}},
         {name: b, certManager: {allowedExternalIssuers: [{group: GROUP, kind: PcaIssuer, name: c}]}}]";
@@ -58,6 +60,46 @@ fn kinds_and_permissions_follow_the_policy() {
     render(&issuers.replace("GROUP", "'${group}'"), "").exits(1).says("facts.externalIssuerGroups");
     render(&format!("clusters: {{dev: {{}}}}\n{POLICY}"), "").exits(1).says("`cluster`");
     render(&format!("sources: [{{argocd: x}}]\n{POLICY}"), "").exits(1).says("fleetgate render");
+}
+
+#[test]
+fn metadata_that_arrives_through_a_subresource_is_judged() {
+    let cluster = Cluster::start();
+    cluster.install_crds(&["karpenter.sh"]);
+    let kinds = "[Ingress, NodePool, Service.core, Namespace.core]";
+    let policy = format!(
+        "rules: [{{name: r, match: {{kinds: {kinds}}}, annotations: {{forbidden: [x]}}, labels: {{forbidden: [x]}}}}]"
+    );
+    let release = Release::running(&cluster, Some(&policy), "--set drainSeconds=1");
+    let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a", "namespace": "a"}, "spec": {"ports": [{"port": 80}]}});
+    let (site, pool) = (ingress("a", "a", &["a.example.com"]), node_pool("a"));
+    for object in [&site, &service, &pool] {
+        cluster.create(object).ok();
+    }
+    for object in [&path(&site), &path(&service), "/api/v1/namespaces/a"] {
+        let status = format!("{object}/status");
+        cluster
+            .patch(&status, "metadata: {annotations: {x: a}}")
+            .denied("annotation/forbidden", "metadata.annotations.x");
+        assert_eq!(cluster.patch(&status, "metadata: {annotations: {z: a}}").ok()["metadata"]["annotations"]["z"], "a");
+    }
+    let namespace = with(cluster.get("/api/v1/namespaces/a").ok(), "metadata: {labels: {x: a}}");
+    cluster
+        .send("PUT", "/api/v1/namespaces/a/finalize", "json", &namespace)
+        .denied("label/forbidden", "metadata.labels.x");
+    // A custom resource keeps its metadata through `status`, so the chart need not register that.
+    let patched = cluster.patch(&format!("{}/status", path(&pool)), "metadata: {annotations: {x: a}}").ok();
+    assert_eq!(patched["metadata"]["annotations"]["x"], Value::Null);
+
+    // A controller's own updates never reach the webhook.
+    drop(release);
+    cluster.patch(&format!("{}/status", path(&site)), "status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}").ok();
+    assert!(
+        cluster
+            .patch(&format!("{}/status", path(&site)), "metadata: {annotations: {z: b}}")
+            .message()
+            .contains("failed calling")
+    );
 }
 
 #[test]
@@ -75,7 +117,7 @@ fn the_self_managed_release_from_install_to_uninstall() {
     let cluster = Cluster::start();
     cluster.install_crds(&["karpenter.sh"]);
     let mut release = Release::running(&cluster, None, "--set drainSeconds=1");
-    let metadata = crate::support::objects::with(network_policy("a", "open", "0.0.0.0/0"), "spec: {egress: [{}]}");
+    let metadata = with(network_policy("a", "open", "0.0.0.0/0"), "spec: {egress: [{}]}");
     cluster.dry_run(&metadata).warned("networkpolicy/cidr-forbidden", "spec.egress[0]");
     assert_eq!(release.bundle(CONFIGURATIONS[0]).matches("BEGIN CERTIFICATE").count(), 1);
 
