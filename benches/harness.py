@@ -114,10 +114,12 @@ def start(stack: ExitStack, command: Command, port: int, is_pinned: bool = False
     return Server(process, port)
 
 
-def fleetgate(stack: ExitStack, policy: Path = POLICY, flags: str = "", is_pinned: bool = False) -> Server:
+def fleetgate(
+    stack: ExitStack, policy: Path = POLICY, flags: str = "", is_pinned: bool = False, program: Path = FLEETGATE
+) -> Server:
     port, admin = next(PORTS), next(PORTS)
     line = f"--listen 127.0.0.1:{port} --admin-listen 127.0.0.1:{admin} --tls-cert tls.crt --tls-key tls.key {flags}"
-    server = start(stack, [FLEETGATE, "serve", "--policy", policy, *line.split()], admin, is_pinned)
+    server = start(stack, [program, "serve", "--policy", policy, *line.split()], admin, is_pinned)
     server = Server(server.process, port, admin)
     wait_until(lambda: server.get("/readyz"))
     return server

@@ -4,6 +4,7 @@ import contextlib
 import sys
 import tempfile
 
+import baseline
 import hosts
 import latency
 import offline
@@ -13,7 +14,7 @@ import soak
 import webhook
 from harness import ROOT, make_certificate
 
-PARTS = {part.__name__: part.run for part in (webhook, offline, latency, scale, hosts, overload, soak)}
+PARTS = {part.__name__: part.run for part in (webhook, baseline, offline, latency, scale, hosts, overload, soak)}
 
 
 def chart(ratios: dict[str, float]) -> str:

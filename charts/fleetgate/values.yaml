@@ -36,7 +36,7 @@ webhook:
   timeoutSeconds: 5
   # The release's own namespace is always exempt.
   exemptNamespaces: [kube-system]
-  # Members of this group bypass both webhooks. See docs/recovery.md.
+  # Members of this group bypass the webhooks. See docs/recovery.md.
   breakGlassGroup: fleetgate:break-glass
 
 tls:
