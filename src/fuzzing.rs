@@ -8,7 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use crate::manifests::fix::rewrite;
-use crate::manifests::{Inputs, Origin, Reading, SourceFile};
+use crate::manifests::{Inputs, Origin, ReadOptions, SourceFile};
 use crate::model::Edit;
 use crate::policy::Policy;
 use crate::values::{Addresses, Cidr, Depth, Duration, Glob, Host, HostPattern, Ports, Quantity};
@@ -77,7 +77,7 @@ pub fn values(text: &str) {
 /// Reading manifests, and `fix`: the whole file reads back with only that document changed.
 pub fn fix(text: &str) {
     let inputs = Inputs::of(vec![SourceFile::new("a.yaml", Origin::Stream, text.to_owned())]);
-    inputs.visit(&Reading { visits_all: true, ..Reading::default() }, &|_| {}, |_| ());
+    inputs.visit(&ReadOptions { visits_all: true, ..ReadOptions::default() }, &|_| {}, |_| ());
     let edits = [
         Edit::Set("/metadata/annotations/a".into(), "yes".into()),
         Edit::Remove("/metadata/labels/b".into()),

@@ -8,8 +8,8 @@ use serde_json::Value;
 use self::table::{CASES, Case};
 use crate::document::Document;
 use crate::engine;
-use crate::manifests::{Inputs, Origin, Reading, SourceFile};
-use crate::offline::{Sender, Session, kinds_of};
+use crate::manifests::{Inputs, Origin, ReadOptions, SourceFile};
+use crate::offline::{Requester, Session, kinds_of};
 use crate::policy::Policy;
 use crate::report::{Format, Judged, Report};
 use crate::webhook::decide_offline;
@@ -55,7 +55,7 @@ pub(crate) fn yaml_file(object: &Value) -> Inputs {
 /// A session over one file, as `check` opens it.
 pub(crate) fn session(policy: &Policy, cluster: Option<&str>, inputs: Inputs, facts: &Inputs) -> Session {
     let clusters = vec![policy.cluster(cluster).unwrap().clone()];
-    let reading = Reading { kinds: kinds_of(&clusters), ..Reading::default() };
+    let reading = ReadOptions { kinds: kinds_of(&clusters), ..ReadOptions::default() };
     let mut session = Session::new(clusters, inputs, reading);
     session.learn(facts, None).unwrap();
     session
@@ -64,7 +64,7 @@ pub(crate) fn session(policy: &Policy, cluster: Option<&str>, inputs: Inputs, fa
 fn check(case: &Case, policy: &Policy, format: Format) -> String {
     let facts = case.facts.as_ref().map(yaml_file).unwrap_or_default();
     let mut session = session(policy, case.cluster.as_deref(), yaml_file(&case.object), &facts);
-    session.sender = Some(Sender::new(&case.user, &[]));
+    session.requester = Some(Requester::new(&case.user, &[]));
     let (stored, cluster) = (case.stored.as_ref().map(Document::from_value), &session.clusters[0]);
     let visited = session.visit(|found| {
         let findings = session.submit(&found.object, stored.as_ref().map(Document::root), cluster, engine::admit);

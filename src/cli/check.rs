@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::inputs::JudgeArgs;
-use super::{CommandError, Status, output};
+use super::{CommandError, CommandResult, output};
 use crate::engine;
 use crate::model::Outcome;
 use crate::report::{Format, Report};
@@ -39,7 +39,7 @@ pub(super) struct ReportArgs {
 }
 
 impl ReportArgs {
-    pub(super) fn finish(&self, report: Result<Report, CommandError>) -> Status {
+    pub(super) fn finish(&self, report: Result<Report, CommandError>) -> CommandResult {
         if let Err(failure) = &report
             && self.format != Format::Text
         {
@@ -65,7 +65,7 @@ pub(super) struct Args {
     paths: Vec<PathBuf>,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     let ReportArgs { format, fail_on } = &args.report;
     args.report.finish(args.judge.open(&args.paths).map(|session| session.report(*format, fail_on, engine::admit)))
 }

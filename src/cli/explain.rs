@@ -3,29 +3,25 @@
 use std::path::PathBuf;
 
 use super::inputs::JudgeArgs;
-use super::{CommandError, Status, output};
-use crate::checks;
+use super::{CommandError, CommandResult, output};
 use crate::offline::explain::explain;
 use crate::report::manual;
-use crate::values::text::suggestion;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
     judge: JudgeArgs,
-    /// A check id, or files and folders of manifests [default: the manual of every check]
+    /// Check ids, or files and folders of manifests [default: the manual of every check]
     #[arg(value_name = "CHECK | PATH")]
     subjects: Vec<PathBuf>,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     let text = match &args.subjects[..] {
         [] => manual::page(),
-        [only] if !only.exists() && only.as_os_str() != "-" => {
-            let id = only.to_string_lossy();
-            let hint = || suggestion(&id, checks::ids().map(|known| &**known));
-            let unknown = || CommandError::Usage(format!("{id} is no check id and no file; {}", hint()));
-            manual::with_heading(manual::find(&id).ok_or_else(unknown)?)
+        ids if ids.iter().all(|id| !id.exists() && id.as_os_str() != "-") => {
+            let entries: Result<Vec<_>, _> = ids.iter().map(|id| entry(&id.to_string_lossy())).collect();
+            entries?.join("\n")
         }
         paths => {
             let visited = explain(args.judge.open(paths)?);
@@ -35,4 +31,9 @@ pub(super) fn run(args: &Args) -> Status {
         }
     };
     output::plain(|out| out.write_all(text.as_bytes())).map(|()| 0)
+}
+
+fn entry(id: &str) -> Result<String, CommandError> {
+    let unknown = || CommandError::Usage(format!("{id} is no check id and no file; {}", manual::hint(id)));
+    Ok(manual::with_heading(manual::find(id).ok_or_else(unknown)?))
 }

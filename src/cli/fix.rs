@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::check::ReportArgs;
 use super::inputs::JudgeArgs;
-use super::{CommandError, Status, output};
+use super::{CommandError, CommandResult, output};
 use crate::engine::NodeRepairs;
 use crate::manifests::{SourceFile, save};
 use crate::offline;
@@ -29,7 +29,7 @@ pub(super) struct Args {
     paths: Vec<PathBuf>,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     let report = fix(args);
     match report {
         Ok(report) if args.diff => {

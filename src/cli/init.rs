@@ -4,10 +4,9 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::inputs::{LiveArgs, ReadArgs, runtime};
-use super::{CommandError, Status, output};
-use crate::kinds::Kind;
-use crate::manifests::{Inputs, save};
-use crate::offline::{init, live};
+use super::{CommandError, CommandResult, output};
+use crate::manifests::save;
+use crate::offline::init;
 use crate::policy::STARTER;
 
 #[derive(clap::Args)]
@@ -24,7 +23,7 @@ pub(super) struct Args {
     paths: Vec<PathBuf>,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     let (text, status) =
         if args.paths.is_empty() && !args.live.is_given() { (STARTER.to_owned(), 0) } else { infer(args)? };
     if args.output.as_os_str() == "-" {
@@ -42,20 +41,9 @@ pub(super) fn run(args: &Args) -> Status {
 }
 
 fn infer(args: &Args) -> Result<(String, u8), CommandError> {
-    let mut session = args.read.session(Vec::new(), &args.paths);
-    session.reading.kinds = Kind::primary().collect();
-    session.learn(&Inputs::default(), None)?;
-    for target in args.live.targets(None).iter().filter(|_| args.live.is_given()) {
-        let listed = runtime()?.block_on(async {
-            let (api, kinds) = (target.connect().await?, session.reading.kinds.clone());
-            Ok::<_, CommandError>(live::snapshot(&api, Vec::new(), kinds, args.read.namespace.as_deref()).await.inputs)
-        })?;
-        if !listed.errors.is_empty() {
-            return Err(listed.errors.into());
-        }
-        session.inputs.files.extend(listed.files);
-    }
-    let inference = init::infer(session)?;
+    let session = args.read.session(Vec::new(), &args.paths);
+    let targets = if args.live.is_given() { args.live.targets(None) } else { Vec::new() };
+    let inference = init::infer(runtime()?.block_on(init::gather(session, &targets))?)?;
     if inference.object_count == 0 && !inference.errors.is_empty() {
         return Err(inference.errors.into());
     }

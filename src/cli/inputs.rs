@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::{CommandError, output};
 use crate::cluster::Credentials;
 use crate::loading::{self, LoadError, PolicySource};
-use crate::manifests::{Inputs, Reading};
+use crate::manifests::{Inputs, ReadOptions};
 use crate::offline::live::Target;
-use crate::offline::{Sender, Session, kinds_of};
+use crate::offline::{Requester, Session, kinds_of};
 use crate::policy::{ClusterPolicy, ClusterSet, Policy};
 
 #[derive(clap::Args)]
@@ -64,11 +64,11 @@ pub(super) struct ReadArgs {
 
 impl ReadArgs {
     pub(super) fn session(&self, clusters: Vec<Arc<ClusterPolicy>>, paths: &[PathBuf]) -> Session {
-        let reading = Reading {
+        let reading = ReadOptions {
             kinds: kinds_of(&clusters),
             namespace: self.namespace.clone().filter(|name| !name.is_empty()),
             vars: self.vars.iter().cloned().collect(),
-            ..Reading::default()
+            ..ReadOptions::default()
         };
         let mut session = Session::new(clusters, Inputs::select(paths, &self.excludes, self.as_walked), reading);
         session.progress = output::progress;
@@ -91,8 +91,8 @@ pub(super) struct RequestArgs {
 }
 
 impl RequestArgs {
-    pub(super) fn sender(&self) -> Option<Sender> {
-        self.user.as_ref().map(|user| Sender::new(user, &self.groups))
+    pub(super) fn requester(&self) -> Option<Requester> {
+        self.user.as_ref().map(|user| Requester::new(user, &self.groups))
     }
 }
 
@@ -119,7 +119,7 @@ impl JudgeArgs {
         let policy = self.policy.load(if self.all_clusters { ClusterSet::All } else { ClusterSet::Only(name) })?;
         let clusters = if self.all_clusters { policy.clusters.clone() } else { vec![policy.cluster(name)?.clone()] };
         let mut session = self.read.session(clusters, paths);
-        (session.sender, session.notices) = (self.request.sender(), loading::notices(&policy));
+        (session.requester, session.notices) = (self.request.requester(), loading::notices(&policy));
         let baseline = self.baseline.as_deref().zip(paths.first().map(PathBuf::as_path));
         session.learn(&Inputs::read(&self.request.facts), baseline)?;
         Ok(session)

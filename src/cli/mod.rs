@@ -20,6 +20,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::cluster::ApiError;
 use crate::loading::LoadError;
 use crate::manifests::Diagnostic;
+use crate::offline::auditor::AuditorError;
 use crate::policy::{ClusterError, PolicyError};
 use crate::webhook::ServeError;
 
@@ -73,6 +74,8 @@ enum CommandError {
     Serve(ServeError),
     #[error(transparent)]
     Cluster(#[from] ApiError),
+    #[error(transparent)]
+    Auditor(#[from] AuditorError),
     #[error("{0}")]
     Usage(String),
     #[error("the inputs cannot be read")]
@@ -112,7 +115,7 @@ impl From<ServeError> for CommandError {
 }
 
 /// A command's exit status.
-type Status = Result<u8, CommandError>;
+type CommandResult = Result<u8, CommandError>;
 
 #[doc(hidden)]
 pub fn run() -> ExitCode {

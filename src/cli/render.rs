@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::inputs::PolicyArgs;
-use super::{Status, output};
+use super::{CommandResult, output};
 use crate::loading::{self, PolicySource};
 use crate::policy::ClusterSet;
 use crate::yaml::emit::Layout;
@@ -18,7 +18,7 @@ pub(super) struct Args {
     file: Option<PathBuf>,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     let path = args.policy.clone().or(args.file.clone());
     let policy = PolicyArgs { policy: path.clone(), cluster: None }.load(ClusterSet::Only(None))?;
     output::diagnostics(&[], &loading::notices(&policy));

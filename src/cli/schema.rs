@@ -1,6 +1,6 @@
 //! `fleetgate schema`.
 
-use super::{Status, output};
+use super::{CommandResult, output};
 use crate::offline::suite;
 use crate::policy;
 use crate::settings::json_schema;
@@ -19,7 +19,7 @@ pub(super) struct Args {
     file: File,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     let schema = match args.file {
         File::Policy => json_schema("fleetgate policy", &policy::FORM),
         File::Test => json_schema("fleetgate test file", &suite::FORM),

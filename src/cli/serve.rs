@@ -9,11 +9,11 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::inputs::PolicyArgs;
-use super::{CommandError, STACK_BYTES, Status};
+use super::{CommandError, CommandResult, STACK_BYTES};
 use crate::cluster::{Credentials, LiveFacts};
 use crate::kinds::Kind;
 use crate::values;
-use crate::webhook::{self, Identity, Options};
+use crate::webhook::{self, CertificateSource, Options};
 
 const MAX_WORKERS: usize = 8;
 /// The API server's default request timeout, plus the staleness that a replica permits itself.
@@ -110,12 +110,12 @@ pub(super) fn start_logging() {
         .init();
 }
 
-pub(super) fn run(args: Args) -> Status {
+pub(super) fn run(args: Args) -> CommandResult {
     let usage = |message: &str| Err(CommandError::Usage(message.to_owned()));
     let identity =
         match (args.tls_cert.zip(args.tls_key), args.tls_secret.zip(args.service).zip(args.webhook_configuration)) {
-            (Some((certificate, key)), _) => Identity::Files { certificate, key },
-            (_, Some(((secret, service), configuration))) => Identity::SelfManaged {
+            (Some((certificate, key)), _) => CertificateSource::Files { certificate, key },
+            (_, Some(((secret, service), configuration))) => CertificateSource::SelfManaged {
                 secret,
                 service,
                 configuration,
@@ -123,12 +123,12 @@ pub(super) fn run(args: Args) -> Status {
                 authority_life: args.ca_lifetime,
                 trust_delay: args.ca_trust_delay,
             },
-            _ => Identity::Throwaway,
+            _ => CertificateSource::Throwaway,
         };
     if !args.listen.ip().is_loopback() && args.policy.policy.is_none() {
         return usage("the built-in starter policy is served on loopback only; pass --policy");
     }
-    if !args.listen.ip().is_loopback() && matches!(identity, Identity::Throwaway) {
+    if !args.listen.ip().is_loopback() && matches!(identity, CertificateSource::Throwaway) {
         return usage("a throwaway certificate is served on loopback only; pass --tls-cert and --tls-key");
     }
     if args.cert_lifetime.is_zero() || args.ca_lifetime / 3 <= args.ca_trust_delay {

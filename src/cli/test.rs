@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::inputs::PolicyArgs;
-use super::{CommandError, Status, output};
+use super::{CommandError, CommandResult, output};
 use crate::loading;
 use crate::manifests::Inputs;
 use crate::offline::suite::{self, Suite};
@@ -20,7 +20,7 @@ pub(super) struct Args {
     paths: Vec<PathBuf>,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     let inputs = Inputs::read(&args.paths);
     if !inputs.errors.is_empty() {
         return Err(inputs.errors.into());

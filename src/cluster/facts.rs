@@ -32,7 +32,11 @@ impl Store for Known {
 
     fn update(&self, (key, labels): Self::Item, is_deleted: bool, _: u64) {
         let mut all = unpoisoned(self.0.write());
-        drop(if is_deleted { all.remove(&key) } else { all.insert(key, labels) });
+        if is_deleted {
+            all.remove(&key);
+        } else {
+            all.insert(key, labels);
+        }
     }
 }
 

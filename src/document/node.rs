@@ -225,7 +225,11 @@ impl<'a> Node<'a> {
     pub(crate) fn mismatch(self, expected: &str) -> Box<Gap> {
         let found = match &self.cell().content {
             Content::Unknown(text) => {
-                let remedy = "settle it with --var NAME=VALUE, or check the rendered output";
+                let remedy = if text.contains('$') {
+                    "settle it with --var NAME=VALUE, or check the rendered output"
+                } else {
+                    "check the object once that value is filled in"
+                };
                 return Gap::unknown(format!("it depends on the placeholder {text}"), remedy).at(self.pointer());
             }
             Content::Oversized => {

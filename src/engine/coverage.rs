@@ -7,13 +7,13 @@
 //! ports. The search finds a stored piece that holds the first of those, subtracts the piece, and goes on with the rest.
 
 use std::cell::{Cell, OnceCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use crate::document::Fingerprint;
 use crate::model::{Area, CheckId, Name, Scope, Violation};
-use crate::values::{Addresses, IntervalTree, Ports};
+use crate::values::{Addresses, IntervalTree, Ports, Shared};
 use crate::views::{Direction, Path, Peers, PodSet, Site};
 
 /// The most steps that one rule may spend on comparing. A violation that has not changed takes none.
@@ -33,7 +33,7 @@ pub(super) enum Novelty {
 struct Fixed<'s> {
     check: &'s CheckId,
     name: Option<&'s Name>,
-    selected: &'s Option<(Direction, Arc<PodSet>)>,
+    selected: &'s Option<(Direction, Shared<PodSet>)>,
     text: &'s [Fingerprint],
 }
 
@@ -118,7 +118,7 @@ fn each_or_none<T>(items: impl Iterator<Item = T>) -> impl Iterator<Item = Optio
 
 /// The part of a new piece that is looked for.
 #[derive(Clone, Copy)]
-struct Wanted<'s> {
+struct Sought<'s> {
     piece: Piece<'s>,
     path: Option<Path<'s>>,
     /// With `None`, the piece's addresses are looked for, if it has peers at all.
@@ -127,18 +127,18 @@ struct Wanted<'s> {
     guess: Option<&'s str>,
 }
 
-impl Wanted<'_> {
+impl Sought<'_> {
     fn has_addresses(&self) -> bool {
         self.pods.is_none() && self.piece.area.peers.is_some()
     }
 
     /// The addresses and ports on which a stored piece has it. A part that has no meaning there counts as all.
     fn share_of(&self, stored: Piece, steps: &Steps) -> Option<(Addresses, Ports)> {
-        let has_pods = |peers: &Peers, wanted: &PodSet| {
-            let holds = |all: &Arc<std::collections::BTreeSet<PodSet>>| {
-                all.contains(wanted) || (steps.take(all.len()) && all.iter().any(|wider| wider.contains(wanted)))
+        let has_pods = |peers: &Peers, sought: &PodSet| {
+            let holds = |all: &BTreeSet<PodSet>| {
+                all.contains(sought) || (steps.take(all.len()) && all.iter().any(|wider| wider.contains(sought)))
             };
-            peers.is_unlimited || peers.pods.as_ref().is_some_and(holds)
+            peers.is_unlimited || peers.pods.as_deref().is_some_and(holds)
         };
         let has_site = match (stored.site, self.piece.site) {
             (Some(own), Some(site)) => steps.take(own.weight()) && own.contains(site, self.path),
@@ -202,20 +202,20 @@ impl<'s> Index<'s> {
             each_or_none(paths.map(|(text, matching)| (text.as_str(), *matching))).all(|path| {
                 peers.iter().all(|(pods, addresses)| {
                     ports.iter().all(|(guess, ports)| {
-                        let wanted = Wanted { piece, path, pods: *pods, guess: *guess };
-                        self.covers_part(wanted, (addresses.clone(), ports.clone()), steps)
+                        let sought = Sought { piece, path, pods: *pods, guess: *guess };
+                        self.covers_part(sought, (addresses.clone(), ports.clone()), steps)
                     })
                 })
             })
         })
     }
 
-    fn covers_part(&self, wanted: Wanted, whole: (Addresses, Ports), steps: &Steps) -> bool {
+    fn covers_part(&self, sought: Sought, whole: (Addresses, Ports), steps: &Steps) -> bool {
         let mut pending = vec![whole];
         while let Some((addresses, ports)) = pending.pop() {
             let Some(((address, _), (port, _))) = addresses.iter().next().zip(ports.iter().next()) else { continue };
-            let found = self.candidates(wanted, address, port).take_while(|_| steps.take(1)).find_map(|stored| {
-                wanted
+            let found = self.candidates(sought, address, port).take_while(|_| steps.take(1)).find_map(|stored| {
+                sought
                     .share_of(stored, steps)
                     .filter(|(addresses, ports)| addresses.holds(address) && ports.holds(port))
             });
@@ -229,8 +229,8 @@ impl<'s> Index<'s> {
 
     /// The stored pieces that could hold a point. One that does is in each of three lists, so they are read in turn,
     /// and the search ends with the shortest.
-    fn candidates(&self, wanted: Wanted, address: IpAddr, port: u32) -> impl Iterator<Item = Piece<'s>> {
-        let Piece { area, site, .. } = wanted.piece;
+    fn candidates(&self, sought: Sought, address: IpAddr, port: u32) -> impl Iterator<Item = Piece<'s>> {
+        let Piece { area, site, .. } = sought.piece;
         let names: Vec<_> = match site.and_then(|site| site.host.as_ref()) {
             Some(host) => host.enclosing_names().collect(),
             None => vec![String::new()],
@@ -238,7 +238,7 @@ impl<'s> Index<'s> {
         let at_place: Vec<_> =
             names.into_iter().filter_map(|name| self.by_place.get(&(area.subset.clone(), name))).collect();
         let mut lists: Vec<Box<dyn Iterator<Item = usize>>> = vec![Box::new(at_place.into_iter().flatten().copied())];
-        if site.is_none() && wanted.has_addresses() {
+        if site.is_none() && sought.has_addresses() {
             lists.push(Box::new(self.by_address.holding(address)));
         }
         if site.is_none() && area.ports.is_some() {

@@ -1,11 +1,14 @@
 //! Taking what exceptions allow out of a violation.
 
+use std::cell::OnceCell;
+use std::sync::Arc;
+
 use super::Request;
 use super::assess::Assessed;
 use super::matching::{Breadth, Match, selects};
 use crate::checks::Subject;
 use crate::document::Gap;
-use crate::model::{Area, CheckId, Cut, Dimension, Name, Scope};
+use crate::model::{Area, Cut, Dimension, Name, Violation};
 use crate::policy::{ClusterRule, Exception};
 use crate::views::Site;
 
@@ -16,6 +19,8 @@ pub(super) struct InForce<'p> {
     /// Whether these select it depends on a missing fact.
     possible: Vec<(&'p Exception, Box<Gap>)>,
     expired: Vec<&'p Exception>,
+    /// A site for each of the object's hosts.
+    object_sites: OnceCell<Option<Arc<[Site]>>>,
 }
 
 impl<'p> InForce<'p> {
@@ -42,55 +47,71 @@ impl<'p> InForce<'p> {
             return false;
         }
         let violation = &mut assessed.violation;
-        let (check, mut left) = (violation.check, violation.scope.clone());
-        for exception in &self.certain {
-            if subtract(exception, check, &mut left, subject) {
+        let applies = |exception: &Exception| applies(exception, violation, subject);
+        let object_sites = affects_every_host(violation)
+            .then(|| self.object_sites.get_or_init(|| sites_of(subject)).clone())
+            .flatten();
+        let mut left = violation.scope.areas.clone();
+        if object_sites.is_some() {
+            left.iter_mut().for_each(|area| area.sites.clone_from(&object_sites));
+        }
+        for exception in self.certain.iter().filter(|exception| applies(exception)) {
+            if subtract(exception, &mut left, subject) {
                 assessed.exceptions.push(exception.name.clone());
             }
-            if left.areas.is_empty() {
+            if left.is_empty() {
                 return true;
             }
         }
-        violation.scope = left.clone();
-        for (exception, gap) in &self.possible {
-            subtract(exception, check, &mut left, subject);
-            if left.areas.is_empty() {
-                violation.doubts.push(gap.explaining(&format!("the exception {} may excuse it", exception.name)));
-                break;
-            }
-        }
-        let would_help = |exception: &&Exception| subtract(exception, check, &mut violation.scope.clone(), subject);
+        let would_help = |exception: &&Exception| applies(exception) && subtract(exception, &mut left.clone(), subject);
         assessed.lapsed = self.expired.iter().copied().find(would_help);
+        let mut possibly_left = left.clone();
+        let decisive = self.possible.iter().filter(|(exception, _)| applies(exception)).find(|(exception, _)| {
+            subtract(exception, &mut possibly_left, subject);
+            possibly_left.is_empty()
+        });
+        if let Some((exception, gap)) = decisive {
+            violation.doubts.push(gap.explaining(&format!("the exception {} may excuse it", exception.name)));
+        }
+        if object_sites.is_none() {
+            violation.scope.areas = left;
+        }
         false
     }
 }
 
-/// Takes what one exception allows out of a scope, and tells whether that was anything.
-fn subtract(exception: &Exception, check: &CheckId, scope: &mut Scope, subject: &Subject) -> bool {
+/// Whether it is tied to no host of its own, as a class is.
+fn affects_every_host(violation: &Violation) -> bool {
+    !violation.scope.has(Dimension::Hosts) && violation.check.lists().all(|list| list != Dimension::Hosts)
+}
+
+/// `None` for an object that has no hosts.
+fn sites_of(subject: &Subject) -> Option<Arc<[Site]>> {
+    // A host that cannot be read may be any, as the catch-all is.
+    let sites: Arc<[_]> =
+        subject.exposure.hosts().map(|mention| Site::of(mention.ok().and_then(|own| own.host.as_ref()))).collect();
+    (!sites.is_empty()).then_some(sites)
+}
+
+/// Whether an exception is about this check, and about the key, class or mode that the violation names.
+fn applies(exception: &Exception, Violation { check, scope, .. }: &Violation, subject: &Subject) -> bool {
     if !exception.is_for(check) {
         return false;
     }
+    let Some(values) = &exception.values else { return true };
+    let lists = || Dimension::ALL.into_iter().filter(|list| values.has(*list));
+    let is_named = lists().any(|list| check.named_by.contains(&list) && scope.has(list))
+        || (check.also_named_by.is_some_and(|list| values.has(list)) && lists().all(|list| scope.has(list)));
+    let names = values.strings.as_ref().zip(scope.name.as_ref().and_then(Name::text));
+    is_named && names.is_none_or(|(strings, text)| matches!(strings.contains(subject.object, text), Ok(true)))
+}
+
+/// Takes what one exception allows out of some areas, and tells whether that was anything.
+fn subtract(exception: &Exception, areas: &mut Vec<Area>, subject: &Subject) -> bool {
     let Some(values) = &exception.values else {
-        scope.areas.clear();
+        areas.clear();
         return true;
     };
-    // One of its lists must be about this check. Then each list that has a meaning here narrows it.
-    if !check.named_by.iter().any(|dimension| values.has(*dimension) && scope.has(*dimension)) {
-        return false;
-    }
-    if let Some((strings, text)) = values.strings.as_ref().zip(scope.name.as_ref().and_then(Name::text))
-        && !matches!(strings.contains(subject.object, text), Ok(true))
-    {
-        return false;
-    }
     let hosts = values.hosts.as_ref().map(|hosts| hosts.known(subject.object));
-    // A violation that is tied to no host, such as a class, affects every host of its object.
-    if let Some(patterns) = hosts.as_ref().filter(|_| !scope.has(Dimension::Hosts)) {
-        let is_within = |host| Site::of(host).widest_host().is_within(patterns);
-        if !subject.exposure.hosts().all(|mention| mention.is_ok_and(|mention| is_within(mention.host.as_ref()))) {
-            return false;
-        }
-    }
-    let cut = Cut { hosts: hosts.as_deref(), cidrs: values.cidrs.as_ref(), ports: values.ports.as_ref() };
-    Area::subtract(&mut scope.areas, cut)
+    Area::subtract(areas, Cut { hosts: hosts.as_deref(), cidrs: values.cidrs.as_ref(), ports: values.ports.as_ref() })
 }

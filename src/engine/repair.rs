@@ -193,7 +193,9 @@ impl<'a, 'p> Repairer<'a, 'p> {
         if let Some((value, supplied)) = edited(&draft.repaired.value, batch) {
             let opinions = self.opinions_on(&value);
             match (self.objector(&draft.opinions, &opinions, rule, &supplied), batch) {
-                (Some(objector), [only]) => drop(self.objections.insert(identity(only), objector)),
+                (Some(objector), [only]) => {
+                    self.objections.insert(identity(only), objector);
+                }
                 (Some(_), _) => {}
                 (None, _) => {
                     let mut patched = std::mem::replace(&mut draft.repaired.value, value);

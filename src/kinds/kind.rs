@@ -59,7 +59,7 @@ impl<'a> Kind<'a> {
             let is_plural = self.name.eq_ignore_ascii_case(known.resource);
             let has_name = is_plural || self.name.eq_ignore_ascii_case(&kind.name);
             // Other projects reuse names such as `Service`, but their groups have dots.
-            has_name && (self.group == kind.group || !self.group.contains('.'))
+            has_name && (kind.group.ends_with(&*self.group) || !self.group.contains('.'))
         };
         if self.known().is_some() { None } else { KINDS.iter().find(is_meant).map(KnownKind::kind) }
     }

@@ -23,7 +23,7 @@ mod table;
 
 pub(crate) use annotations::entry_text;
 pub(crate) use controllers::{acts_on_annotation, cert_manager::CLUSTER_ISSUER};
-pub(crate) use ingress::DefaultClass;
+pub(crate) use ingress::{DefaultClass, DefinedClass};
 pub(crate) use kind::Kind;
 pub(crate) use object::{Object, Place};
 pub(crate) use table::{KINDS, KnownKind, View};

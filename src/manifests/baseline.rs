@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Diagnostic, Found, Inputs, Origin, Reading, git};
+use super::{Diagnostic, Found, Inputs, Origin, ReadOptions, git};
 use crate::document::Document;
 use crate::kinds::{Kind, Object};
 
-type Identity = (Kind<'static>, Option<String>, String);
+type ObjectKey = (Kind<'static>, Option<String>, String);
 
 #[derive(Default)]
 struct Copies {
@@ -18,17 +18,17 @@ struct Copies {
 
 /// The objects that `--baseline` gives.
 #[derive(Default)]
-pub(crate) struct Baseline(HashMap<Identity, Copies>);
+pub(crate) struct Baseline(HashMap<ObjectKey, Copies>);
 
 /// An object with only a `generateName` is always new.
-fn identity(object: &Object) -> Option<Identity> {
+fn identity(object: &Object) -> Option<ObjectKey> {
     let name = object.metadata.get("name").written().filter(|name| !name.is_empty())?;
     Some((object.kind.to_static(), object.shown_namespace().map(str::to_owned), name.to_owned()))
 }
 
 impl Baseline {
     /// `place` is a path, or `git:REVISION` in the repository that holds `near`.
-    pub(crate) fn read(place: &Path, near: &Path, reading: &Reading) -> Result<Self, Vec<Diagnostic>> {
+    pub(crate) fn read(place: &Path, near: &Path, reading: &ReadOptions) -> Result<Self, Vec<Diagnostic>> {
         let revision = place.to_str().and_then(|place| place.strip_prefix("git:"));
         let inputs = match revision {
             Some(revision) => {

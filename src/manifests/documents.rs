@@ -3,7 +3,9 @@
 use rayon::prelude::*;
 
 use super::kustomize::{self, Kustomizations};
-use super::{Counts, Diagnostic, Found, Origin, Reading, SourceFile, Visited, placeholders, template, terraform};
+use super::{
+    Counts, Diagnostic, Found, Origin, ReadOptions, SourceFile, Visited, placeholders, template, terraform, unrendered,
+};
 use crate::document::Node;
 use crate::yaml::{self, Chunk, Dialect, Lines, SyntaxError};
 
@@ -11,7 +13,7 @@ use crate::yaml::{self, Chunk, Dialect, Lines, SyntaxError};
 pub(super) struct FileReader<'a, T> {
     pub(super) file: &'a SourceFile,
     pub(super) lines: &'a Lines<'a>,
-    pub(super) reading: &'a Reading,
+    pub(super) reading: &'a ReadOptions,
     /// For each kustomize build that holds the file, the namespace that it sets, if it sets one.
     pub(super) namespaces: Vec<Option<&'a str>>,
     visit: &'a (dyn Fn(&Found) -> T + Sync),
@@ -19,7 +21,7 @@ pub(super) struct FileReader<'a, T> {
 
 pub(super) fn visit_file<T: Send>(
     file: &SourceFile,
-    reading: &Reading,
+    reading: &ReadOptions,
     kustomizations: &Kustomizations,
     progress: &(dyn Fn(usize) + Sync),
     visit: &(dyn Fn(&Found) -> T + Sync),
@@ -27,8 +29,8 @@ pub(super) fn visit_file<T: Send>(
     if !reading.looks_in(&file.text) {
         return Visited::default();
     }
-    if let Some(notice) = kustomizations.as_patch(file, reading) {
-        return Visited { notices: notice.into_iter().collect(), ..Visited::skipped() };
+    if let Some(patch) = kustomizations.patch(file) {
+        return Visited { notices: patch.notice(file, reading).into_iter().collect(), ..Visited::skipped() };
     }
     let namespaces = kustomizations.namespaces_of(file);
     let reader = FileReader { file, lines: &Lines::new(&file.text), reading, namespaces, visit };
@@ -45,10 +47,10 @@ pub(super) fn visit_file<T: Send>(
     };
     let mut all = yaml::split(&file.text).into_par_iter().map(read).reduce(Visited::default, Visited::then);
     // A template breaks in many of its documents, for one reason.
-    if let Some(offset) = all.marks.template.take() {
+    if let Some(offset) = all.sightings.template.take() {
         all.errors.push(reader.diagnostic(offset, template::message(file)));
     }
-    if all.counts.objects == 0 && !all.marks.has_container && all.errors.is_empty() {
+    if all.counts.objects == 0 && !all.sightings.has_container && all.errors.is_empty() {
         let state = if all.counts.skipped == 0 { "is empty" } else { "holds no Kubernetes object" };
         match file.origin {
             Origin::Stream => {
@@ -120,8 +122,11 @@ impl<T: Send> FileReader<'_, T> {
     }
 
     fn is_kustomization(&self, root: Node) -> bool {
-        root.get("apiVersion").written().is_some_and(|version| version.starts_with("kustomize.config.k8s.io/"))
-            || (kustomize::is_kustomization(self.file) && !root.at(&["metadata", "name"]).is_written())
+        let has_its_group =
+            root.get("apiVersion").written().is_some_and(|version| version.starts_with("kustomize.config.k8s.io/"));
+        let has_its_name = kustomize::is_kustomization(self.file) && !root.at(&["metadata", "name"]).is_written();
+        // kubectl sends the items of a list, whatever the list's own type is.
+        (has_its_group || has_its_name) && !root.get("items").is_list()
     }
 
     /// Counts an object, and visits it if its kind matters.
@@ -130,6 +135,10 @@ impl<T: Send> FileReader<'_, T> {
         if self.reading.visits_all || self.reading.kinds.contains(&found.object.kind) {
             visited.results.push((self.visit)(found));
             visited.counts.judged = 1;
+        }
+        if let Some(message) = unrendered::notice(&found.object) {
+            let notice = Diagnostic { position: found.position(""), ..Diagnostic::new(&self.file.name, message) };
+            visited.sightings.repeated.insert(message, (notice, 1));
         }
         visited
     }

@@ -1,11 +1,13 @@
 //! An object with its provenance, and the results of visiting many.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::terraform::Sensitive;
 use super::{Diagnostic, SourceFile, placeholders};
 use crate::document::{Node, Span};
-use crate::kinds::Object;
+use crate::kinds::{Object, Place};
 use crate::yaml::{Chunk, Lines, Position};
 
 /// An object that was found in an input.
@@ -14,6 +16,10 @@ pub(crate) struct Found<'a> {
     pub(crate) file: &'a SourceFile,
     pub(crate) lines: &'a Lines<'a>,
     pub(crate) provenance: Provenance<'a>,
+    /// The namespaces of the kustomize builds that hold it, if those differ. It is judged in each.
+    pub(crate) places: Vec<Place<'a>>,
+    /// For each of those builds, the namespace that it sets, if it sets one.
+    pub(crate) build_namespaces: &'a [Option<&'a str>],
 }
 
 /// Where an object came from.
@@ -82,7 +88,17 @@ impl<'a> Provenance<'a> {
     }
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
+    /// The object in each namespace that some build puts it in. That is nearly always just one.
+    pub(crate) fn as_built(&self) -> impl Iterator<Item = Object<'a>> {
+        let own = self.places.is_empty().then_some(self.object.place);
+        own.into_iter().chain(self.places.iter().copied()).map(|place| {
+            let mut object = self.object.clone();
+            object.place = place;
+            object
+        })
+    }
+
     pub(crate) fn position(&self, pointer: &str) -> Option<Position> {
         self.provenance.locate(pointer).map(|span| self.lines.position(span.start))
     }
@@ -128,17 +144,18 @@ pub(crate) struct Visited<T> {
     /// The planned objects of which not even the kind is known, each with its address.
     pub(crate) unknown: Vec<(Diagnostic, String)>,
     pub(crate) counts: Counts,
-    pub(super) marks: Marks,
+    pub(super) sightings: Sightings,
 }
 
 /// Things that were met on the way, and that are reported once and not each time.
 #[derive(Default)]
-pub(super) struct Marks {
+pub(super) struct Sightings {
     /// Where a file first shows itself to be a template.
     pub(super) template: Option<usize>,
     /// Whether there was a list or a plan, which may rightly hold no object.
     pub(super) has_container: bool,
-    pub(super) applications: Vec<Diagnostic>,
+    /// For each message, the first notice that has it, and how many do.
+    pub(super) repeated: BTreeMap<&'static str, (Diagnostic, usize)>,
 }
 
 impl<T> Default for Visited<T> {
@@ -149,7 +166,7 @@ impl<T> Default for Visited<T> {
             notices: Vec::new(),
             unknown: Vec::new(),
             counts: Counts::default(),
-            marks: Marks::default(),
+            sightings: Sightings::default(),
         }
     }
 }
@@ -161,15 +178,17 @@ impl<T> Visited<T> {
         self.notices.extend(next.notices);
         self.unknown.extend(next.unknown);
         self.counts.add(next.counts);
-        self.marks.template = self.marks.template.or(next.marks.template);
-        self.marks.has_container |= next.marks.has_container;
-        self.marks.applications.extend(next.marks.applications);
+        self.sightings.template = self.sightings.template.or(next.sightings.template);
+        self.sightings.has_container |= next.sightings.has_container;
+        for (message, (first, count)) in next.sightings.repeated {
+            self.sightings.repeated.entry(message).or_insert((first, 0)).1 += count;
+        }
         self
     }
 
     pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Visited<U> {
-        let Self { results, errors, notices, unknown, counts, marks } = self;
-        Visited { results: results.into_iter().map(convert).collect(), errors, notices, unknown, counts, marks }
+        let Self { results, errors, notices, unknown, counts, sightings } = self;
+        Visited { results: results.into_iter().map(convert).collect(), errors, notices, unknown, counts, sightings }
     }
 
     pub(super) fn skipped() -> Self {
@@ -177,11 +196,11 @@ impl<T> Visited<T> {
     }
 
     pub(super) fn template(offset: usize) -> Self {
-        Self { marks: Marks { template: Some(offset), ..Marks::default() }, ..Self::default() }
+        Self { sightings: Sightings { template: Some(offset), ..Sightings::default() }, ..Self::default() }
     }
 
     pub(super) fn in_container(mut self) -> Self {
-        self.marks.has_container = true;
+        self.sightings.has_container = true;
         self
     }
 }

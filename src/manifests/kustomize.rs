@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::walk::normalized;
-use super::{Diagnostic, Reading, SourceFile};
+use super::{Diagnostic, ReadOptions, SourceFile};
 use crate::document::Node;
 use crate::yaml::{self, Dialect, Lines};
 
@@ -14,16 +14,33 @@ const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson
 struct Kustomization {
     namespace: Option<String>,
     is_component: bool,
+    /// The folders of its components, in order.
+    components: Vec<PathBuf>,
 }
 
+/// A file that a kustomization uses as a patch.
+pub(super) struct Patch {
+    /// The folder of that kustomization.
+    folder: PathBuf,
+    has_target: bool,
+}
+
+impl Patch {
+    /// A notice, if it may change a checked kind. One with a target gets that at its kustomization, unless it is named.
+    pub(super) fn notice(&self, file: &SourceFile, reading: &ReadOptions) -> Option<Diagnostic> {
+        let is_checked = (!self.has_target || file.is_named()) && patches_checked_kind(&file.text, reading);
+        is_checked.then(|| Diagnostic::new(&file.name, notice(&self.folder)))
+    }
+}
+
+/// The kustomizations in and around the inputs.
 #[derive(Default)]
 pub(super) struct Kustomizations {
-    /// By folder.
+    /// Each is kept under its folder.
     all: HashMap<PathBuf, Kustomization>,
     /// For a file or a folder, the folders whose kustomization takes it in.
     users: HashMap<PathBuf, BTreeSet<PathBuf>>,
-    /// For a patch, its kustomization's folder, and whether that gives it a target.
-    patches: HashMap<PathBuf, (PathBuf, bool)>,
+    patches: HashMap<PathBuf, Patch>,
 }
 
 pub(super) fn is_kustomization(file: &SourceFile) -> bool {
@@ -60,23 +77,38 @@ impl Kustomizations {
             for entry in patch_entries(root) {
                 let has_target = entry.get("target").is_map();
                 found.patches.extend(
-                    patch_parts(entry).0.map(|path| (normalized(&folder.join(path)), (folder.to_owned(), has_target))),
+                    patch_parts(entry)
+                        .0
+                        .map(|path| (normalized(&folder.join(path)), Patch { folder: folder.to_owned(), has_target })),
                 );
             }
             let namespace = root.get("namespace").written().filter(|name| !name.is_empty()).map(str::to_owned);
+            let components = root.get("components").children().filter_map(Node::written);
+            let components = components.map(|path| normalized(&folder.join(path))).collect();
             found.all.insert(
                 folder.to_owned(),
-                Kustomization { namespace, is_component: root.get("kind").written() == Some("Component") },
+                Kustomization { namespace, components, is_component: root.get("kind").written() == Some("Component") },
             );
         }
         found
     }
 
-    /// `Some` if the file is a patch: with a notice, if nobody else gives the one that it needs.
-    pub(super) fn as_patch(&self, file: &SourceFile, reading: &Reading) -> Option<Option<Diagnostic>> {
-        let (folder, has_target) = self.patches.get(file.path()?)?;
-        let is_checked = (!has_target || file.is_named()) && patches_checked_kind(&file.text, reading);
-        Some(is_checked.then(|| Diagnostic::new(&file.name, notice(folder))))
+    pub(super) fn patch(&self, file: &SourceFile) -> Option<&Patch> {
+        self.patches.get(file.path()?)
+    }
+
+    /// The namespace that a kustomization sets: its own, or else that of the last of its components that sets one.
+    fn namespace_set_by<'k>(&'k self, kustomization: &'k Kustomization) -> Option<&'k str> {
+        let (mut pending, mut seen) = (vec![kustomization], HashSet::new());
+        while let Some(next) = pending.pop() {
+            if let Some(namespace) = &next.namespace {
+                return Some(namespace);
+            }
+            pending.extend(
+                next.components.iter().filter(|folder| seen.insert(*folder)).filter_map(|folder| self.all.get(folder)),
+            );
+        }
+        None
     }
 
     /// The namespaces that the builds which hold the file give it. `None` stands for the builds that set none.
@@ -87,11 +119,13 @@ impl Kustomizations {
         let (mut seen, mut outcomes) = (HashSet::new(), BTreeSet::new());
         while let Some((folder, inner)) = pending.pop() {
             let Some(kustomization) = self.all.get(folder).filter(|_| seen.insert((folder, inner))) else { continue };
-            let namespace = kustomization.namespace.as_deref().or(inner);
+            let namespace = self.namespace_set_by(kustomization).or(inner);
             match self.users.get(folder) {
                 Some(outer) => pending.extend(outer.iter().map(|folder| (folder.as_path(), namespace))),
                 None if kustomization.is_component && namespace.is_none() => {}
-                None => drop(outcomes.insert(namespace)),
+                None => {
+                    outcomes.insert(namespace);
+                }
             }
         }
         outcomes.into_iter().collect()
@@ -105,7 +139,7 @@ fn notice(folder: &Path) -> String {
     format!("a patch is no whole object, so it is not judged; run `kustomize build {folder} | fleetgate check -`")
 }
 
-fn patches_checked_kind(text: &str, reading: &Reading) -> bool {
+fn patches_checked_kind(text: &str, reading: &ReadOptions) -> bool {
     let documents = yaml::split(text)
         .into_iter()
         .filter_map(|chunk| chunk.and_then(|chunk| chunk.read(Dialect::Kubectl)).ok().flatten());
@@ -114,8 +148,8 @@ fn patches_checked_kind(text: &str, reading: &Reading) -> bool {
         .any(|patch| reading.kinds.iter().any(|kind| patch.root().get("kind").written() == Some(&kind.name)))
 }
 
-/// One for each inline or targeted patch to a checked kind.
-pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Reading) -> Vec<Diagnostic> {
+/// Gives a notice for each inline or targeted patch to a checked kind.
+pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &ReadOptions) -> Vec<Diagnostic> {
     let is_checked = |entry: &Node| match entry.at(&["target", "kind"]).written() {
         // A target's kind is a regular expression.
         Some(pattern) => regex::Regex::new(&format!("^(?:{pattern})$"))

@@ -13,6 +13,7 @@ pub(crate) mod save;
 mod source;
 mod template;
 mod terraform;
+mod unrendered;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -51,7 +52,7 @@ impl Diagnostic {
 
 /// How files become objects.
 #[derive(Clone, Default)]
-pub(crate) struct Reading {
+pub(crate) struct ReadOptions {
     /// The kinds that matter. Others are only counted.
     pub(crate) kinds: Vec<Kind<'static>>,
     /// For objects that get none from their file or a kustomization.
@@ -66,16 +67,20 @@ pub(crate) struct Reading {
     pub(crate) marker: Option<&'static str>,
 }
 
-impl Reading {
+impl ReadOptions {
     /// An object from a file. It takes this reading's namespace if it states none.
     pub(crate) fn described<'o>(&'o self, root: Node<'o>, kind: Kind<'o>) -> Object<'o> {
         let place = match root.at(&["metadata", "namespace"]).text_or_empty() {
             _ if kind.is_cluster_scoped() || self.cluster_scoped.contains(&kind) => Place::Cluster,
-            Ok("") => self.namespace.as_deref().map_or(Place::Unstated, Place::Namespace),
+            Ok("") => self.default_place(),
             Ok(stated) => Place::Namespace(stated),
             Err(_) => Place::Unstated,
         };
         Object::new(root, kind, place)
+    }
+
+    fn default_place(&self) -> Place<'_> {
+        self.namespace.as_deref().map_or(Place::Unstated, Place::Namespace)
     }
 
     fn looks_in(&self, text: &str) -> bool {
@@ -89,6 +94,7 @@ pub(crate) struct Inputs {
     pub(crate) files: Vec<SourceFile>,
     /// The paths that could not be read.
     pub(crate) errors: Vec<Diagnostic>,
+    notices: Vec<Diagnostic>,
     /// The number of encrypted files in walked folders.
     unreadable: usize,
     kustomizations: kustomize::Kustomizations,
@@ -107,7 +113,7 @@ impl Inputs {
     /// `as_walked` says that a tool named the files, so they may be anything.
     pub(crate) fn select(paths: &[PathBuf], excludes: &[String], as_walked: bool) -> Self {
         let mut inputs = Self::default();
-        let mut found = walk::find(paths, excludes, &mut inputs.errors);
+        let mut found = walk::find(paths, excludes, &mut inputs.errors, &mut inputs.notices);
         found.iter_mut().for_each(|entry| entry.is_named &= !as_walked);
         for (entry, text) in found.into_par_iter().map(|entry| (entry.clone(), entry.read())).collect::<Vec<_>>() {
             match text {
@@ -129,7 +135,7 @@ impl Inputs {
     /// `progress` is told how many bytes each step has read.
     pub(crate) fn visit<T: Send>(
         &self,
-        reading: &Reading,
+        reading: &ReadOptions,
         progress: &(dyn Fn(usize) + Sync),
         visit: impl Fn(&Found) -> T + Sync,
     ) -> Visited<T> {
@@ -141,21 +147,34 @@ impl Inputs {
         all.errors.splice(..0, self.errors.iter().cloned());
         all.counts.files = self.files.len() + self.unreadable + self.errors.len();
         all.counts.skipped += self.unreadable;
-        if let Some(first) = all.marks.applications.first() {
-            let message = format!(
-                "what Argo CD deploys is not judged ({}, of which this is the first); render it, and pipe that to `fleetgate check -`",
-                counted(all.marks.applications.len(), "Application")
-            );
-            all.notices.push(Diagnostic { message, ..first.clone() });
+        all.notices.splice(..0, self.notices.iter().cloned());
+        for (first, count) in std::mem::take(&mut all.sightings.repeated).into_values() {
+            let others =
+                if count > 1 { format!(" (and {} like it)", counted(count - 1, "object")) } else { String::new() };
+            all.notices.push(Diagnostic { message: format!("{}{others}", first.message), ..first });
         }
         all
     }
 
     /// What `pick` takes from the objects of the reading's kinds. Whatever cannot be read is passed over.
-    pub(crate) fn collect<T: Send>(&self, reading: &Reading, pick: impl Fn(&Found) -> Option<T> + Sync) -> Vec<T> {
+    pub(crate) fn collect<T: Send>(&self, reading: &ReadOptions, pick: impl Fn(&Found) -> Option<T> + Sync) -> Vec<T> {
         if reading.kinds.is_empty() {
             return Vec::new();
         }
         self.visit(reading, &|_| {}, pick).results.into_iter().flatten().collect()
+    }
+
+    /// As `collect`, but it fails if anything cannot be read.
+    pub(crate) fn collect_all<T: Send>(
+        &self,
+        reading: &ReadOptions,
+        pick: impl Fn(&Found) -> Option<T> + Sync,
+    ) -> Result<Vec<T>, Vec<Diagnostic>> {
+        let visited = self.visit(reading, &|_| {}, pick);
+        if visited.errors.is_empty() {
+            Ok(visited.results.into_iter().flatten().collect())
+        } else {
+            Err(visited.errors)
+        }
     }
 }

@@ -27,6 +27,20 @@ fn templates_in<'a>(object: &Object<'a>, node: Node<'a>) -> Vec<Node<'a>> {
     templates.into_iter().filter(|template| template.is_map()).collect()
 }
 
+/// Why a document has no type to be judged under. Each number is an offset in the file.
+enum Untyped {
+    /// It is no Kubernetes object, or plainly none that a rule sees.
+    Foreign,
+    Template(usize),
+    Mistake(usize, String),
+}
+
+impl Untyped {
+    fn at(node: Node, message: impl Into<String>) -> Self {
+        Self::Mistake(node.span().start, message.into())
+    }
+}
+
 impl<T: Send> FileReader<'_, T> {
     pub(super) fn objects_in(&self, document: Chunk, root: Node) -> Visited<T> {
         let items = root.get("items");
@@ -47,103 +61,109 @@ impl<T: Send> FileReader<'_, T> {
         self.reading.kinds.iter().any(|kind| kind.name == name)
     }
 
-    /// The kind and the API version of an object, or else what to report of it.
-    fn type_of<'a>(&self, node: Node<'a>, list: Option<Node<'a>>) -> Result<(Kind<'a>, &'a str), Box<Visited<T>>> {
-        let item_name =
-            |list: Node<'a>| list.get("kind").written().map(|name| name.strip_suffix("List").unwrap_or(name));
+    /// The kind and the API version of an object.
+    fn type_of<'a>(&self, node: Node<'a>, list: Option<Node<'a>>) -> Result<(Kind<'a>, &'a str), Untyped> {
         let (mut version, kind) = (node.get("apiVersion"), node.get("kind"));
         let mut name = kind.written().unwrap_or_default();
         if let Some(list) = list.filter(|_| is_blank(kind)) {
-            name = item_name(list).unwrap_or_default();
+            let list_name = list.get("kind").written().unwrap_or_default();
+            name = list_name.strip_suffix("List").unwrap_or(list_name);
             // As in kubectl, an item with neither field takes both from its list.
             if is_blank(version) {
                 version = list.get("apiVersion");
             } else if self.is_checked(name) {
-                return Err(self
-                    .error(node.span().start, "kubectl refuses an item with an `apiVersion` and no `kind`; add it")
-                    .into());
+                return Err(Untyped::at(node, "kubectl refuses an item with an `apiVersion` and no `kind`; add it"));
             }
         }
         if name.is_empty() || name.starts_with("ENC[") {
-            return Err(Visited::skipped().into());
+            return Err(Untyped::Foreign);
         }
         if kind.is_unknown() || version.is_unknown() || is_blank(version) {
-            let field = if kind.is_unknown() { kind } else { version };
-            let is_template = field.written().is_some_and(|text| text.contains("{{"));
-            let message = "`apiVersion` and `kind` must be written out; add what is missing, or pass --var";
-            return Err(Box::new(if is_template && (self.is_checked(name) || kind.is_unknown()) {
-                Visited::template(field.span().start)
-            } else if self.is_checked(name) || (kind.is_unknown() && version.is_written()) {
-                self.error(field.span().start, message)
-            } else {
-                Visited::skipped()
-            }));
+            return Err(self.half_written(name, kind, version));
         }
         let version = version.written().unwrap_or_default();
         let kind = Kind::of(version, name);
         if let Some(meant) = kind.misspells().filter(|meant| self.reading.kinds.contains(meant)) {
             let message = format!("no cluster serves {}; did you mean {}?", kind.to_full(), meant.to_full());
-            return Err(self.error(node.span().start, message).into());
+            return Err(Untyped::at(node, message));
         }
         Ok((kind, version))
+    }
+
+    /// Decides on a document whose `kind` or `apiVersion` is missing, or is a placeholder.
+    fn half_written(&self, name: &str, kind: Node, version: Node) -> Untyped {
+        let field = if kind.is_unknown() { kind } else { version };
+        let is_template = field.written().is_some_and(|text| text.contains("{{"));
+        if is_template && (self.is_checked(name) || kind.is_unknown()) {
+            return Untyped::Template(field.span().start);
+        }
+        if self.is_checked(name) || (kind.is_unknown() && version.is_written()) {
+            return Untyped::at(
+                field,
+                "`apiVersion` and `kind` must be written out; add what is missing, or pass --var",
+            );
+        }
+        Untyped::Foreign
     }
 
     fn object(&self, written: Written, list: Option<Node>) -> Visited<T> {
         let node = written.node;
         let (kind, api_version) = match self.type_of(node, list) {
             Ok(found) => found,
-            Err(report) => return *report,
+            Err(Untyped::Foreign) => return Visited::skipped(),
+            Err(Untyped::Template(offset)) => return Visited::template(offset),
+            Err(Untyped::Mistake(offset, message)) => return self.error(offset, message),
         };
         if list.is_some() && node.get("items").is_list() {
             return self.error(node.span().start, "kubectl refuses a list inside a list; move these items up");
         }
-        let mut object = self.placed(node.rooted(), kind);
+        let mut object = self.reading.described(node.rooted(), kind);
         object.api_version = api_version;
         let provenance = match written.document.text.lines().take(3).find_map(|line| line.strip_prefix("# Source: ")) {
             Some(template) => Provenance::Rendered(written, template),
             None => Provenance::File(written),
         };
-        let found = Found { object, file: self.file, lines: self.lines, provenance };
+        let found = self.found(object, provenance);
         let (mut visited, object) = (self.offer(&found), &found.object);
         if visited.counts.judged > 0 {
             visited.notices.extend(self.untyped_metadata(object));
         }
-        match (&*object.kind.group, &*object.kind.name) {
-            (group, "HelmRelease") if group.starts_with("helm.") => visited.counts.not_rendered += 1,
-            ("argoproj.io", "Application" | "ApplicationSet") => {
-                visited.marks.applications.push(self.diagnostic(node.span().start, ""));
-            }
-            _ => {}
+        if object.kind.name == "HelmRelease" && object.kind.group.starts_with("helm.") {
+            visited.counts.not_rendered += 1;
         }
         visited.then(self.each(written.document, templates_in(object, node), None))
     }
 
-    /// The object in the namespace that the cluster would see it in.
-    pub(super) fn placed<'o>(&'o self, root: Node<'o>, kind: Kind<'o>) -> Object<'o> {
-        let flag = self.reading.namespace.as_deref();
-        let mut object = self.reading.described(root, kind);
-        // A kustomization overrides a stated namespace too. Where builds differ, only the flag can say which is meant.
-        let place_in = |set: &Option<&'o str>| match set {
-            Some(namespace) if namespace.contains('$') => flag.map_or(Place::Unstated, Place::Namespace),
-            Some(namespace) => Place::Namespace(namespace),
-            None => object.place,
-        };
-        let mut places = self.namespaces.iter().map(place_in);
-        if let Some(first) = places.next().filter(|_| object.place != Place::Cluster) {
-            object.place =
-                if places.all(|other| other == first) { first } else { flag.map_or(Place::Unstated, Place::Namespace) };
+    /// The object in the namespace that the cluster would see it in. A kustomization overrides a stated one too.
+    /// Where builds differ, the object keeps the namespace of its file as its name in reports.
+    pub(super) fn found<'o>(&'o self, mut object: Object<'o>, provenance: Provenance<'o>) -> Found<'o> {
+        let mut places = Vec::new();
+        for namespace in self.namespaces.iter().filter(|_| object.place != Place::Cluster) {
+            let place = match namespace {
+                Some(namespace) if namespace.contains('$') => self.reading.default_place(),
+                Some(namespace) => Place::Namespace(namespace),
+                None => object.place,
+            };
+            if !places.contains(&place) {
+                places.push(place);
+            }
         }
-        object
+        if let [only] = places[..] {
+            object.place = only;
+        }
+        // A base that states no namespace is left to `--namespace`, as any such object is.
+        if places.len() == 1 || is_blank(object.metadata.get("namespace")) {
+            places.clear();
+        }
+        Found { object, file: self.file, lines: self.lines, provenance, places, build_namespaces: &self.namespaces }
     }
 
-    /// A notice for the first label or annotation that is no string.
+    /// A notice for the first name, namespace, label or annotation that is no string.
     fn untyped_metadata(&self, object: &Object) -> Option<Diagnostic> {
         let is_untyped = |entry: &Node| !matches!(entry.content(), None | Some(Content::Text(_) | Content::Unknown(_)));
-        let entry = [object.annotations(), object.labels()]
-            .into_iter()
-            .filter(|map| map.is_map())
-            .flat_map(Node::children)
-            .find(is_untyped)?;
+        let maps = [object.annotations(), object.labels()].into_iter().filter(|map| map.is_map());
+        let names = ["name", "namespace"].map(|key| object.metadata.get(key));
+        let entry = names.into_iter().chain(maps.flat_map(Node::children)).find(is_untyped)?;
         let message = format!(
             "kubectl refuses this object, because the value of {} is no string; put it in quotes",
             quoted(entry.key())

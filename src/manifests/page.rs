@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use super::documents::FileReader;
-use super::{Diagnostic, Found, Provenance, Visited};
+use super::{Diagnostic, Provenance, Visited};
 use crate::document::Document;
 use crate::kinds::{Kind, Object};
 
@@ -32,7 +32,7 @@ impl<T: Send> FileReader<'_, T> {
         let visit = |item: &RawValue| match Document::from_json(item.get()) {
             Ok(document) => {
                 let object = Object::stored(document.root(), kind.clone(), page.api_version);
-                self.offer(&Found { object, file: self.file, lines: self.lines, provenance: Provenance::Cluster })
+                self.offer(&self.found(object, Provenance::Cluster))
             }
             Err(error) => failed(error),
         };

@@ -116,9 +116,7 @@ fn find<'t>(key: &str, text: &'t str, vars: &BTreeMap<String, String>) -> Vec<Pl
                 }
             }
             // Bare names are envsubst's only in capitals; nginx's are not.
-            _ if word.len() > 1 && is_name(word) && !word.contains(|c: char| c.is_ascii_lowercase()) => {
-                (word.len(), word, false)
-            }
+            _ if is_name(word) && !word.contains(|c: char| c.is_ascii_lowercase()) => (word.len(), word, false),
             _ => (0, "", false),
         };
         from = start + 1 + length;

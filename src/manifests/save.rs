@@ -38,8 +38,11 @@ fn through_temporary(
     place: impl FnOnce(NamedTempFile) -> Result<()>,
 ) -> Result<()> {
     let write = || {
+        let made =
+            tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(path.with_file_name("."));
+        // The library's error names the temporary file, which means nothing to the user.
         let mut temporary =
-            tempfile::Builder::new().permissions(Permissions::from_mode(mode)).tempfile_in(path.with_file_name("."))?;
+            made.map_err(|error| Error::new(error.kind(), format!("its folder takes no new file ({})", error.kind())))?;
         temporary.as_file_mut().write_all(bytes)?;
         temporary.as_file().sync_all()?;
         place(temporary)

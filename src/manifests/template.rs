@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Reading, SourceFile};
+use super::{ReadOptions, SourceFile};
 use crate::kinds::Kind;
 
 /// Kinds that hold other objects.
@@ -39,7 +39,7 @@ fn values_of<'t>(text: &'t str, key: &'t str) -> impl Iterator<Item = (&'t str, 
 }
 
 /// False only if the text plainly holds no such kind.
-pub(super) fn may_hold_checked_kind(text: &str, reading: &Reading) -> bool {
+pub(super) fn may_hold_checked_kind(text: &str, reading: &ReadOptions) -> bool {
     let is_templated = |value: &str| value.contains("{{") || value.contains("${");
     let versions: Vec<_> = values_of(text, "apiVersion").map(|(version, _)| version).collect();
     let has_top_level_kind = values_of(text, "kind")

@@ -9,8 +9,9 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::kustomize::FILE_NAMES;
 use super::{Diagnostic, Origin, ReadError, SourceFile};
 
+/// A file to read, or `-`.
 #[derive(Clone)]
-pub(super) struct Entry {
+pub(super) struct InputPath {
     path: PathBuf,
     relative: PathBuf,
     pub(super) is_named: bool,
@@ -33,7 +34,7 @@ pub(super) fn normalized(path: &Path) -> PathBuf {
     parts
 }
 
-impl Entry {
+impl InputPath {
     fn is_stdin(&self) -> bool {
         self.path == Path::new("-")
     }
@@ -72,14 +73,19 @@ fn exclusions(patterns: &[String], errors: &mut Vec<Diagnostic>) -> Gitignore {
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
-pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Diagnostic>) -> Vec<Entry> {
+pub(super) fn find(
+    paths: &[PathBuf],
+    excludes: &[String],
+    errors: &mut Vec<Diagnostic>,
+    notices: &mut Vec<Diagnostic>,
+) -> Vec<InputPath> {
     let excluded = exclusions(excludes, errors);
     let mut found = Vec::new();
     for path in paths {
         if path.is_dir() {
             let before = found.len() + errors.len();
-            for file in walk(path, &excluded, errors) {
-                found.push(Entry {
+            for file in deployable_files(path, &excluded, errors, notices) {
+                found.push(InputPath {
                     relative: file.strip_prefix(path).unwrap_or(&file).to_owned(),
                     path: file,
                     is_named: false,
@@ -92,7 +98,7 @@ pub(super) fn find(paths: &[PathBuf], excludes: &[String], errors: &mut Vec<Diag
                 ));
             }
         } else if !path.ancestors().any(|part| excluded.matched(part, part != path).is_ignore()) {
-            found.push(Entry {
+            found.push(InputPath {
                 path: path.clone(),
                 relative: path.file_name().unwrap_or_default().into(),
                 is_named: true,
@@ -111,23 +117,83 @@ fn is_excluded(excluded: &Gitignore, root: &Path, path: &Path, is_folder: bool) 
     [path, path.strip_prefix(root).unwrap_or(path)].iter().any(|path| excluded.matched(path, is_folder).is_ignore())
 }
 
-fn walk(root: &Path, excluded: &Gitignore, errors: &mut Vec<Diagnostic>) -> BTreeSet<PathBuf> {
+/// The manifests below a folder. What is committed is deployed, so `.gitignore` hides only what is not.
+fn deployable_files(
+    root: &Path,
+    excluded: &Gitignore,
+    errors: &mut Vec<Diagnostic>,
+    notices: &mut Vec<Diagnostic>,
+) -> BTreeSet<PathBuf> {
     let is_in_repository = normalized(root).ancestors().any(|folder| folder.join(".git").exists());
-    // What is committed is deployed, whatever `.gitignore` says. Where Git cannot tell what that is, nothing is ignored.
-    let committed = if is_in_repository { super::git::tracked_though_ignored(root).ok() } else { Some(Vec::new()) };
+    let ignoring = if is_in_repository { Ignoring::AsGit } else { Ignoring::Below };
+    let Walked { mut files, nested_repositories, has_ignore_file } = walk(root, excluded, ignoring, errors);
+    let mut asked = Vec::new();
+    for folder in is_in_repository.then_some(root).into_iter().chain(nested_repositories.iter().map(PathBuf::as_path)) {
+        let committed = match super::git::tracked_though_ignored(folder) {
+            Ok(committed) => committed.into_iter().map(|relative| folder.join(relative)).collect(),
+            // Git cannot tell what is committed, so nothing is ignored.
+            Err(_) => walk(folder, excluded, Ignoring::Nothing, &mut Vec::new()).files,
+        };
+        let is_left_out = |path: &Path| {
+            path.ancestors()
+                .take_while(|part| *part != root)
+                .any(|part| is_excluded(excluded, root, part, part != path))
+        };
+        files.extend(
+            committed.into_iter().filter(|path| is_manifest_name(path) && path.is_file() && !is_left_out(path)),
+        );
+        asked.push(folder);
+    }
+    if has_ignore_file && !is_in_repository {
+        let all = walk(root, excluded, Ignoring::Nothing, &mut Vec::new()).files;
+        if let Some(first) = all.difference(&files).find(|path| !asked.iter().any(|folder| path.starts_with(folder))) {
+            let message = "a .gitignore leaves out this file, and perhaps others, and there is no repository to say \
+                whether they are committed; name them to judge them, or pass --exclude";
+            notices.push(Diagnostic::new(&first.display().to_string(), message));
+        }
+    }
+    files
+}
+
+/// What one pass over a folder met.
+#[derive(Default)]
+struct Walked {
+    files: BTreeSet<PathBuf>,
+    /// The clones and submodules below the folder.
+    nested_repositories: Vec<PathBuf>,
+    has_ignore_file: bool,
+}
+
+/// Whether a walk honours `.gitignore`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ignoring {
+    Nothing,
+    /// The folder is in no repository, so only the ignore files below it count.
+    Below,
+    AsGit,
+}
+
+fn walk(root: &Path, excluded: &Gitignore, ignoring: Ignoring, errors: &mut Vec<Diagnostic>) -> Walked {
+    let (ignores, is_in_repository) = (ignoring != Ignoring::Nothing, ignoring == Ignoring::AsGit);
     let mut builder = WalkBuilder::new(root);
     builder.hidden(false).ignore(false).git_global(false).require_git(is_in_repository).parents(is_in_repository);
-    builder.git_ignore(committed.is_some()).git_exclude(committed.is_some()).follow_links(true);
+    builder.git_ignore(ignores).git_exclude(ignores).follow_links(true);
     let (start, patterns) = (root.to_owned(), excluded.clone());
     builder.filter_entry(move |entry| {
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
         entry.file_name() != ".git" && !is_excluded(&patterns, &start, entry.path(), is_folder)
     });
-    let mut found = BTreeSet::new();
+    let mut walked = Walked::default();
     for entry in builder.build() {
         match entry {
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && is_manifest_name(entry.path()) => {
-                found.insert(entry.into_path());
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
+                walked.has_ignore_file |= entry.file_name() == ".gitignore";
+                if is_manifest_name(entry.path()) {
+                    walked.files.insert(entry.into_path());
+                }
+            }
+            Ok(entry) if entry.depth() > 0 && entry.path().join(".git").exists() => {
+                walked.nested_repositories.push(entry.into_path());
             }
             Err(error) if matters(&error) => {
                 errors.push(Diagnostic::new(&root.display().to_string(), format!("cannot be read: {error}")))
@@ -135,16 +201,7 @@ fn walk(root: &Path, excluded: &Gitignore, errors: &mut Vec<Diagnostic>) -> BTre
             _ => {}
         }
     }
-    for path in committed.into_iter().flatten().map(|relative| root.join(relative)) {
-        let is_left_out = path
-            .ancestors()
-            .take_while(|part| *part != root)
-            .any(|part| is_excluded(excluded, root, part, part != path));
-        if is_manifest_name(&path) && path.is_file() && !is_left_out {
-            found.insert(path);
-        }
-    }
-    found
+    walked
 }
 
 /// A link back to a parent, or a broken link to no manifest, hides nothing.
@@ -173,17 +230,18 @@ pub(super) fn kustomizations_around(paths: &[PathBuf], read: &[SourceFile]) -> V
     for path in read.iter().filter_map(SourceFile::path) {
         candidates.remove(path);
     }
-    let open = |path| Entry { path, relative: PathBuf::new(), is_named: false }.read().ok();
+    let open = |path| InputPath { path, relative: PathBuf::new(), is_named: false }.read().ok();
     candidates.into_iter().filter_map(open).collect()
 }
 
 /// The text of a file, or of each manifest in a folder.
 pub(crate) fn manifests_in(path: &Path) -> Result<Vec<String>, String> {
     let mut errors = Vec::new();
-    let entries = find(&[normalized(path)], &[], &mut errors);
+    let entries = find(&[normalized(path)], &[], &mut errors, &mut Vec::new());
     if let Some(error) = errors.first() {
         return Err(format!("{} {}", path.display(), error.message));
     }
-    let read = |entry: Entry| entry.read().map(|file| file.text).map_err(|error| format!("{} {error}", path.display()));
+    let read =
+        |entry: InputPath| entry.read().map(|file| file.text).map_err(|error| format!("{} {error}", path.display()));
     entries.into_iter().map(read).collect()
 }

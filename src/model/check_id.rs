@@ -15,6 +15,10 @@ pub(crate) enum Dimension {
     Strings,
 }
 
+impl Dimension {
+    pub(crate) const ALL: [Self; 4] = [Self::Cidrs, Self::Ports, Self::Hosts, Self::Strings];
+}
+
 /// A check id, such as `host/taken`. It reads as that text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct CheckId {
@@ -23,6 +27,8 @@ pub(crate) struct CheckId {
     pub(crate) entry: &'static str,
     /// An exception that has `values` excuses this check only if it has one of these lists.
     pub(crate) named_by: &'static [Dimension],
+    /// This list will do too, unless another list of the exception shows that it was written for some other check.
+    pub(crate) also_named_by: Option<Dimension>,
 }
 
 pub(crate) static MALFORMED: CheckId = CheckId::new("object/malformed", &[]);
@@ -30,7 +36,17 @@ pub(crate) static UNKNOWN_OBJECT: CheckId = CheckId::new("object/unknown", &[]);
 
 impl CheckId {
     pub(crate) const fn new(text: &'static str, named_by: &'static [Dimension]) -> Self {
-        Self { text: Cow::Borrowed(text), entry: text, named_by }
+        Self { text: Cow::Borrowed(text), entry: text, named_by, also_named_by: None }
+    }
+
+    pub(crate) const fn also_named_by(mut self, list: Dimension) -> Self {
+        self.also_named_by = Some(list);
+        self
+    }
+
+    /// Every list that can name it.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = Dimension> {
+        self.named_by.iter().copied().chain(self.also_named_by)
     }
 
     pub(crate) fn text(&self) -> &Cow<'static, str> {

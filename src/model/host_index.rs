@@ -111,7 +111,8 @@ impl HostIndex {
         let mut around = vec![key(&zone, label)];
         if zone.len() > top {
             around.push(key(&zone, "*"));
-            around.extend(zone[top..].match_indices('.').map(|(dot, _)| key(&zone[..=top + dot], ANY_DEPTH)));
+            let dots = zone[top..].match_indices('.').map(|(dot, _)| dot).take_while(|dot| *dot <= Host::MAX_LENGTH);
+            around.extend(dots.map(|dot| key(&zone[..=top + dot], ANY_DEPTH)));
         }
         let catch_all = key(&zone[..top], "");
         let start_of_inner = match label {

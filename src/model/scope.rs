@@ -3,12 +3,10 @@
 //! Exceptions subtract from a scope. An update keeps a violation, and does not add one, if the stored object's scopes
 //! cover it. A check says nothing else about either.
 
-use std::sync::Arc;
-
 use super::{Area, Dimension};
 use crate::document::Fingerprint;
 use crate::values::text::quoted;
-use crate::values::{Addresses, Host, Requirement};
+use crate::values::{Addresses, Host, Requirement, Shared};
 use crate::views::{Direction, IssuerKey, PodSet, Site};
 
 /// A scope describes one violation in every dimension that it has. A dimension that it lacks is `None` or empty.
@@ -16,13 +14,14 @@ use crate::views::{Direction, IssuerKey, PodSet, Site};
 pub(crate) struct Scope {
     pub(crate) name: Option<Name>,
     /// The pods whose traffic it is. Another selector is another violation, since a pod that leaves it is not isolated.
-    pub(crate) selected: Option<(Direction, Arc<PodSet>)>,
+    pub(crate) selected: Option<(Direction, Shared<PodSet>)>,
     /// Text whose meaning fleetgate does not know. An update keeps the violation only if it keeps this text.
     pub(crate) text: Vec<Fingerprint>,
     pub(crate) amount: Option<Amount>,
     /// The values that are not allowed, of those that the object permits.
     pub(crate) values: Option<Requirement>,
-    /// A violation that is about no traffic has one area, with no parts. Nothing is left of one that has no area.
+    /// The traffic that it affects. A violation of something else, such as a label, has one area that sets no limit.
+    /// The list is empty once exceptions have excused all of it.
     pub(crate) areas: Vec<Area>,
 }
 

@@ -35,7 +35,7 @@ impl Wording {
     }
 }
 
-/// Something that is made only when it is wanted, from what exceptions have left of a scope.
+/// A function that builds a violation's text or repair on demand. It gets the scope that exceptions have left.
 type Deferred<'a, T> = Box<dyn Fn(&Scope) -> T + 'a>;
 
 /// A violation is one place where an object breaks one check.

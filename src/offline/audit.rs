@@ -3,17 +3,18 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{kinds_of, live};
+use super::kinds_of;
+use super::live::{self, Target};
 use crate::cluster::Api;
 use crate::engine;
-use crate::loading::today;
+use crate::loading::{self, today};
 use crate::manifests::Diagnostic;
 use crate::model::Outcome;
-use crate::policy::{ClusterPolicy, Policy};
+use crate::policy::{ClusterError, ClusterPolicy, Policy};
 use crate::report::{Format, Report};
 
 /// A stored object is judged as it stands, since no repair will reach it.
-pub(crate) async fn audit(
+pub(super) async fn audit(
     api: &Api,
     cluster: &Arc<ClusterPolicy>,
     namespace: Option<&str>,
@@ -26,8 +27,52 @@ pub(crate) async fn audit(
     report
 }
 
+/// What the audit of one context came to.
+pub(crate) struct Tally {
+    pub(crate) context: String,
+    pub(crate) cluster: Option<String>,
+    pub(crate) objects: usize,
+    /// The outcome of each finding.
+    pub(crate) outcomes: Vec<Outcome>,
+    pub(crate) errors: usize,
+}
+
+/// One report on all the targets. One that cannot be reached is an error there, and the others are still audited.
+pub(crate) async fn audit_fleet(
+    policy: &Policy,
+    targets: &[Target],
+    namespace: Option<&str>,
+    fail_on: &[Outcome],
+) -> Result<(Report, Vec<Tally>), ClusterError> {
+    let mut connected = Vec::new();
+    for target in targets {
+        let api = target.connect().await;
+        let cluster = policy.cluster(target.cluster_name(policy, api.as_ref().ok()))?;
+        connected.push((api, cluster));
+    }
+    let mut fleet = Report { notices: loading::notices(policy), fail_on: fail_on.to_vec(), ..Report::default() };
+    let mut tallies = Vec::new();
+    for (api, cluster) in &connected {
+        let (context, report) = match api {
+            Ok(api) => (&*api.name, audit(api, cluster, namespace, fail_on).await),
+            Err(error) => (&*error.file, Report { errors: vec![error.clone()], ..Report::default() }),
+        };
+        tallies.push(Tally {
+            context: context.to_owned(),
+            cluster: cluster.name().map(str::to_owned),
+            objects: report.counts.judged,
+            outcomes: report.entries().map(|(_, entry)| entry.finding.outcome).collect(),
+            errors: report.errors.len(),
+        });
+        fleet.append(report);
+    }
+    let audited: Vec<_> = connected.iter().map(|(_, cluster)| cluster.as_ref()).collect();
+    fleet.notices.extend(idle_exceptions(policy, &audited, &fleet, namespace.is_none() && fleet.errors.is_empty()));
+    Ok((fleet, tallies))
+}
+
 /// The exceptions that have expired, or that nothing uses. That can be told only by a report which `saw_everything`.
-pub(crate) fn idle_exceptions(
+fn idle_exceptions(
     policy: &Policy,
     audited: &[&ClusterPolicy],
     report: &Report,

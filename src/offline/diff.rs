@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Session;
+use super::{Session, kinds_of, live};
+use crate::cluster::Api;
 use crate::engine;
 use crate::manifests::{Found, Visited};
 use crate::model::{Finding, Outcome};
@@ -26,6 +27,8 @@ pub(crate) enum Effect {
     NoLongerRepaired,
     Warned,
     Admitted,
+    /// It is still denied, and a stored copy can be updated again, because `existing: deny` is gone.
+    AdmittedOnUpdate,
 }
 
 impl Effect {
@@ -80,6 +83,11 @@ impl Comparison {
     pub(crate) fn run(&self, session: &Session) -> Visited<Vec<Change>> {
         session.visit(|found| self.pairs.iter().flat_map(|pair| changes(session, found, pair)).collect())
     }
+
+    /// Compares on the objects that a cluster stores.
+    pub(crate) async fn run_live(&self, api: &Api, namespace: Option<&str>) -> Visited<Vec<Change>> {
+        self.run(&live::snapshot(api, self.clusters.clone(), kinds_of(&self.clusters), namespace).await)
+    }
 }
 
 /// What one policy says of an object.
@@ -95,7 +103,7 @@ impl Side {
         let cluster = &session.clusters[place];
         let rules = cluster.policy.rules.candidates(&found.object).map(|in_cluster| &in_cluster.rule);
         let strict_rules = rules.filter(|rule| rule.denies_existing).map(|rule| rule.name.clone()).collect();
-        Self { findings: session.ask(found, cluster, engine::admit), strict_rules }
+        Self { findings: session.findings(found, cluster, engine::admit), strict_rules }
     }
 
     fn with(&self, has_outcome: impl Fn(Outcome) -> bool) -> Vec<&Finding> {
@@ -134,19 +142,26 @@ fn changes(session: &Session, found: &Found, pair: &Pair) -> Vec<Change> {
     let [old_repairs, new_repairs] = [&old, &new].map(|side| side.with(|outcome| outcome == Outcome::Mutated));
     let [old_warnings, new_warnings] = [&old, &new].map(|side| side.with(|outcome| outcome == Outcome::Warn));
 
-    let (denied, lost_repairs) = (without(&new_denials, &old_denials), without(&old_repairs, &new_repairs));
+    // An object that may have been admitted is newly denied once that is certain.
+    let settled_denials = old.with(|outcome| outcome == Outcome::Deny);
+    let (certain, unknown): (Vec<_>, Vec<_>) = new_denials.iter().partition(|finding| finding.outcome == Outcome::Deny);
+    let denied = [without(&certain, &settled_denials), without(&unknown, &old_denials)].concat();
+    let was_denied = if certain.is_empty() { !old_denials.is_empty() } else { !settled_denials.is_empty() };
+    let lost_repairs = without(&old_repairs, &new_repairs);
+    let is_updatable = !new_denials.is_empty() && new.denied_on_update().is_empty();
     let on_update = without(&without(&new.denied_on_update(), &old.denied_on_update()), &denied);
     // Losing a repair changes what Karpenter compares its nodes with too.
     let mut replaced = new_demands(&old, &new);
     replaced.extend(lost_repairs.iter().filter(|finding| finding.replaces_nodes));
     let effects = [
-        (if old_denials.is_empty() { Effect::Denied } else { Effect::DeniedForMore }, denied),
+        (if was_denied { Effect::DeniedForMore } else { Effect::Denied }, denied),
         (Effect::DeniedOnUpdate, on_update),
         (Effect::NodesReplaced, replaced),
         (Effect::Repaired, without(&new_repairs, &old_repairs)),
         (Effect::NoLongerRepaired, lost_repairs),
         (Effect::Warned, without(&new_warnings, &old_warnings)),
         (Effect::Admitted, if new_denials.is_empty() { old_denials } else { Vec::new() }),
+        (Effect::AdmittedOnUpdate, if is_updatable { old.denied_on_update() } else { Vec::new() }),
     ];
     let change = |(effect, findings): (Effect, Vec<&Finding>)| {
         let findings = findings.into_iter().map(|finding| (None, finding.clone())).collect();

@@ -20,11 +20,18 @@ fn describe(session: &Session, found: &Found, cluster: &Destination) -> String {
     let in_cluster = policy.name().map(|name| format!(", in {name}")).unwrap_or_default();
     let line = found.position("").map(|position| format!(":{}", position.line)).unwrap_or_default();
     let mut lines = vec![format!("{} ({}{line}){in_cluster}", Identity::of(found).described(), found.file.name)];
-    session.ask(found, cluster, |object, request| {
-        lines.extend(
-            policy.rules.all().iter().map(|own| format!("  {} {}", own.rule.name, verdict(own, object, request))),
-        );
+    let builds = session.submit_builds(found, cluster, |object, request| {
+        let namespace = object.shown_namespace().filter(|_| !found.places.is_empty());
+        let built = namespace.map(|namespace| format!("in {namespace}: ")).unwrap_or_default();
+        Vec::from_iter(
+            policy
+                .rules
+                .all()
+                .iter()
+                .map(|own| format!("  {built}{} {}", own.rule.name, verdict(own, object, request))),
+        )
     });
+    lines.extend(builds.into_iter().flatten());
     lines.extend(policy.other_rules.iter().map(|name| format!("  {name} does not match: it is for other clusters")));
     lines.iter().map(|line| format!("{}\n", printable(line))).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::document::{Gap, Read};
 use crate::kinds::Kind;
-use crate::model::{Claim, Fact, Facts, Holder, HostIndex, Labels};
+use crate::model::{Claim, Fact, Facts, Holder, HostIndex, Labels, Owner};
 use crate::values::text::quoted;
 use crate::views::IssuerKey;
 
@@ -33,8 +33,12 @@ impl KnownObjects {
 
     pub(super) fn add_input(&mut self, fact: Fact) {
         match fact {
-            Fact::Namespace(name, labels) => drop(self.namespaces.insert(name, labels)),
-            Fact::Issuer(issuer, namespace) => drop(self.issuers.insert((issuer, namespace))),
+            Fact::Namespace(name, labels) => {
+                self.namespaces.insert(name, labels);
+            }
+            Fact::Issuer(issuer, namespace) => {
+                self.issuers.insert((issuer, namespace));
+            }
         }
     }
 }
@@ -43,6 +47,8 @@ impl KnownObjects {
 pub(super) struct OfflineFacts<'a> {
     pub(super) objects: &'a KnownObjects,
     pub(super) hosts: &'a HostIndex,
+    /// For an object that is built into several namespaces, the owner that `hosts` knows it as.
+    pub(super) home: Option<&'a Owner>,
 }
 
 fn missing(what: &str, resources: &str) -> Box<Gap> {
@@ -72,7 +78,12 @@ impl Facts for OfflineFacts<'_> {
     }
 
     fn host_owner(&self, claim: &Claim, namespace: &str, _is_new: bool) -> Read<Option<Holder>> {
-        match self.hosts.rivals(claim, namespace).next() {
+        // It is no rival of itself, nor of what its base puts into the same namespace.
+        let is_at_home = |owner: &Owner| {
+            self.home
+                .is_some_and(|home| home == owner || (!home.namespace.is_empty() && home.namespace == owner.namespace))
+        };
+        match self.hosts.rivals(claim, namespace).find(|owner| !is_at_home(owner)) {
             Some(owner) if owner.namespace.is_empty() => Err(Gap::unknown(
                 format!("the Ingress {} serves it and states no namespace", quoted(&owner.name)),
                 "pass --namespace",

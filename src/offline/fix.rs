@@ -14,7 +14,7 @@ use crate::report::{Format, Judged, Report};
 use crate::yaml::{Chunk, Position};
 
 /// An object's repairs, and where they go.
-struct Plan {
+struct PendingFix {
     file: Arc<str>,
     /// Its document's start and length in the file, and whether that is JSON.
     document: (usize, usize, bool),
@@ -29,7 +29,7 @@ struct Plan {
 /// An object, with its plan if it has repairs, or with why those cannot be written.
 struct Candidate {
     as_it_stands: Judged,
-    plan: Option<Result<Plan, Diagnostic>>,
+    plan: Option<Result<PendingFix, Diagnostic>>,
 }
 
 /// Hands each changed file's new text to `write`, and reports on the objects as they then are.
@@ -43,7 +43,7 @@ pub(crate) fn fix(
     let candidates = std::mem::take(&mut visited.results);
     let mut report = Report::of(visited.map(|candidate| candidate.as_it_stands), fail_on);
 
-    let mut plans = HashMap::<&str, Vec<&Plan>>::new();
+    let mut plans = HashMap::<&str, Vec<&PendingFix>>::new();
     for plan in candidates.iter().filter_map(|candidate| candidate.plan.as_ref()?.as_ref().ok()) {
         plans.entry(&plan.file).or_default().push(plan);
     }
@@ -78,7 +78,7 @@ pub(crate) fn fix(
 
 fn consider(session: &Session, found: &Found, nodes: NodeRepairs, format: Format) -> Candidate {
     let judged = |is_fixed: bool| {
-        session.judged(found, format, |object, request| {
+        session.judge(found, format, |object, request| {
             let mut findings =
                 if is_fixed { engine::admit_with(object, request, nodes) } else { engine::judge(object, request) };
             for finding in findings.iter_mut().filter(|finding| finding.outcome != Outcome::Mutated) {
@@ -93,20 +93,25 @@ fn consider(session: &Session, found: &Found, nodes: NodeRepairs, format: Format
             findings
         })
     };
-    let repair = |cluster| session.ask(found, cluster, |object, request| engine::repair(object, request, nodes));
-    let repairs: Vec<_> = session.clusters.iter().map(repair).collect();
+    let repair =
+        |cluster| session.submit_builds(found, cluster, |object, request| engine::repair(object, request, nodes));
+    let repairs: Vec<_> = session.clusters.iter().flat_map(repair).collect();
     let (Some(first), Some(position)) = (repairs.iter().flatten().next(), found.position("")) else {
         return Candidate { as_it_stands: judged(true), plan: None };
     };
     let plan = found.provenance.editable().and_then(|written| {
         if !repairs.iter().all(|repaired| repaired.as_ref().is_some_and(|repaired| repaired.value == first.value)) {
-            return Err("the clusters need different repairs; choose one with --cluster");
+            return Err(if found.places.is_empty() {
+                "the clusters need different repairs; choose one with --cluster"
+            } else {
+                "the builds that share this file need different repairs; make the change in their overlays"
+            });
         }
         if depends_on_vars(found, first) {
             return Err("the repair holds only for the value that --var gives a placeholder; make the change by hand");
         }
         let repairs = first.findings.iter().filter_map(|finding| finding.repair.as_ref());
-        Ok(Plan {
+        Ok(PendingFix {
             file: found.file.name.clone(),
             document: (written.document.offset, written.document.text.len(), written.document.is_json),
             pointer: written.node.pointer(),
@@ -131,8 +136,8 @@ fn depends_on_vars(found: &Found, repaired: &Repaired) -> bool {
 }
 
 /// A file's new text, and for each of its plans, why it was left out.
-fn fix_file(file: &SourceFile, plans: &[&Plan]) -> (String, Vec<Option<String>>) {
-    let fix_document = |plans: &[&Plan]| {
+fn fix_file(file: &SourceFile, plans: &[&PendingFix]) -> (String, Vec<Option<String>>) {
+    let fix_document = |plans: &[&PendingFix]| {
         let (offset, length, is_json) = plans[0].document;
         let edits: Vec<_> =
             plans.iter().flat_map(|plan| plan.edits.iter().map(|edit| (&*plan.pointer, edit))).collect();

@@ -6,7 +6,7 @@ use super::Session;
 use crate::cluster::listing::list;
 use crate::cluster::{Api, Credentials};
 use crate::kinds::Kind;
-use crate::manifests::{Diagnostic, Inputs, Reading};
+use crate::manifests::{Diagnostic, Inputs, ReadOptions};
 use crate::policy::{ClusterPolicy, Policy};
 
 /// A cluster to read.
@@ -38,7 +38,8 @@ pub(crate) async fn snapshot(
     namespace: Option<&str>,
 ) -> Session {
     let listing = list(api, &kinds, namespace).await;
-    let mut session = Session::new(clusters, Inputs::of(listing.pages), Reading { kinds, ..Reading::default() });
+    let mut session =
+        Session::new(clusters, Inputs::of(listing.pages), ReadOptions { kinds, ..ReadOptions::default() });
     (session.inputs.errors, session.notices) = (listing.errors, listing.notices);
     if !session.inputs.errors.is_empty() && listing.listed.is_empty() {
         return session;

@@ -3,6 +3,7 @@
 //! Each gives values, and prints nothing. `cli` parses their flags and prints their results.
 
 pub(crate) mod audit;
+pub(crate) mod auditor;
 pub(crate) mod diff;
 pub(crate) mod explain;
 mod facts;
@@ -11,6 +12,8 @@ mod hosts;
 pub(crate) mod init;
 pub(crate) mod live;
 mod session;
+mod submit;
 pub(crate) mod suite;
 
-pub(crate) use session::{Sender, Session, kinds_of};
+pub(crate) use session::{Session, kinds_of};
+pub(crate) use submit::Requester;

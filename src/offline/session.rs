@@ -6,60 +6,40 @@ use std::sync::Arc;
 
 use jiff::civil::Date;
 
-use super::facts::{KnownObjects, OfflineFacts};
+use super::Requester;
+use super::facts::KnownObjects;
 use super::hosts::{self, Claims};
-use crate::document::{Document, Node};
-use crate::engine::{self, NodeRepairs, Request, User};
-use crate::kinds::{DefaultClass, Kind, Object, View, defined_scope};
+use crate::document::Document;
+use crate::engine::{self, NodeRepairs, Request};
+use crate::kinds::{DefaultClass, DefinedClass, Kind, Object, View, defined_scope};
 use crate::loading::today;
-use crate::manifests::{Baseline, Diagnostic, Found, Inputs, Reading, Visited};
-use crate::model::{Claim, Fact, FactKind, Finding, HostIndex, Outcome, Owner, Stored};
+use crate::manifests::{Baseline, Diagnostic, Found, Inputs, ReadOptions, Visited};
+use crate::model::{Claim, Fact, FactKind, HostIndex, Owner};
 use crate::policy::ClusterPolicy;
-use crate::report::{Format, Judged, Report};
-
-/// The user who is taken to send the objects.
-#[derive(Clone)]
-pub(crate) struct Sender {
-    name: String,
-    groups: Vec<String>,
-}
-
-impl Sender {
-    /// Adds the groups that the API server gives every user, and every service account.
-    pub(crate) fn new(name: &str, stated_groups: &[String]) -> Self {
-        let mut groups = stated_groups.to_vec();
-        if let Some((namespace, _)) = name.strip_prefix("system:serviceaccount:").and_then(|rest| rest.split_once(':'))
-        {
-            groups.extend(["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")]);
-        }
-        groups.push("system:authenticated".to_owned());
-        Self { name: name.to_owned(), groups }
-    }
-}
 
 /// A cluster to judge for.
 pub(crate) struct Destination {
     pub(crate) policy: Arc<ClusterPolicy>,
-    hosts: Arc<HostIndex>,
+    pub(super) hosts: Arc<HostIndex>,
 }
 
-/// Is given the size of the inputs, and gives a function that is told of each step through them.
+/// A way to show progress. It takes the size of the inputs, and gives a function that is told how much each step has read.
 pub(crate) type Progress = fn(usize) -> Box<dyn Fn(usize) + Sync>;
 
 /// A session turns each object of its inputs into the request that a cluster would get.
 pub(crate) struct Session {
     pub(crate) clusters: Vec<Destination>,
     pub(crate) inputs: Inputs,
-    pub(crate) reading: Reading,
-    pub(crate) sender: Option<Sender>,
+    pub(crate) reading: ReadOptions,
+    pub(crate) requester: Option<Requester>,
     pub(crate) today: Date,
     /// What there is to say about the policy and the cluster, before any object.
     pub(crate) notices: Vec<Diagnostic>,
     pub(crate) progress: Progress,
     pub(super) objects: KnownObjects,
     stored_claims: Vec<Claims>,
-    default_class: Option<DefaultClass>,
-    baseline: Baseline,
+    pub(super) default_class: Option<DefaultClass>,
+    pub(super) baseline: Baseline,
 }
 
 /// The kinds that some rule of these clusters sees.
@@ -68,12 +48,12 @@ pub(crate) fn kinds_of(clusters: &[Arc<ClusterPolicy>]) -> Vec<Kind<'static>> {
 }
 
 impl Session {
-    pub(crate) fn new(clusters: Vec<Arc<ClusterPolicy>>, inputs: Inputs, reading: Reading) -> Self {
+    pub(crate) fn new(clusters: Vec<Arc<ClusterPolicy>>, inputs: Inputs, reading: ReadOptions) -> Self {
         let mut session = Self {
             clusters: Vec::new(),
             inputs,
             reading,
-            sender: None,
+            requester: None,
             today: today(),
             notices: Vec::new(),
             progress: |_| Box::new(|_| {}),
@@ -94,7 +74,7 @@ impl Session {
     /// Learns all that files say of the cluster: a listing of what it stores, the inputs, and their earlier versions.
     /// `baseline` is where those are, with a path in their repository.
     pub(crate) fn learn(&mut self, listing: &Inputs, baseline: Option<(&Path, &Path)>) -> Result<(), Vec<Diagnostic>> {
-        self.learn_definitions(listing);
+        self.learn_definitions(listing)?;
         if let Some((place, near)) = baseline {
             self.baseline = Baseline::read(place, near, &self.reading)?;
         }
@@ -109,20 +89,22 @@ impl Session {
     }
 
     /// Reads the objects that change how the API server takes others.
-    fn learn_definitions(&mut self, listing: &Inputs) {
-        let both = [listing, &self.inputs];
-        let only = |kind, marker| Reading { kinds: vec![kind], marker: Some(marker), ..self.reading.clone() };
+    fn learn_definitions(&mut self, listing: &Inputs) -> Result<(), Vec<Diagnostic>> {
+        let only = |kind, marker| ReadOptions { kinds: vec![kind], marker: Some(marker), ..self.reading.clone() };
         if self.reading.kinds.iter().any(|kind| kind.offers(View::Serving)) {
-            let reading = only(DefaultClass::kind(), DefaultClass::ANNOTATION);
-            let classes = both.map(|inputs| inputs.collect(&reading, |found| DefaultClass::of(&found.object)));
-            self.default_class = classes.into_iter().flatten().min();
+            let (reading, read) =
+                (only(DefinedClass::kind(), DefinedClass::KIND), |found: &Found| Some(DefinedClass::of(&found.object)));
+            self.default_class =
+                DefaultClass::among(&listing.collect_all(&reading, read)?, &self.inputs.collect(&reading, read));
         }
         if !self.reading.kinds.iter().all(Kind::is_in_table) {
-            let reading = only(defined_scope::kind(), defined_scope::KIND);
-            let kinds =
-                both.map(|inputs| inputs.collect(&reading, |found| defined_scope::cluster_scoped(&found.object)));
-            self.reading.cluster_scoped = kinds.concat();
+            let (reading, read) = (only(defined_scope::kind(), defined_scope::KIND), |found: &Found| {
+                defined_scope::cluster_scoped(&found.object)
+            });
+            self.reading.cluster_scoped =
+                [listing.collect_all(&reading, read)?, self.inputs.collect(&reading, read)].concat();
         }
+        Ok(())
     }
 
     /// Learns from the objects of these kinds that a cluster stores. With no `listing`, the inputs are those.
@@ -135,7 +117,7 @@ impl Session {
         if kinds.is_empty() && listing.errors.is_empty() {
             return Ok(());
         }
-        let visited = listing.visit(&Reading { kinds, ..self.reading.clone() }, &|_| {}, |found| {
+        let visited = listing.visit(&ReadOptions { kinds, ..self.reading.clone() }, &|_| {}, |found| {
             let held = |cluster: &Destination| claims_of(&found.object, &cluster.policy);
             (Fact::of(&found.object), self.claims(&found.object, held))
         });
@@ -151,9 +133,9 @@ impl Session {
     fn learn_inputs(&mut self) {
         let (of_hosts, others): (Vec<_>, Vec<_>) =
             self.fact_kinds().into_iter().partition(|kind| kind.offers(View::Claims));
-        let reading = |kinds| Reading { kinds, ..self.reading.clone() };
+        let reading = |kinds| ReadOptions { kinds, ..self.reading.clone() };
         let (of_hosts, others) = (reading(of_hosts), reading(others));
-        for fact in self.inputs.collect(&others, |found| Fact::of(&found.object)) {
+        for fact in self.inputs.collect(&others, |found| Some(facts_of(found))).into_iter().flatten() {
             self.objects.add_input(fact);
         }
         let once_repaired =
@@ -163,9 +145,11 @@ impl Session {
                 }
                 None => claims_of(object, request.policy),
             };
-        let claims = self
-            .inputs
-            .collect(&of_hosts, |found| self.claims(&found.object, |cluster| self.ask(found, cluster, once_repaired)));
+        let claims = self.inputs.collect(&of_hosts, |found| {
+            self.claims(&found.object, |cluster| {
+                self.submit(&found.object, self.stored_version(found), cluster, once_repaired)
+            })
+        });
         self.index_hosts(&claims);
     }
 
@@ -188,87 +172,20 @@ impl Session {
         visited.notices.splice(..0, self.notices.iter().cloned());
         visited
     }
+}
 
-    fn stored_version<'a>(&'a self, found: &Found<'a>) -> Option<Node<'a>> {
-        match found.provenance.planned() {
-            Some(planned) => planned.prior,
-            None => self.baseline.of(found).map(Document::root),
+/// A kustomization that sets a namespace also renames the Namespace objects that it holds.
+fn facts_of(found: &Found) -> Vec<Fact> {
+    let Some(fact) = Fact::of(&found.object) else { return Vec::new() };
+    match &fact {
+        Fact::Namespace(name, labels) if !found.build_namespaces.is_empty() => {
+            let renamed = |set: &Option<&str>| Fact::Namespace(set.unwrap_or(name).to_owned(), labels.clone());
+            found.build_namespaces.iter().map(renamed).collect()
         }
-    }
-
-    /// Gives `read` an object and its stored version with the default class, where the API server would supply it.
-    /// It does so on a creation, and kubectl then keeps it through each update of a file that has none.
-    pub(super) fn as_submitted<T>(
-        &self,
-        object: &Object,
-        stored: Option<Node>,
-        read: impl FnOnce(&Object, Option<Node>) -> T,
-    ) -> T {
-        let with_class = |object: &Object| self.default_class.as_ref()?.given_to(object);
-        let Some(new) = with_class(object) else { return read(object, stored) };
-        let old = stored.and_then(|stored| Some((stored, with_class(&object.revised(stored))?)));
-        if stored.is_some() && old.is_none() {
-            return read(object, stored);
+        Fact::Issuer(..) if !found.places.is_empty() => {
+            found.as_built().filter_map(|object| Fact::of(&object)).collect()
         }
-        let old = old.as_ref().map(|(stored, value)| Document::revised(*stored, value));
-        read(&object.revised(Document::revised(object.root, &new).root()), old.as_ref().map(Document::root))
-    }
-
-    /// Builds the request that a cluster would get for this object.
-    pub(crate) fn submit<T>(
-        &self,
-        object: &Object,
-        stored: Option<Node>,
-        cluster: &Destination,
-        ask: impl FnOnce(&Object, &Request) -> T,
-    ) -> T {
-        let groups: Vec<_> = self.sender.iter().flat_map(|sender| &sender.groups).map(String::as_str).collect();
-        let facts = OfflineFacts { objects: &self.objects, hosts: &cluster.hosts };
-        self.as_submitted(object, stored, |object, stored| {
-            let request = Request {
-                stored: stored.as_ref().map(|stored| stored as &dyn Stored),
-                user: self.sender.as_ref().map(|sender| User { name: &sender.name, groups: &groups }),
-                ..Request::new(&cluster.policy, self.today, &facts)
-            };
-            ask(object, &request)
-        })
-    }
-
-    /// As `submit`, for an object of the inputs.
-    pub(crate) fn ask<T>(&self, found: &Found, cluster: &Destination, ask: impl FnOnce(&Object, &Request) -> T) -> T {
-        self.submit(&found.object, self.stored_version(found), cluster, ask)
-    }
-
-    /// What `judge` finds in each cluster.
-    pub(crate) fn judged(
-        &self,
-        found: &Found,
-        format: Format,
-        judge: impl Fn(&Object, &Request) -> Vec<Finding>,
-    ) -> Judged {
-        let mut findings = Vec::new();
-        for cluster in &self.clusters {
-            let name: Option<Arc<str>> = cluster.policy.name().map(Arc::from);
-            findings.extend(self.ask(found, cluster, &judge).into_iter().map(|finding| (name.clone(), finding)));
-        }
-        for (_, finding) in findings.iter_mut().filter(|(_, finding)| finding.outcome != Outcome::Mutated) {
-            if let Some(class) = self.default_class.as_ref().filter(|_| finding.pointer == DefaultClass::POINTER)
-                && class.given_to(&found.object).is_some()
-            {
-                finding.help.push_str(" (with no class of its own, it gets the default IngressClass)");
-            }
-        }
-        Judged::new(found, findings, format)
-    }
-
-    /// The report on every object of the inputs.
-    pub(crate) fn report(
-        &self,
-        format: Format,
-        fail_on: &[Outcome],
-        judge: impl Fn(&Object, &Request) -> Vec<Finding> + Sync,
-    ) -> Report {
-        Report::of(self.visit(|found| self.judged(found, format, &judge)), fail_on)
+        _ => vec![fact],
     }
 }
 

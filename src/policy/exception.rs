@@ -51,7 +51,7 @@ impl Values {
     }
 }
 
-fn key_of(dimension: &Dimension) -> &'static str {
+fn key_of(dimension: Dimension) -> &'static str {
     match dimension {
         Dimension::Cidrs => CIDRS.key,
         Dimension::Ports => PORTS.key,
@@ -134,10 +134,9 @@ impl Exception {
     fn notice_if_idle(&self, entry: Field, rules: &[&Rule]) {
         let reported: BTreeSet<_> =
             rules.iter().flat_map(|rule| rule.reported_ids()).filter(|id| self.is_for(id)).collect();
-        let can_name =
-            |id: &CheckId| self.values.as_ref().is_none_or(|values| id.named_by.iter().any(|list| values.has(*list)));
+        let can_name = |id: &CheckId| self.values.as_ref().is_none_or(|values| id.lists().any(|list| values.has(list)));
         let remedy = |ids: &[&CheckId]| {
-            let lists: BTreeSet<_> = ids.iter().flat_map(|id| id.named_by).map(key_of).collect();
+            let lists: BTreeSet<_> = ids.iter().flat_map(|id| id.lists()).map(key_of).collect();
             if lists.is_empty() {
                 return "remove `values`, and narrow it with `match`".to_owned();
             }
@@ -153,7 +152,7 @@ impl Exception {
         };
         for item in list.items() {
             let never = format!("the exception {} can never apply to {}", self.name, item.literal());
-            match reported.iter().find(|id| ****id == item.literal()) {
+            match reported.iter().find(|id| *id.text() == item.literal()) {
                 None => item.notice(format!("{never}: its rules do not turn that check on"), "remove it from `checks`"),
                 Some(id) if !can_name(id) => item.notice(format!("{never}, which has no such values"), remedy(&[id])),
                 Some(_) => {}

@@ -145,9 +145,9 @@ impl Rule {
             for kind in
                 self.kinds.iter().filter(|kind| !(kind.offers(view) || (kind.is_primary() && has_own_block(kind))))
             {
-                let part = match own_view {
-                    Some((id, _)) if block.view.is_some_and(|view| kind.offers(view)) => id,
-                    _ => block.setting.key,
+                let (part, view): (&str, _) = match own_view {
+                    Some((id, _)) if block.view.is_some_and(|view| kind.offers(view)) => (id, view),
+                    _ => (block.setting.key, block.view.unwrap_or(view)),
                 };
                 field.notice(
                     format!("the rule {} names {kind}, which `{part}` does not judge", self.name),

@@ -40,7 +40,7 @@ fn mutated(policy: &Policy, object: &Value, stored: Option<&Value>) -> Value {
 /// Through YAML and the manifest reader, as `check` does.
 fn checked(policy: &Policy, object: &Value) -> Vec<Finding> {
     let session = session(policy, None, yaml_file(object), &Inputs::default());
-    session.visit(|found| session.ask(found, &session.clusters[0], engine::admit)).results.concat()
+    session.visit(|found| session.findings(found, &session.clusters[0], engine::admit)).results.concat()
 }
 
 fn reversed(value: &Value) -> Value {

@@ -1,6 +1,7 @@
 //! Settings that hold `${namespace}` or `${name}`, and so are finished for each object.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
@@ -262,7 +263,8 @@ impl<T: Item> List<T> {
     }
 
     pub(crate) fn each_shown(&self, object: &dyn ObjectNames) -> impl Iterator<Item = String> {
-        self.all.iter().map(move |item| item.shown(object))
+        let mut seen = HashSet::new();
+        self.all.iter().map(move |item| item.shown(object)).filter(move |text| seen.insert(text.clone()))
     }
 }
 

@@ -21,6 +21,8 @@ pub(crate) struct Host<'a> {
     depth: Depth,
     /// The text that the object has, where `name` is only a wildcard that holds whatever that text matches.
     inexact: Option<Box<Inexact>>,
+    /// Whether it comes from a setting that the object's controller may ignore.
+    is_unsure: bool,
 }
 
 /// A way to write hosts that no wildcard says exactly.
@@ -35,6 +37,9 @@ enum Inexact {
 type Labels<'a> = SmallVec<[&'a str; 8]>;
 
 impl<'a> Host<'a> {
+    /// DNS has no longer name, so a search for the zones around a host can stop there.
+    pub(crate) const MAX_LENGTH: usize = 253;
+
     pub(crate) fn new(name: &'a str, depth: Depth) -> Self {
         let name = name.strip_suffix('.').unwrap_or(name);
         let has_capitals = name.bytes().any(|byte| byte.is_ascii_uppercase());
@@ -42,6 +47,7 @@ impl<'a> Host<'a> {
             name: if has_capitals { name.to_ascii_lowercase().into() } else { name.into() },
             depth: if name.starts_with('*') { depth } else { Depth::OneLabel },
             inexact: None,
+            is_unsure: false,
         }
     }
 
@@ -54,7 +60,7 @@ impl<'a> Host<'a> {
         }
         let zone = host.name[last..].find('.').map_or("", |dot| &host.name[last + dot..]);
         let inexact = Some(Box::new(Inexact::Glob(host.name.to_string())));
-        Self { name: format!("*{zone}").into(), depth: Depth::Any, inexact }
+        Self { name: format!("*{zone}").into(), depth: Depth::Any, inexact, is_unsure: false }
     }
 
     /// Text that may stand for any host.
@@ -63,7 +69,11 @@ impl<'a> Host<'a> {
     }
 
     pub(crate) fn to_static(&self) -> Host<'static> {
-        Host { name: self.name.to_string().into(), depth: self.depth, inexact: self.inexact.clone() }
+        Host { name: self.name.to_string().into(), inexact: self.inexact.clone(), ..*self }
+    }
+
+    pub(crate) fn mark_unsure(&mut self) {
+        self.is_unsure = true;
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -88,8 +98,11 @@ impl<'a> Host<'a> {
 
     /// Whether it certainly covers every name that `other` may. An inexact host covers only the same text.
     pub(crate) fn contains(&self, other: &Host) -> bool {
+        if self.is_unsure && !other.is_unsure {
+            return false;
+        }
         if self.inexact.is_some() || !self.name.starts_with('*') {
-            return self == other;
+            return self.name == other.name && self.inexact == other.inexact;
         }
         let Some(start) = other.name.strip_suffix(&self.name[1..]).filter(|start| !start.is_empty()) else {
             return false;
@@ -100,7 +113,10 @@ impl<'a> Host<'a> {
     /// The names of the hosts that could contain this one: its own, and each wildcard above it.
     pub(crate) fn enclosing_names(&self) -> impl Iterator<Item = String> {
         let zones = self.name.match_indices('.').map(|(dot, _)| &self.name[dot..]).chain([""]);
-        let wildcards = zones.map(|zone| format!("*{zone}")).filter(|wildcard| *wildcard != self.name);
+        let wildcards = zones
+            .filter(|zone| zone.len() <= Self::MAX_LENGTH)
+            .map(|zone| format!("*{zone}"))
+            .filter(|wildcard| *wildcard != self.name);
         std::iter::once(self.name.to_string()).chain(wildcards)
     }
 

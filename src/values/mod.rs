@@ -10,6 +10,7 @@ mod ports;
 mod quantity;
 mod ranges;
 mod requirement;
+mod shared;
 pub(crate) mod text;
 
 pub(crate) use addresses::{Addresses, Cidr};
@@ -22,3 +23,4 @@ pub(crate) use ports::{OpenPorts, Ports, Protocol};
 pub(crate) use quantity::Quantity;
 pub(crate) use ranges::{Point, Ranges};
 pub(crate) use requirement::Requirement;
+pub(crate) use shared::Shared;

@@ -35,9 +35,10 @@ impl Requirement {
     pub(crate) fn one_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
         let (mut numbers, mut words) = (Vec::new(), BTreeSet::new());
         for value in values {
-            match as_number(value) {
-                Some(number) => numbers.push((number, number)),
-                None => drop(words.insert(value.to_owned())),
+            if let Some(number) = as_number(value) {
+                numbers.push((number, number));
+            } else {
+                words.insert(value.to_owned());
             }
         }
         Self { numbers: numbers.into_iter().collect(), words, has_other_words: false, may_be_absent: false }

@@ -65,10 +65,13 @@ impl<'a> Classes<'a> {
     }
 }
 
-/// A site that is served over plain HTTP.
+/// A host that is served over plain HTTP.
 pub(crate) struct Plaintext<'a> {
     pub(crate) node: Node<'a>,
-    pub(crate) site: Site,
+    /// The part that has no HTTPS at all.
+    pub(crate) without_https: Option<Site>,
+    /// The part that does not redirect to HTTPS, whether or not it has that. One of the two is set.
+    pub(crate) without_redirect: Option<Site>,
     pub(crate) ports: Ports,
     /// Why that is so, where it is more than a missing certificate.
     pub(crate) reason: Option<&'static str>,
@@ -80,21 +83,26 @@ pub(crate) struct Plaintext<'a> {
 /// The clients that one of an object's controllers lets in.
 pub(crate) struct Admitted<'a> {
     pub(crate) node: Node<'a>,
+    /// Those that it admits for certain.
     pub(crate) addresses: Addresses,
     pub(crate) ports: Ports,
     pub(crate) openness: Openness<'a>,
-    /// The annotation in which this controller takes its list.
-    pub(crate) list_key: &'static str,
 }
 
-/// What decides the clients that a controller admits.
-#[derive(Clone, Copy)]
+/// What decides the clients that a controller admits. A `list_key` is the annotation in which it takes its list.
+#[derive(Clone)]
 pub(crate) enum Openness<'a> {
     Listed,
-    NoList,
-    /// Another setting makes the list, which is given, of no effect.
-    Voided(Node<'a>),
-    /// The class, which is given, belongs to no controller that fleetgate knows.
+    NoList {
+        list_key: &'static str,
+    },
+    /// Each of the `settings` may let everyone past the list.
+    Voided {
+        settings: Vec<Node<'a>>,
+        list: Node<'a>,
+        list_key: &'static str,
+    },
+    /// The class, which is given, belongs to no controller that fleetgate knows, so it may admit everyone.
     UnknownController(&'a str),
 }
 

@@ -12,8 +12,8 @@ const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
 #[derive(Clone, Copy)]
 pub(crate) struct LabelSelector<'a>(pub(crate) Node<'a>);
 
-/// For each label, the values that a selector accepts. Two selectors that mean the same have equal conditions.
-type Conditions = BTreeMap<String, Requirement>;
+/// For each label, the values that a selector accepts. Two selectors that mean the same have equal maps.
+type AcceptedValues = BTreeMap<String, Requirement>;
 
 impl LabelSelector<'_> {
     /// Whether it selects something with these labels. A placeholder among its values counts as its text.
@@ -38,7 +38,7 @@ impl LabelSelector<'_> {
     }
 
     /// `None` if its meaning is not known.
-    fn conditions(self) -> Option<Conditions> {
+    fn accepted_values(self) -> Option<AcceptedValues> {
         if self.0.descendants().any(Node::is_unknown) {
             return None;
         }
@@ -71,17 +71,18 @@ impl PodPeer<'_> {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum PodSet {
     /// `namespaces` is `None` for the object's own.
-    Labelled { namespaces: Option<Conditions>, pods: Conditions },
+    Labelled { namespaces: Option<AcceptedValues>, pods: AcceptedValues },
     /// Its meaning is not known, so it is comparable only to the same text.
     Opaque(Fingerprint),
 }
 
 impl PodSet {
-    pub(crate) const EVERYWHERE: Self = Self::Labelled { namespaces: Some(Conditions::new()), pods: Conditions::new() };
+    pub(crate) const EVERYWHERE: Self =
+        Self::Labelled { namespaces: Some(AcceptedValues::new()), pods: AcceptedValues::new() };
 
     /// `written` is the field that holds the peer.
     pub(crate) fn of(peer: PodPeer, written: Node) -> Self {
-        match (peer.namespaces.map(LabelSelector::conditions), peer.pods.conditions()) {
+        match (peer.namespaces.map(LabelSelector::accepted_values), peer.pods.accepted_values()) {
             (Some(None), _) | (_, None) => Self::Opaque(written.fingerprint()),
             (namespaces, Some(pods)) => Self::Labelled { namespaces: namespaces.flatten(), pods },
         }
@@ -102,6 +103,6 @@ impl PodSet {
     }
 }
 
-fn is_wider(wide: &Conditions, narrow: &Conditions) -> bool {
+fn is_wider(wide: &AcceptedValues, narrow: &AcceptedValues) -> bool {
     wide.iter().all(|(key, accepted)| narrow.get(key).is_some_and(|wanted| accepted.contains(wanted)))
 }

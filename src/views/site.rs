@@ -1,9 +1,8 @@
 //! Hosts with their paths.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use crate::values::{Depth, Host};
+use crate::values::{Depth, Host, Shared};
 
 /// How a path's text is matched. For one text, each way takes all that the ways before it take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,9 +24,9 @@ pub(crate) struct Site {
     /// `None` is the catch-all, which takes the requests that no host does.
     pub(crate) host: Option<Host<'static>>,
     /// The names that a wildcard leaves out.
-    pub(crate) holes: Option<Arc<[Host<'static>]>>,
+    pub(crate) holes: Option<Shared<Vec<Host<'static>>>>,
     /// `None` where paths play no part.
-    pub(crate) paths: Option<Arc<BTreeMap<String, PathMatch>>>,
+    pub(crate) paths: Option<Shared<BTreeMap<String, PathMatch>>>,
 }
 
 impl Site {
@@ -36,13 +35,13 @@ impl Site {
     }
 
     /// A set of paths for sites to share. It keeps the widest way in which each text is matched.
-    pub(crate) fn paths<'p>(paths: impl IntoIterator<Item = Path<'p>>) -> Option<Arc<BTreeMap<String, PathMatch>>> {
+    pub(crate) fn paths<'p>(paths: impl IntoIterator<Item = Path<'p>>) -> Option<Shared<BTreeMap<String, PathMatch>>> {
         let mut widest = BTreeMap::<String, PathMatch>::new();
         for (text, matching) in paths {
             let known = widest.entry(text.to_owned()).or_insert(matching);
             *known = matching.max(*known);
         }
-        Some(Arc::new(widest))
+        Some(widest.into())
     }
 
     /// The host that covers every name which may reach the site.
@@ -60,7 +59,7 @@ impl Site {
         has_host && path.is_none_or(|(text, matching)| own_matching(text).is_some_and(|own| matching <= *own))
     }
 
-    fn leaves_out_part_of(&self, host: &Host, its_holes: &Option<Arc<[Host<'static>]>>) -> bool {
+    fn leaves_out_part_of(&self, host: &Host, its_holes: &Option<Shared<Vec<Host<'static>>>>) -> bool {
         let is_left_out_too = |hole: &Host| {
             its_holes.as_ref().is_some_and(|holes| {
                 let lists = |name: &str| holes.binary_search_by(|other| other.name().cmp(name)).is_ok();

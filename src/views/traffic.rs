@@ -2,13 +2,12 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use ipnet::IpNet;
 
 use super::{PodPeer, PodSet};
 use crate::document::{Node, Read};
-use crate::values::{Addresses, OpenPorts, Ports, Protocol};
+use crate::values::{Addresses, OpenPorts, Ports, Protocol, Shared};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Direction {
@@ -29,7 +28,7 @@ pub(crate) trait TrafficReader: Sync {
 pub(crate) struct Traffic<'a> {
     reader: Option<&'static dyn TrafficReader>,
     spec: Node<'a>,
-    selected: OnceCell<Arc<PodSet>>,
+    selected: OnceCell<Shared<PodSet>>,
     rules: [OnceCell<Read<Vec<TrafficRule<'a>>>>; 2],
 }
 
@@ -38,7 +37,7 @@ impl<'a> Traffic<'a> {
         Self { reader, spec, selected: OnceCell::new(), rules: Default::default() }
     }
 
-    pub(crate) fn selected_pods(&self) -> Option<Arc<PodSet>> {
+    pub(crate) fn selected_pods(&self) -> Option<Shared<PodSet>> {
         let reader = self.reader?;
         Some(self.selected.get_or_init(|| reader.selected_pods(self.spec).into()).clone())
     }
@@ -129,7 +128,7 @@ impl<'a> PortEntry<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Peers {
     pub(crate) addresses: Addresses,
-    pub(crate) pods: Option<Arc<BTreeSet<PodSet>>>,
+    pub(crate) pods: Option<Shared<BTreeSet<PodSet>>>,
     /// They come from a rule with no peers, which reaches every pod as well as the addresses.
     pub(crate) is_unlimited: bool,
 }
@@ -142,7 +141,7 @@ impl From<Addresses> for Peers {
 
 impl From<PodSet> for Peers {
     fn from(pods: PodSet) -> Self {
-        Self { pods: Some(Arc::new([pods].into())), ..Self::default() }
+        Self { pods: Some(BTreeSet::from([pods]).into()), ..Self::default() }
     }
 }
 
@@ -168,7 +167,7 @@ impl TrafficRule<'_> {
                 _ => pods.push(PodSet::Opaque(node.fingerprint())),
             }
         }
-        let pods = (!pods.is_empty()).then(|| Arc::new(BTreeSet::from_iter(pods)));
+        let pods = (!pods.is_empty()).then(|| BTreeSet::from_iter(pods).into());
         Peers { addresses: ranges.into_iter().collect(), pods, is_unlimited: false }
     }
 }

@@ -15,13 +15,13 @@ use super::ServeError;
 const MAX_CONNECTIONS: usize = 64;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(crate) trait Status: Send + Sync + 'static {
+pub(crate) trait Monitored: Send + Sync + 'static {
     /// The error says what it waits for.
     fn readiness(&self) -> Result<(), &'static str>;
     fn metrics(&self) -> String;
 }
 
-pub(crate) fn start(address: SocketAddr, status: Arc<dyn Status>) -> Result<SocketAddr, ServeError> {
+pub(crate) fn start(address: SocketAddr, status: Arc<dyn Monitored>) -> Result<SocketAddr, ServeError> {
     let listener = std::net::TcpListener::bind(address).map_err(|error| ServeError::Listen(address, error))?;
     listener.set_nonblocking(true)?;
     let (bound, runtime) =
@@ -36,7 +36,7 @@ pub(crate) fn start(address: SocketAddr, status: Arc<dyn Status>) -> Result<Sock
     Ok(bound)
 }
 
-fn routes(status: Arc<dyn Status>) -> Router {
+fn routes(status: Arc<dyn Monitored>) -> Router {
     let metrics = status.clone();
     let ready = move || match status.readiness() {
         Ok(()) => (StatusCode::OK, "ready\n".to_owned()),

@@ -23,7 +23,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 #[cfg(any(test, fuzzing))]
 pub(crate) use decide::decide_offline;
-pub(crate) use tls::Identity;
+pub(crate) use tls::CertificateSource;
 
 use self::reload::Loaded;
 use crate::cluster::{ApiError, LiveFacts, unpoisoned};
@@ -34,7 +34,7 @@ pub(crate) struct Options {
     pub(crate) policy: PolicySource,
     pub(crate) listen: SocketAddr,
     pub(crate) admin_listen: SocketAddr,
-    pub(crate) identity: Identity,
+    pub(crate) identity: CertificateSource,
     pub(crate) client_ca: Option<std::path::PathBuf>,
     pub(crate) client_names: Vec<String>,
     /// The kinds that the webhook configurations send, where something else decides that.
@@ -83,7 +83,7 @@ impl Server {
     }
 }
 
-impl admin::Status for Server {
+impl admin::Monitored for Server {
     /// Watchers count at start-up only. Later, one that fails affects just the reviews that need it.
     fn readiness(&self) -> Result<(), &'static str> {
         if self.is_draining() {

@@ -18,7 +18,7 @@ use crate::manifests::read_text;
 const RECONCILE_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
-pub(crate) enum Identity {
+pub(crate) enum CertificateSource {
     Throwaway,
     Files {
         certificate: PathBuf,
@@ -107,13 +107,13 @@ fn reinstall(server: &Server, material: &Material) {
 
 pub(super) async fn start(server: &Arc<Server>) -> Result<(), ServeError> {
     match server.options.identity.clone() {
-        Identity::Throwaway => {
+        CertificateSource::Throwaway => {
             let generated = rcgen::generate_simple_self_signed(["localhost", "127.0.0.1", "::1"].map(str::to_owned));
             let pair = generated.map(|own| Pair { certificate: own.cert.pem(), key: own.signing_key.serialize_pem() });
             tracing::warn!("serving a throwaway certificate that no API server trusts; see certs/README.md");
             install(server, &with_client_ca(server, pair.map_err(|error| TlsError::Unusable(error.to_string()))))?;
         }
-        Identity::Files { certificate, key } => {
+        CertificateSource::Files { certificate, key } => {
             let (reader, server) = (server.clone(), server.clone());
             let load = move || {
                 with_client_ca(
@@ -130,7 +130,7 @@ pub(super) async fn start(server: &Arc<Server>) -> Result<(), ServeError> {
                 }
             });
         }
-        Identity::SelfManaged { secret, service, configuration, leaf_life, authority_life, trust_delay } => {
+        CertificateSource::SelfManaged { secret, service, configuration, leaf_life, authority_life, trust_delay } => {
             let api = server.facts.connect().await?;
             let namespace = server.facts.own_namespace(&api);
             let [leaf_life, authority_life, trust_delay] =

@@ -55,7 +55,7 @@ fn fill<'t>(
         }
         SyntaxKind::Map { .. } => {
             let parent = document.push_at(slot, Content::Map, span);
-            for Entry { key, span, value } in entries(syntax, dialect)? {
+            for KeyedValue { key, span, value } in entries(syntax, dialect)? {
                 fill(document, value, Slot { key, parent, ordinal: 0 }, span, dialect)?;
             }
             document.close(parent);
@@ -123,14 +123,14 @@ pub(crate) fn key_text<'t>(key: &Syntax<'t>, dialect: Dialect) -> Result<Cow<'t,
     })
 }
 
-struct Entry<'s, 't> {
+struct KeyedValue<'s, 't> {
     key: Cow<'t, str>,
     span: Span,
     value: &'s Syntax<'t>,
 }
 
 /// A map's entries after merges, with one for each key.
-fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s, 't>>, SyntaxError> {
+fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<KeyedValue<'s, 't>>, SyntaxError> {
     let SyntaxKind::Map { entries: written, is_flow } = &map.target().kind else {
         return Err(SyntaxError::refused(
             map.span.start,
@@ -139,7 +139,7 @@ fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s
         ));
     };
     let mut all = Vec::with_capacity(written.len());
-    let (mut merged, mut has_merged) = (Vec::<Entry>::new(), false);
+    let (mut merged, mut has_merged) = (Vec::<KeyedValue>::new(), false);
     for (key, value) in written {
         let reread = if *is_flow && dialect == Dialect::Kubectl { key_in_flow(key)? } else { None };
         let key = reread.as_ref().unwrap_or(key);
@@ -155,14 +155,14 @@ fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s
             }
             // Helm reads a policy too, and would take the merged value where YAML takes the written one.
             let merged_keys: HashSet<_> = merged.iter().map(|entry| &entry.key).collect();
-            if let Some(clash) = all.iter().find(|entry: &&Entry| merged_keys.contains(&entry.key)) {
+            if let Some(clash) = all.iter().find(|entry: &&KeyedValue| merged_keys.contains(&entry.key)) {
                 let message = format!("this merge also sets {:?}, and tools differ on which wins", clash.key);
                 return Err(SyntaxError::refused(key.span.start, message, "move `<<` to the top of its map"));
             }
         } else {
             let end = if matches!(value.kind, SyntaxKind::Scalar { .. }) { value.span.end } else { 0 };
             let span = Span { start: key.span.start, end: key.span.end.max(end) };
-            all.push(Entry { key: key_text(key, dialect)?, span, value });
+            all.push(KeyedValue { key: key_text(key, dialect)?, span, value });
         }
     }
     if dialect == Dialect::Settings {
@@ -176,7 +176,7 @@ fn entries<'s, 't>(map: &'s Syntax<'t>, dialect: Dialect) -> Result<Vec<Entry<'s
     Ok(last_of_each_key(all))
 }
 
-fn last_of_each_key<'s, 't>(mut all: Vec<Entry<'s, 't>>) -> Vec<Entry<'s, 't>> {
+fn last_of_each_key<'s, 't>(mut all: Vec<KeyedValue<'s, 't>>) -> Vec<KeyedValue<'s, 't>> {
     // Nearly every map is short and has no repeats: hashing its keys would cost more than reading it.
     if all.len() <= 16 && all.iter().enumerate().all(|(at, entry)| all[..at].iter().all(|other| other.key != entry.key))
     {

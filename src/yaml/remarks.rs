@@ -55,15 +55,22 @@ impl Chunk<'_> {
 
     /// Where two objects run together, so that kubectl sends one, with the later value of each key.
     pub(crate) fn lost_separator(&self) -> Option<SyntaxError> {
-        let first = self.text.starts_with("kind:").then_some(0);
-        let later = memchr::memmem::find_iter(self.text.as_bytes(), "\nkind:").map(|newline| newline + 1);
-        let second_kind = first.into_iter().chain(later).nth(1)?;
+        let starts =
+            std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|newline| newline + 1));
+        let is_kind =
+            |start: &usize| ["kind:", "\"kind\":", "'kind':"].iter().any(|key| self.text[*start..].starts_with(key));
+        let second_kind = starts.filter(is_kind).nth(1).filter(|_| !self.is_json)?;
         let before = &self.text[..second_kind];
-        let (at, cause) = match before.rfind("---\n").or(before.rfind("---\r\n")) {
-            Some(glued) => (glued, "this `---` does not start its line"),
-            None => (second_kind, "`kind` is written twice"),
+        let (at, message) = match before.rfind("---\n").or(before.rfind("---\r\n")) {
+            Some(glued) => (
+                glued,
+                "this `---` does not start its line, so kubectl reads two objects as one, and the first is lost",
+            ),
+            None => (
+                second_kind,
+                "`kind` is written twice, so if these are two objects, kubectl reads them as one, and the first is lost",
+            ),
         };
-        let message = format!("{cause}, so kubectl reads two objects as one, and the first is lost");
         Some(SyntaxError::refused(self.offset + at, message, "put `---` on a line of its own between them"))
     }
 }

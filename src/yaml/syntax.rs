@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle};
@@ -89,7 +90,17 @@ fn read(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, SyntaxError> {
         block_scalar_indent_at_least_one: true,
     };
     let events = Parser::new_from_str_with_options(text, options);
-    let mut builder = Builder { events, offset, anchors: HashMap::new(), written: 0, aliased: 0, deepest: 0 };
+    let mut builder = Builder {
+        events,
+        offset,
+        text,
+        last_end: offset,
+        previous_end: offset,
+        anchors: HashMap::new(),
+        written: 0,
+        aliased: 0,
+        deepest: 0,
+    };
     let mut root = None;
     loop {
         match builder.next()? {
@@ -116,6 +127,10 @@ struct Anchored<'t> {
 struct Builder<'t, I> {
     events: I,
     offset: usize,
+    text: &'t str,
+    /// Where the last event ends in the file, and where the one before it does.
+    last_end: usize,
+    previous_end: usize,
     anchors: HashMap<usize, Anchored<'t>>,
     /// Values so far; a long string counts as several.
     written: usize,
@@ -128,6 +143,7 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
         match self.events.next() {
             Some(Ok((event, span))) => {
                 let bytes = span.byte_range().unwrap_or_default();
+                self.previous_end = std::mem::replace(&mut self.last_end, self.offset + bytes.end);
                 Ok((event, Span { start: self.offset + bytes.start, end: self.offset + bytes.end }))
             }
             Some(Err(error)) => {
@@ -159,6 +175,7 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
         if depth > MAX_DEPTH {
             return Err(too_deep(span.start));
         }
+        let gap_start = self.previous_end;
         let weight_before = self.written + self.aliased;
         let deepest_before = std::mem::replace(&mut self.deepest, depth);
         self.written += 1;
@@ -184,10 +201,24 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
         if anchor == 0 {
             return Ok(Syntax { kind, span });
         }
+        self.verify_anchor(gap_start..span.start)?;
         let syntax = Rc::new(Syntax { kind, span });
         let weight = self.written + self.aliased - weight_before;
         self.anchors.insert(anchor, Anchored { syntax: syntax.clone(), weight, height });
         Ok(Syntax { kind: SyntaxKind::Anchor(syntax), span })
+    }
+
+    /// The parser of kubectl ends an anchor's name at any other character than these, and fails or reads on from there.
+    /// `gap` is the range of the file between an anchored value and the event before it.
+    fn verify_anchor(&self, gap: Range<usize>) -> Result<(), SyntaxError> {
+        let text = self.text.get(gap.start.saturating_sub(self.offset)..gap.end - self.offset).unwrap_or_default();
+        let mut words = text.lines().flat_map(|line| line.split_whitespace().take_while(|word| !word.starts_with('#')));
+        let name = words.find_map(|word| word.trim_start_matches([',', ':']).strip_prefix('&')).unwrap_or_default();
+        if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_') {
+            return Ok(());
+        }
+        let remedy = "use only letters, digits, `-` and `_` in it";
+        Err(SyntaxError::refused(gap.end, "kubectl does not read the name of this value's anchor as written", remedy))
     }
 
     fn alias(&mut self, anchor: usize, depth: usize, span: Span) -> Result<SyntaxKind<'t>, SyntaxError> {

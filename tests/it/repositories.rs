@@ -16,6 +16,14 @@ fn bad() -> String {
 }
 
 #[test]
+fn a_walk_from_above_a_clone_finds_what_is_committed_though_ignored() {
+    let folder = Folder::with_policy(POLICY).with("all/clone/.gitignore", "a.yaml").with("all/clone/a.yaml", bad());
+    folder.tool("git -C all/clone init -q").exits(0);
+    folder.tool("git -C all/clone add -f a.yaml").exits(0);
+    assert_eq!(folder.check("all").exits(1).findings(), [DENIED]);
+}
+
+#[test]
 fn a_walk_skips_what_is_foreign_and_reports_what_is_broken() {
     let folder = Folder::with_policy(POLICY)
         .with("repo/.gitignore", "ignored/")

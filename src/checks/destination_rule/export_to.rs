@@ -17,7 +17,7 @@ pub(super) const SETTING: Setting = Setting::new(
     "What `exportTo` may list: `.`, namespaces, or `*` for anything.",
 );
 pub(super) static ID: CheckId =
-    CheckId::new("destinationrule/export-not-allowed", &[Dimension::Hosts, Dimension::Strings]);
+    CheckId::new("destinationrule/export-not-allowed", &[Dimension::Strings]).also_named_by(Dimension::Hosts);
 
 pub(super) struct AllowedExports {
     targets: List<String>,
@@ -41,9 +41,11 @@ impl AllowedExports {
     }
 
     fn scope(&self, object: &Object, target: &str) -> Scope {
-        let namespaces = match target {
+        // Istio keeps a rule that has a `workloadSelector` to its own namespace, whatever it lists.
+        let has_selector = object.spec.get("workloadSelector").is_map();
+        let namespaces = match if has_selector { "." } else { target } {
             "*" => Requirement::anything(),
-            "." => Requirement::one_of([object.shown_namespace().unwrap_or(target)]),
+            "." => Requirement::one_of([object.shown_namespace().unwrap_or(".")]),
             namespace => Requirement::one_of([namespace]),
         };
         let name = Some(Name::Export(target.to_owned()));

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::{Block, turned_on};
 use crate::kinds::{Object, View, destination_rule};
-use crate::model::{Area, Dimension};
+use crate::model::{Area, CheckId, Dimension};
 use crate::settings::{Field, Form, Resolver, Setting};
 use crate::values::{Host, HostPattern};
 use crate::views::Site;
@@ -25,8 +25,10 @@ const SETTINGS: &[Setting] = &[
     export_to::SETTING,
 ];
 
-/// The lists by which an exception can name a violation of TLS.
-const TLS_DIMENSIONS: &[Dimension] = &[Dimension::Hosts, Dimension::Ports, Dimension::Strings];
+/// The id of a check of TLS, with the lists by which an exception can name it.
+const fn tls_check(text: &'static str) -> CheckId {
+    CheckId::new(text, &[Dimension::Hosts, Dimension::Strings]).also_named_by(Dimension::Ports)
+}
 
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new("destinationRule", Form::Fields(SETTINGS), "These checks judge Istio's DestinationRules."),

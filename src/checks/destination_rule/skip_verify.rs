@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{TLS_DIMENSIONS, tls_blocks};
+use super::{tls_blocks, tls_check};
 use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::model::{CheckId, Violations, Wording};
@@ -10,7 +10,7 @@ use crate::settings::{Field, Form, Setting};
 
 pub(super) const SETTING: Setting =
     Setting::new("forbidInsecureSkipVerify", Form::Flag, "No `tls` block may skip verification.");
-pub(super) static ID: CheckId = CheckId::new("destinationrule/insecure-skip-verify", TLS_DIMENSIONS);
+pub(super) static ID: CheckId = tls_check("destinationrule/insecure-skip-verify");
 
 const HELP: &str = "remove it, and trust a private CA through caCertificates";
 

@@ -73,7 +73,7 @@ impl<'a> Reach<'a> {
     fn of_entry(&self, place: usize, entry: Node) -> OpenPorts {
         match destination_rule::port_number(entry) {
             Ok(number) if self.first_entries.get(&number) == Some(&place) => port(number).into(),
-            Ok(number) => OpenPorts::guessed("", port(number)),
+            Ok(number) => OpenPorts::guessed("shadowed", port(number)),
             Err(_) => OpenPorts::guessed(&entry.get("port").to_value().to_string(), Protocol::Tcp.every_port()),
         }
     }

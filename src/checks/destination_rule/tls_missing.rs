@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::tls_blocks::{MAX_PAIRS, Scopes, port};
-use super::{TLS_DIMENSIONS, tls_mode};
+use super::{tls_check, tls_mode};
 use crate::checks::{Check, Subject};
 use crate::document::{Node, Read};
 use crate::kinds::destination_rule::{self, Level};
@@ -19,7 +19,7 @@ pub(super) const SETTING: Setting = Setting::new(
     Form::Choice(&["all", "external"]),
     "Every subset and port needs `tls`: for `all` hosts, or for `external` ones, which are no Service of the cluster.",
 );
-pub(super) static ID: CheckId = CheckId::new("destinationrule/tls-missing", TLS_DIMENSIONS);
+pub(super) static ID: CheckId = tls_check("destinationrule/tls-missing");
 
 pub(super) struct RequiredTls {
     is_external_only: bool,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{TLS_DIMENSIONS, tls_blocks};
+use super::{tls_blocks, tls_check};
 use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::kinds::destination_rule::{self, TLS_MODES};
@@ -15,7 +15,7 @@ pub(super) const SETTING: Setting = Setting::new(
     Form::ONE_OR_MORE,
     "Of `DISABLE`, `SIMPLE`, `MUTUAL` and `ISTIO_MUTUAL`, those that may be set.",
 );
-pub(super) static ID: CheckId = CheckId::new("destinationrule/tls-mode-not-allowed", TLS_DIMENSIONS);
+pub(super) static ID: CheckId = tls_check("destinationrule/tls-mode-not-allowed");
 
 pub(super) struct AllowedModes {
     modes: Vec<String>,

@@ -4,13 +4,14 @@ use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::model::{Area, Basis, CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
-use crate::values::Addresses;
-use crate::values::text::{listing, quoted};
+use crate::values::text::{hex, listing, quoted};
+use crate::values::{Addresses, OpenPorts, Ports};
 use crate::views::{Admitted, Openness, Site};
 
 pub(super) const SETTING: Setting =
     Setting::new("allowedSourceCIDRs", Form::ONE_OR_MORE, "The only client addresses that an Ingress may admit.");
-pub(super) static ID: CheckId = CheckId::new("ingress/source-not-allowed", &[Dimension::Cidrs, Dimension::Hosts]);
+pub(super) static ID: CheckId =
+    CheckId::new("ingress/source-not-allowed", &[Dimension::Cidrs]).also_named_by(Dimension::Hosts);
 
 pub(super) struct AllowedSources(Addresses);
 
@@ -20,11 +21,11 @@ impl AllowedSources {
     }
 
     /// `site_count` is how many sites the object has, so that the message can name those which exceptions have left.
-    fn wording(&self, scope: &Scope, openness: Openness, list_key: &str, site_count: usize) -> Wording {
+    fn wording(&self, scope: &Scope, openness: &Openness, site_count: usize) -> Wording {
         let (reason, remedy) = match openness {
             Openness::Listed => (String::new(), "list only".to_owned()),
-            Openness::NoList => (" (it has no source list)".to_owned(), format!("set {list_key} to")),
-            Openness::Voided(_) => {
+            Openness::NoList { list_key } => (" (it has no source list)".to_owned(), format!("set {list_key} to")),
+            Openness::Voided { list_key, .. } => {
                 (" (this annotation voids the source list)".to_owned(), format!("remove it, and set {list_key} to"))
             }
             Openness::UnknownController(class) => (
@@ -57,9 +58,16 @@ impl Check for AllowedSources {
             return Ok(());
         }
         out.each(subject.exposure.sources()?, |out, admitted| {
-            let Admitted { node, addresses, ports, openness, list_key } = admitted?;
+            let Admitted { node, addresses, ports, openness } = admitted?;
+            let mut areas = Vec::new();
+            if let Some(guessed) = guessed_ports(&openness, &ports) {
+                areas.push(Area::to(Addresses::all().without(&self.0), guessed));
+            }
             let addresses = addresses.without(&self.0);
-            if addresses.is_empty() {
+            if !addresses.is_empty() {
+                areas.push(Area::to(addresses, ports));
+            }
+            if areas.is_empty() {
                 return Ok(());
             }
             let mut sites = subject.exposure.sites();
@@ -67,19 +75,30 @@ impl Check for AllowedSources {
             if sites.is_empty() {
                 sites.push(Site::of(None));
             }
-            let site_count = sites.len();
-            let scope = Scope::over(vec![Area { sites: Some(sites.into()), ..Area::to(addresses, ports) }]);
-            let violation = out.add(node, scope, move |scope| self.wording(scope, openness, list_key, site_count));
-            violation.basis = match openness {
-                Openness::Listed => Basis::Stated,
-                Openness::NoList => Basis::Omitted,
-                Openness::UnknownController(class) => Basis::Text(class.to_owned()),
-                Openness::Voided(list) => {
-                    violation.related = list.is_written().then_some((list, "this list has no effect"));
-                    Basis::Voided
-                }
+            let (site_count, sites) = (sites.len(), Some(sites.into()));
+            areas.iter_mut().for_each(|area| area.sites.clone_from(&sites));
+            let (basis, void_list) = match openness {
+                Openness::Listed => (Basis::Stated, None),
+                Openness::NoList { .. } => (Basis::Omitted, None),
+                Openness::UnknownController(class) => (Basis::Text(class.to_owned()), None),
+                Openness::Voided { list, .. } => (Basis::Voided, list.is_written().then_some(list)),
             };
+            let violation = out.add(node, Scope::over(areas), move |scope| self.wording(scope, &openness, site_count));
+            violation.because(basis).related = void_list.map(|list| (list, "this list has no effect"));
             Ok(())
         })
     }
+}
+
+/// The ports on which everyone may be admitted, though that is only a guess from some setting or class.
+/// A stored guess covers only the same one, so an update cannot trade a harmless snippet for an open list.
+fn guessed_ports(openness: &Openness, ports: &Ports) -> Option<OpenPorts> {
+    let guesses: Vec<_> = match openness {
+        Openness::Listed | Openness::NoList { .. } => return None,
+        Openness::UnknownController(class) => vec![format!("class {class}")],
+        Openness::Voided { settings, .. } => {
+            settings.iter().map(|setting| format!("{} {}", setting.key(), hex(&setting.fingerprint()))).collect()
+        }
+    };
+    Some(guesses.iter().map(|guess| (Some(guess.as_str()), ports.clone())).collect())
 }

@@ -4,6 +4,7 @@ use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::model::{Area, CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
+use crate::values::OpenPorts;
 use crate::values::text::quoted;
 use crate::views::Plaintext;
 
@@ -25,9 +26,13 @@ impl Check for RequiredTls {
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         out.each(subject.exposure.plaintext()?, |out, plaintext| {
-            let Plaintext { node, site, ports, reason, setting, remedy } = plaintext?;
-            let area = Area { ports: Some(ports.into()), ..Area::at(site) };
-            let violation = out.add(node, Scope::over(vec![area]), move |scope| {
+            let Plaintext { node, without_https, without_redirect, ports, reason, setting, remedy } = plaintext?;
+            // A missing redirect is the lesser fault, so a stored one must not cover the loss of a certificate.
+            let parts =
+                [(without_redirect, OpenPorts::guessed("no redirect", ports.clone())), (without_https, ports.into())];
+            let areas =
+                parts.into_iter().filter_map(|(site, ports)| Some(Area { ports: Some(ports), ..Area::at(site?) }));
+            let violation = out.add(node, Scope::over(areas.collect()), move |scope| {
                 let mut message = match scope.host() {
                     Some(host) => format!("{} is served without TLS", quoted(host.written())),
                     None => "takes every host, with no TLS".to_owned(),

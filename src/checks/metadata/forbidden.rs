@@ -2,7 +2,7 @@
 
 use super::{Section, scope_of};
 use crate::checks::{Check, Subject};
-use crate::document::Read;
+use crate::document::{Gap, Read};
 use crate::model::{CheckId, Edit, Repair, Violations, Wording};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::Glob;
@@ -38,8 +38,25 @@ impl Check for ForbiddenKeys {
                 out.add(entry, scope_of(key, entry), wording).repaired_by(move |_| {
                     Ok(Some(Repair::overwriting(section.impact(key), vec![Edit::Remove(section.pointer(key))])))
                 });
+            } else if let Some(ends) = around_placeholder(key)
+                && self.patterns.any(subject.object, |pattern| may_match(ends, pattern))?
+            {
+                let gap =
+                    Gap::unknown(format!("the key {} has a placeholder", quoted(key)), "check the rendered output");
+                return Err(gap.at(entry.pointer()));
             }
             Ok(())
         })
     }
+}
+
+/// The text before a key's first placeholder, and after its last. No valid key has these characters.
+fn around_placeholder(key: &str) -> Option<(&str, &str)> {
+    let first = memchr::memchr3(b'$', b'{', b'<', key.as_bytes())?;
+    Some((&key[..first], key[first..].rsplit_once(['}', '>', ')']).map_or("", |(_, end)| end)))
+}
+
+fn may_match((start, end): (&str, &str), pattern: &Glob) -> bool {
+    let (its_start, its_end) = pattern.ends();
+    (start.starts_with(its_start) || its_start.starts_with(start)) && (end.ends_with(its_end) || its_end.ends_with(end))
 }

@@ -9,8 +9,11 @@ use crate::model::{CheckId, Edit, Repair, Violations, Wording};
 use crate::settings::{Field, Setting};
 use crate::values::text::quoted;
 
-pub(super) const SETTING: Setting =
-    Setting::new("required", FORM, "Keys that must be set, each with a required value.");
+pub(super) const SETTING: Setting = Setting::new(
+    "required",
+    FORM,
+    "Keys that must be set. Give each the values that it may have, or `{}` for any value.",
+);
 
 pub(super) struct RequiredEntries {
     section: &'static Section,

@@ -10,8 +10,11 @@ use crate::settings::{Field, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
 
-pub(super) const SETTING: Setting =
-    Setting::new("requiredNodeLabels", required::FORM, "Labels that every node must have, each with a required value.");
+pub(super) const SETTING: Setting = Setting::new(
+    "requiredNodeLabels",
+    required::FORM,
+    "Labels that every node must have. Give each the values that it may have, or `{}` for any value.",
+);
 pub(super) static ID: CheckId = CheckId::new("nodepool/label-missing", &[Dimension::Strings]);
 
 pub(super) struct RequiredLabels(Vec<Required>);

@@ -30,18 +30,18 @@ enum Wanted {
 }
 
 /// The values that one node label may have.
-struct Limit {
+struct KeyLimit {
     key: String,
     wanted: Wanted,
     /// `None` if it depends on the pool's name.
     allowed: Option<Requirement>,
 }
 
-pub(super) struct AllowedRequirements(Vec<Limit>);
+pub(super) struct AllowedRequirements(Vec<KeyLimit>);
 
 impl AllowedRequirements {
     pub(super) fn read(block: Field) -> Option<Self> {
-        Some(Self(block.get(&SETTING)?.children().filter_map(Limit::read).collect()))
+        Some(Self(block.get(&SETTING)?.children().filter_map(KeyLimit::read).collect()))
     }
 }
 
@@ -59,7 +59,7 @@ fn one_of(values: &[String]) -> Requirement {
     Requirement::one_of(values.iter().map(String::as_str))
 }
 
-impl Limit {
+impl KeyLimit {
     fn read(field: Field) -> Option<Self> {
         let key = field.key()?;
         required::verify_key(field, &key);

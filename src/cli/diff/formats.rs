@@ -29,6 +29,7 @@ impl Effect {
             Self::NoLongerRepaired => "no longer repaired",
             Self::Warned => "newly warned",
             Self::Admitted => "newly admitted",
+            Self::AdmittedOnUpdate => "can be updated again",
         }
     }
 }

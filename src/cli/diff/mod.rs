@@ -5,11 +5,10 @@ mod formats;
 use std::path::PathBuf;
 
 use super::inputs::{LiveArgs, PolicyArgs, ReadArgs, RequestArgs, runtime};
-use super::{CommandError, Status, output};
+use super::{CommandError, CommandResult, output};
 use crate::loading;
 use crate::manifests::{Inputs, Visited};
 use crate::offline::diff::{Change, Comparison};
-use crate::offline::{kinds_of, live};
 use crate::policy::{ClusterSet, Policy};
 
 #[derive(clap::Args)]
@@ -37,7 +36,7 @@ pub(super) struct Args {
     live: LiveArgs,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     let load = |path: &PathBuf| PolicyArgs { policy: Some(path.clone()), cluster: None }.load(ClusterSet::All);
     let policies = [load(&args.old)?, load(&args.new)?];
     let runs =
@@ -57,7 +56,7 @@ pub(super) fn run(args: &Args) -> Status {
 fn compare_files(args: &Args, policies: &[Policy; 2]) -> Result<Visited<Vec<Change>>, CommandError> {
     let comparison = Comparison::new(policies, args.cluster.as_deref())?;
     let mut session = args.read.session(comparison.clusters.clone(), &args.paths);
-    session.sender = args.request.sender();
+    session.requester = args.request.requester();
     session.learn(&Inputs::read(&args.request.facts), None)?;
     Ok(comparison.run(&session))
 }
@@ -68,13 +67,7 @@ fn compare_live(args: &Args, policies: &[Policy; 2]) -> Result<Vec<Visited<Vec<C
         let api = runtime.block_on(target.connect())?;
         let comparison =
             Comparison::new(policies, policies.iter().find_map(|policy| target.cluster_name(policy, Some(&api))))?;
-        let (clusters, kinds) = (comparison.clusters.clone(), kinds_of(&comparison.clusters));
-        runs.push(comparison.run(&runtime.block_on(live::snapshot(
-            &api,
-            clusters,
-            kinds,
-            args.read.namespace.as_deref(),
-        ))));
+        runs.push(runtime.block_on(comparison.run_live(&api, args.read.namespace.as_deref())));
     }
     Ok(runs)
 }

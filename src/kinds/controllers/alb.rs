@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use super::web_ports;
 use crate::document::{Document, Node, Read};
 use crate::kinds::annotations::{comma_list, is_filled, is_true, written_text};
-use crate::values::text::quoted;
+use crate::values::text::{digest, quoted};
 use crate::values::{Addresses, Cidr, Host, Ports, Protocol};
 use crate::views::{Admitted, Openness};
 
-const LISTEN_PORTS: &str = "alb.ingress.kubernetes.io/listen-ports";
+pub(crate) const LISTEN_PORTS: &str = "alb.ingress.kubernetes.io/listen-ports";
 const CERTIFICATE_ARN: &str = "alb.ingress.kubernetes.io/certificate-arn";
-const CREATE_CERTIFICATE: &str = "alb.ingress.kubernetes.io/create-acm-cert";
+const REGEX_PATHS: &str = "alb.ingress.kubernetes.io/use-regex-path-match";
 const SSL_REDIRECT: &str = "alb.ingress.kubernetes.io/ssl-redirect";
 const INBOUND_CIDRS: &str = "alb.ingress.kubernetes.io/inbound-cidrs";
 const SECURITY_GROUPS: &str = "alb.ingress.kubernetes.io/security-groups";
@@ -19,18 +20,16 @@ const PREFIX_LISTS: &str = "alb.ingress.kubernetes.io/security-group-prefix-list
 pub(crate) const CONDITIONS: &str = "alb.ingress.kubernetes.io/conditions.";
 
 /// The ports on which a balancer listens. `spec.tls` has no say in them.
-struct Listeners {
-    http: Ports,
-    https: Ports,
+pub(crate) struct Listeners {
+    pub(crate) http: Ports,
+    pub(crate) https: Ports,
 }
 
 impl Listeners {
-    fn of(annotations: Node) -> Read<Self> {
+    pub(crate) fn of(annotations: Node) -> Read<Self> {
         let field = annotations.get(LISTEN_PORTS);
         let Some(text) = field.text()? else {
-            let has_certificate = comma_list(annotations.get(CERTIFICATE_ARN))?.next().is_some()
-                || is_true(annotations.get(CREATE_CERTIFICATE))?;
-            if has_certificate {
+            if comma_list(annotations.get(CERTIFICATE_ARN))?.next().is_some() {
                 return Ok(Self { http: Ports::default(), https: Protocol::Tcp.range(443, 443) });
             }
             return Ok(Self { http: Protocol::Tcp.range(80, 80), https: Ports::default() });
@@ -51,30 +50,34 @@ impl Listeners {
         let http = Ports::from_iter(http);
         Ok(Self { https: Ports::from_iter(https).without(&http), http })
     }
+
+    /// Whether its HTTP listeners only send clients to one of its HTTPS listeners.
+    pub(crate) fn redirects(&self, annotations: Node) -> Read<bool> {
+        if self.https.is_empty() {
+            return Ok(false);
+        }
+        let target = annotations.get(SSL_REDIRECT).text_or_empty()?.parse();
+        Ok(target.is_ok_and(|port| self.https.contains(&Protocol::Tcp.range(port, port))))
+    }
 }
 
-/// The ports on which the balancer serves plain HTTP, with the annotation that lists them.
-pub(crate) fn plain_ports(annotations: Node<'_>) -> Read<(Ports, Node<'_>)> {
-    let Listeners { mut http, https } = Listeners::of(annotations)?;
-    if !http.is_empty() && !https.is_empty() {
-        let target = annotations.get(SSL_REDIRECT).text_or_empty()?.parse();
-        if target.is_ok_and(|port| https.contains(&Protocol::Tcp.range(port, port))) {
-            http = Ports::default();
-        }
-    }
-    Ok((http, annotations.get(LISTEN_PORTS)))
+pub(crate) fn has_regex_paths(annotations: Node) -> bool {
+    !matches!(is_true(annotations.get(REGEX_PATHS)), Ok(false))
 }
 
 /// The clients that the balancer admits. Beside them may come the gap of an item that cannot be read.
 pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
-    let list = annotations.get(INBOUND_CIDRS);
-    let ports =
-        Listeners::of(annotations).map_or_else(|_| Protocol::Tcp.every_port(), |own| own.http.union(&own.https));
-    let admitted =
-        |node, addresses, openness| Ok(Admitted { node, addresses, ports, openness, list_key: INBOUND_CIDRS });
-    let groups = [SECURITY_GROUPS, PREFIX_LISTS].map(|key| annotations.get(key));
-    if let Some(setting) = groups.into_iter().find(|setting| is_filled(*setting)) {
-        return Ok(vec![admitted(setting, Addresses::all(), Openness::Voided(list))]);
+    let (list, list_key) = (annotations.get(INBOUND_CIDRS), INBOUND_CIDRS);
+    let ports = match Listeners::of(annotations) {
+        Ok(listeners) => web_ports().union(&listeners.http).union(&listeners.https),
+        Err(_) => Protocol::Tcp.every_port(),
+    };
+    let admitted = |node, addresses, openness| Ok(Admitted { node, addresses, ports, openness });
+    let voided_by = |setting| Openness::Voided { settings: vec![setting], list, list_key };
+    // The author's own groups replace the list, and prefix lists add to it.
+    let (groups, prefix_lists) = (annotations.get(SECURITY_GROUPS), annotations.get(PREFIX_LISTS));
+    if is_filled(groups) {
+        return Ok(vec![admitted(groups, Addresses::default(), voided_by(groups))]);
     }
     let (mut blocks, mut gap) = (Vec::new(), None);
     for item in comma_list(list)? {
@@ -89,8 +92,11 @@ pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
             Err(first) => gap = gap.or(Some(Err(first))),
         }
     }
+    if is_filled(prefix_lists) {
+        return Ok(vec![admitted(prefix_lists, blocks.into_iter().collect(), voided_by(prefix_lists))]);
+    }
     if blocks.is_empty() && gap.is_none() {
-        return Ok(vec![admitted(list, Addresses::all(), Openness::NoList)]);
+        return Ok(vec![admitted(list, Addresses::all(), Openness::NoList { list_key })]);
     }
     Ok(gap.into_iter().chain([admitted(list, blocks.into_iter().collect(), Openness::Listed)]).collect())
 }
@@ -99,8 +105,8 @@ pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
 #[derive(Default)]
 pub(crate) struct Conditions {
     pub(crate) hosts: Vec<Host<'static>>,
-    /// The path patterns as one text, since many rules may share them. It is empty if there are none.
-    pub(crate) paths: String,
+    /// A digest of each path pattern. Every rule that shares them holds a copy, so they are kept few and short.
+    pub(crate) paths: Vec<String>,
     /// Whether only those hosts reach a rule that has no host of its own.
     pub(crate) limits_hosts: bool,
 }
@@ -124,15 +130,22 @@ impl Conditions {
                 all.hosts.extend(texts(config, "REGEXVALUES").map(Host::opaque));
             }
             for config in members(condition, "PATHPATTERNCONFIG") {
-                all.paths
-                    .extend(texts(config, "VALUES").chain(texts(config, "REGEXVALUES")).flat_map(|text| [text, "\n"]));
+                for key in ["VALUES", "REGEXVALUES"] {
+                    all.paths.extend(texts(config, key).map(|pattern| digest(&format!("{key} {pattern}"))));
+                }
             }
             let field = members(condition, "FIELD").filter_map(Node::written).last();
             all.limits_hosts |= field == Some("host-header") && all.hosts.len() > known_hosts;
         }
+        if all.paths.len() > MAX_PATTERNS {
+            all.paths = vec![digest(&all.paths.concat())];
+        }
         Ok(all)
     }
 }
+
+/// AWS takes five patterns in a rule. A much longer list is compared as a whole.
+const MAX_PATTERNS: usize = 8;
 
 /// Go's JSON decoder takes a key in any case, and merges the maps of a key that is repeated.
 fn members<'a>(map: Node<'a>, upper_case_key: &'static str) -> impl Iterator<Item = Node<'a>> {

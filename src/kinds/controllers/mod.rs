@@ -5,7 +5,13 @@ pub(super) mod cert_manager;
 pub(super) mod external_dns;
 pub(super) mod nginx;
 
+use crate::values::{Ports, Protocol};
 use crate::views::Controllers;
+
+/// The ports on which every controller is taken to admit clients, so that a move from HTTP to HTTPS opens nothing new.
+pub(super) fn web_ports() -> Ports {
+    Protocol::Tcp.range(80, 80).union(&Protocol::Tcp.range(443, 443))
+}
 
 /// The controller that serves an Ingress class.
 #[derive(Clone, Copy, PartialEq, Eq)]

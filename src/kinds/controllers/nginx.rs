@@ -1,10 +1,11 @@
 //! ingress-nginx.
 
-use crate::document::{Node, Read};
+use super::web_ports;
+use crate::document::{Gap, Node, Read};
 use crate::kinds::annotations::{comma_items, comma_list, flag, is_filled, is_true, written_text};
 use crate::kinds::mentions::Mentions;
 use crate::values::text::quoted;
-use crate::values::{Addresses, Cidr, Depth, Host, Protocol};
+use crate::values::{Addresses, Cidr, Depth, Host};
 use crate::views::{Admitted, Openness};
 
 const PREFIX: &str = "nginx.ingress.kubernetes.io/";
@@ -20,6 +21,8 @@ const WHITELIST: &str = "nginx.ingress.kubernetes.io/whitelist-source-range";
 const SSL_PASSTHROUGH: &str = "nginx.ingress.kubernetes.io/ssl-passthrough";
 const SATISFY: &str = "nginx.ingress.kubernetes.io/satisfy";
 const CUSTOM_ERRORS: &str = "nginx.ingress.kubernetes.io/custom-http-errors";
+const SNIPPETS: [&str; 5] =
+    ["configuration-snippet", "server-snippet", "auth-snippet", "modsecurity-snippet", "stream-snippet"];
 const DEFAULT_BACKEND: &str = "nginx.ingress.kubernetes.io/default-backend";
 
 /// An alias becomes part of nginx's `server_name`, so spaces separate names too, and a wildcard spans dots.
@@ -67,59 +70,67 @@ pub(crate) fn disabled_redirect(annotations: Node<'_>) -> Read<Option<Node<'_>>>
     Ok((flag(field)? == Some(false)).then_some(field))
 }
 
-/// The clients that nginx admits. Beside them may come the gap of a list that has a placeholder.
+/// The clients that nginx admits. Beside them may come the gap of an item whose meaning is not known.
 pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
-    let newer = annotations.get(ALLOWLIST);
+    let (newer, list_key) = (annotations.get(ALLOWLIST), ALLOWLIST);
     let list = if written_text(newer)?.is_empty() { annotations.get(WHITELIST) } else { newer };
-    let ports = Protocol::Tcp.range(80, 80).union(&Protocol::Tcp.range(443, 443));
-    let admitted = |node, addresses, openness| Ok(Admitted { node, addresses, ports, openness, list_key: ALLOWLIST });
+    let admitted = |node, addresses, openness| Ok(Admitted { node, addresses, ports: web_ports(), openness });
     let has_list = !written_text(list)?.is_empty();
-    if let Some(setting) = voiding_setting(annotations, has_list)? {
-        return Ok(vec![admitted(setting, Addresses::all(), Openness::Voided(list))]);
+    let listed = if has_list { read_list(list) } else { Ok((Addresses::all(), None)) };
+    let settings = voiding_settings(annotations, has_list)?;
+    if let Some(first) = settings.first().copied() {
+        let addresses = listed.map(|(addresses, _)| addresses).unwrap_or_default();
+        return Ok(vec![admitted(first, addresses, Openness::Voided { settings, list, list_key })]);
     }
-    if !has_list {
-        return Ok(vec![admitted(list, Addresses::all(), Openness::NoList)]);
-    }
-    let (mut blocks, mut unknown) = (Vec::new(), None);
+    let (addresses, gap) = listed?;
+    let openness = if has_list { Openness::Listed } else { Openness::NoList { list_key } };
+    Ok(gap.map(Err).into_iter().chain([admitted(list, addresses, openness)]).collect())
+}
+
+/// The addresses of a list, and the gap of an item that they lack. One item that nginx rejects is an error of the
+/// whole list, because nginx then closes the location to everyone.
+fn read_list(list: Node) -> Read<(Addresses, Option<Box<Gap>>)> {
+    let malformed =
+        |item: &str| list.malformed(format!("{} is not a plain CIDR", quoted(item)), "list CIDRs, with commas between");
+    let (mut blocks, mut gap) = (Vec::new(), None);
     for item in comma_items(list)? {
         match item.map(|item| (item, Cidr::parse_or_address(item))) {
             Ok((_, Cidr::Valid(block))) => blocks.push(block),
-            // nginx closes the location to everyone, so the other items admit nobody.
             Ok(("", _)) => {
                 return Err(list.malformed("has an empty item, so nginx refuses everyone", "remove the comma"));
             }
-            Ok((item, _)) => {
-                let message = format!("{} is not a plain CIDR", quoted(item));
-                return Err(list.malformed(message, "list CIDRs, with commas between"));
-            }
-            Err(gap) => unknown = Some(Err(gap)),
+            Ok((item, Cidr::Invalid)) => return Err(malformed(item)),
+            Ok((item, Cidr::Ambiguous(_))) => gap = gap.or_else(|| Some(malformed(item))),
+            Err(placeholder) => gap = gap.or(Some(placeholder)),
         }
     }
-    Ok(unknown.into_iter().chain([admitted(list, blocks.into_iter().collect(), Openness::Listed)]).collect())
+    Ok((blocks.into_iter().collect(), gap))
 }
 
-/// An annotation that lets in the clients whom the list refuses.
-fn voiding_setting(annotations: Node<'_>, has_list: bool) -> Read<Option<Node<'_>>> {
-    let (passthrough, satisfy) = (annotations.get(SSL_PASSTHROUGH), annotations.get(SATISFY));
+/// The annotations that may let in the clients whom the list refuses.
+fn voiding_settings(annotations: Node<'_>, has_list: bool) -> Read<Vec<Node<'_>>> {
+    let (passthrough, satisfy, mut found) = (annotations.get(SSL_PASSTHROUGH), annotations.get(SATISFY), Vec::new());
     if is_true(passthrough)? {
-        return Ok(Some(passthrough));
+        found.push(passthrough);
     }
     if satisfy.text_or_empty()?.trim() == "any" {
-        return Ok(Some(satisfy));
+        found.push(satisfy);
     }
     if !has_list {
-        return Ok(None);
+        return Ok(found);
     }
     // The error page for a refused client then comes from a backend of the author's choice.
-    let errors = annotations.get(CUSTOM_ERRORS);
-    if is_filled(annotations.get(DEFAULT_BACKEND)) {
+    let (errors, backend) = (annotations.get(CUSTOM_ERRORS), annotations.get(DEFAULT_BACKEND));
+    if is_filled(backend) {
         for code in comma_list(errors)? {
             if code?.parse() == Ok(403) {
-                return Ok(Some(errors));
+                found.extend([errors, backend]);
+                break;
             }
         }
     }
     // A snippet is nginx configuration, and can say `allow all` or add a location.
-    let is_snippet = |entry: &Node| entry.key().starts_with(PREFIX) && entry.key().ends_with("-snippet");
-    Ok(annotations.children().filter(is_snippet).find(|snippet| is_filled(*snippet)))
+    let is_snippet = |entry: &Node| SNIPPETS.iter().any(|name| entry.key().strip_prefix(PREFIX) == Some(name));
+    found.extend(annotations.children().filter(is_snippet).filter(|snippet| is_filled(*snippet)));
+    Ok(found)
 }

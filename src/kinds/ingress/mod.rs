@@ -8,13 +8,13 @@ use std::collections::HashSet;
 
 use smallvec::SmallVec;
 
-pub(crate) use default_class::DefaultClass;
+pub(crate) use default_class::{DefaultClass, DefinedClass};
 
 use self::routes::Routes;
 use super::annotations::written_text;
-use super::controllers::{Controller, alb, cert_manager, external_dns, nginx};
+use super::controllers::{Controller, alb, cert_manager, external_dns, nginx, web_ports};
 use crate::document::{Children, Node, Read};
-use crate::values::{Addresses, Depth, Protocol};
+use crate::values::{Addresses, Depth};
 use crate::views::{Admitted, Body, Classes, Conflict, ExposureReader, Issuance, Mention, Openness, Plaintext, Site};
 
 const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
@@ -23,12 +23,19 @@ pub(super) struct Ingress;
 
 impl ExposureReader for Ingress {
     fn hosts<'a>(&self, body: Body<'a>) -> Vec<Read<Mention<'a>>> {
-        let mut all = Routes::of(body).hosts();
+        let routes = Routes::of(body);
+        let mut all = routes.hosts();
         all.each(body.spec.get("tls").items(), |all, entry| {
             all.add_list(entry.get("hosts"), Depth::OneLabel);
             Ok(())
         });
-        all.with_annotations(body, Depth::OneLabel)
+        let mut all = all.with_annotations(body, Depth::OneLabel);
+        for Mention { node, host, .. } in all.iter_mut().flatten() {
+            if let Some(host) = host.as_mut().filter(|_| routes.may_ignore(*node)) {
+                host.mark_unsure();
+            }
+        }
+        all
     }
 
     fn sites(&self, body: Body) -> Vec<Site> {
@@ -57,10 +64,9 @@ impl ExposureReader for Ingress {
                         .copied()
                         .find(|field| field.written() == Some(class))
                         .unwrap_or(body.spec),
-                    addresses: Addresses::all(),
-                    ports: Protocol::Tcp.every_port(),
+                    addresses: Addresses::default(),
+                    ports: web_ports(),
                     openness: Openness::UnknownController(class),
-                    list_key: "",
                 })),
             }
         }

@@ -45,12 +45,30 @@ impl<'a> Routes<'a> {
         self.conditions.get(backend_name(path).written()?)?.1.as_ref().ok()
     }
 
-    fn is_alb_alone(&self) -> bool {
-        controllers(self.body).is_ok_and(|all| all.iter().all(|controller| *controller == Controller::Alb))
+    fn is_served_only_by(&self, controller: Controller) -> bool {
+        controllers(self.body).is_ok_and(|all| all.iter().all(|own| *own == controller))
+    }
+
+    /// Whether a field with hosts is the annotation of a controller that may not be the one to serve the Ingress.
+    pub(super) fn may_ignore(&self, field: Node) -> bool {
+        match field.key() {
+            nginx::SERVER_ALIAS | nginx::WWW_REDIRECT => !self.is_served_only_by(Controller::Nginx),
+            key => key.starts_with(alb::CONDITIONS) && !self.is_served_only_by(Controller::Alb),
+        }
+    }
+
+    /// The site of a host that an annotation adds.
+    fn added_site(&self, annotation: Node, host: Option<&Host>) -> Site {
+        let mut site = Site::of(host);
+        if let Some(host) = site.host.as_mut().filter(|_| self.may_ignore(annotation)) {
+            host.mark_unsure();
+        }
+        site
     }
 
     fn limits_hosts(&self, path: Node) -> bool {
-        self.conditions_of(path).is_some_and(|conditions| conditions.limits_hosts) && self.is_alb_alone()
+        self.conditions_of(path).is_some_and(|conditions| conditions.limits_hosts)
+            && self.is_served_only_by(Controller::Alb)
     }
 
     /// Whether a rule with no host of its own is reached only through the hosts of its conditions.
@@ -106,7 +124,8 @@ impl<'a> Routes<'a> {
     /// A host that cannot be read stands for any, and is the same only as its own text.
     pub(super) fn sites(&self) -> Vec<Site> {
         let annotations = self.body.annotations;
-        let has_regex_paths = nginx::has_regex_paths(annotations) && !self.is_alb_alone();
+        let has_regex_paths = (nginx::has_regex_paths(annotations) && !self.is_served_only_by(Controller::Alb))
+            || (alb::has_regex_paths(annotations) && !self.is_served_only_by(Controller::Nginx));
         let unreadable = |field: Node| Site::of(Some(&Host::opaque(&field.to_value().to_string())));
         let (mut sites, mut every_path) = (Vec::new(), Vec::new());
         let mut by_backend = HashMap::<&str, Vec<Path>>::new();
@@ -119,12 +138,12 @@ impl<'a> Routes<'a> {
                 by_backend.entry(backend_name(path).written().unwrap_or_default()).or_default().push(read);
                 if site.host.is_some() || !self.limits_hosts(path) {
                     own_paths.push(read);
-                    own_paths.extend(self.conditions_of(path).and_then(added_paths));
+                    own_paths.extend(self.conditions_of(path).into_iter().flat_map(added_paths));
                 }
             }
             let redirect = annotations.get(nginx::WWW_REDIRECT);
             match site.host.as_ref().map(|host| nginx::www_twin(host, redirect)) {
-                Some(Ok(Some(twin))) => sites.push(Site::of(Some(&twin))),
+                Some(Ok(Some(twin))) => sites.push(self.added_site(redirect, Some(&twin))),
                 Some(Err(_)) => sites.push(unreadable(redirect)),
                 _ => {}
             }
@@ -134,7 +153,7 @@ impl<'a> Routes<'a> {
             }
         }
         if !matches!(default_backend(self.body.spec), Ok(None)) {
-            sites.push(Site { paths: Site::paths([("", PathMatch::Pattern)]), ..Site::of(None) });
+            sites.push(Site { paths: Site::paths([EVERY_PATH]), ..Site::of(None) });
         }
         for (name, (annotation, conditions)) in &self.conditions {
             let Ok(conditions) = conditions else {
@@ -142,23 +161,32 @@ impl<'a> Routes<'a> {
                 continue;
             };
             let paths = Site::paths(by_backend.remove(name).into_iter().flatten().chain(added_paths(conditions)));
-            sites.extend(conditions.hosts.iter().map(|host| Site { paths: paths.clone(), ..Site::of(Some(host)) }));
+            sites.extend(
+                conditions
+                    .hosts
+                    .iter()
+                    .map(|host| Site { paths: paths.clone(), ..self.added_site(*annotation, Some(host)) }),
+            );
         }
         // An alias serves the paths of every rule.
         let (alias, paths, mut aliases) =
             (annotations.get(nginx::SERVER_ALIAS), Site::paths(every_path), Mentions::default());
         nginx::add_aliases(alias, &mut aliases);
         for mention in aliases.0 {
-            let site = mention.map_or_else(|_| unreadable(alias), |mention| Site::of(mention.host.as_ref()));
+            let site =
+                mention.map_or_else(|_| unreadable(alias), |mention| self.added_site(alias, mention.host.as_ref()));
             sites.push(Site { paths: paths.clone(), ..site });
         }
         sites
     }
 }
 
-fn added_paths(conditions: &Conditions) -> Option<Path<'_>> {
-    (!conditions.paths.is_empty()).then_some((&conditions.paths, PathMatch::Pattern))
+fn added_paths(conditions: &Conditions) -> impl Iterator<Item = Path<'_>> {
+    conditions.paths.iter().map(|digest| (digest.as_str(), PathMatch::Pattern))
 }
+
+/// The root takes every request, however it is matched, unless that is exactly.
+const EVERY_PATH: Path = ("/", PathMatch::Pattern);
 
 fn read_path(path: Node<'_>, is_regex: bool) -> Path<'_> {
     let matching = match path.get("pathType").written() {
@@ -167,5 +195,8 @@ fn read_path(path: Node<'_>, is_regex: bool) -> Path<'_> {
         Some("Prefix") => PathMatch::Prefix,
         _ => PathMatch::ControllerSpecific,
     };
-    (path.get("path").written().unwrap_or_default(), matching)
+    match path.get("path").written().unwrap_or_default() {
+        "" | "/" if matching != PathMatch::Exact => EVERY_PATH,
+        text => (text, matching),
+    }
 }

@@ -1,7 +1,6 @@
 //! The hosts that an Ingress serves over plain HTTP.
 
 use std::cell::OnceCell;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -12,7 +11,7 @@ use crate::kinds::annotations::written_text;
 use crate::kinds::controllers::{Controller, alb, nginx};
 use crate::kinds::mentions::Mentions;
 use crate::values::text::quoted;
-use crate::values::{Depth, Host, Protocol};
+use crate::values::{Depth, Host, Protocol, Shared};
 use crate::views::{Body, Mention, Plaintext, Site};
 
 type Found<'a> = Vec<Read<Plaintext<'a>>>;
@@ -67,8 +66,8 @@ fn rule_hosts<'a>(body: Body<'a>, routes: &Routes<'a>) -> Read<Mentions<'a>> {
 
 /// An ALB serves every host on every listener.
 fn on_listeners(body: Body<'_>) -> Read<Found<'_>> {
-    let (ports, setting) = alb::plain_ports(body.annotations)?;
-    if ports.is_empty() {
+    let (listeners, setting) = (alb::Listeners::of(body.annotations)?, body.annotations.get(alb::LISTEN_PORTS));
+    if listeners.http.is_empty() || listeners.redirects(body.annotations)? {
         return Ok(Vec::new());
     }
     let routes = Routes::of(body);
@@ -76,8 +75,9 @@ fn on_listeners(body: Body<'_>) -> Read<Found<'_>> {
     routes.add_condition_hosts(&mut hosts);
     let plaintext = |Mention { node, host, .. }| Plaintext {
         node,
-        site: Site::of(host.as_ref()),
-        ports: ports.clone(),
+        without_https: listeners.https.is_empty().then(|| Site::of(host.as_ref())),
+        without_redirect: (!listeners.https.is_empty()).then(|| Site::of(host.as_ref())),
+        ports: listeners.http.clone(),
         reason: Some("its ALB has an HTTP listener that does not redirect"),
         setting: setting.is_written().then_some(setting),
         remedy: "set alb.ingress.kubernetes.io/listen-ports to [{\"HTTPS\": 443}], \
@@ -94,7 +94,7 @@ struct TlsHosts<'a> {
     sorted: SmallVec<[Host<'a>; 4]>,
     unreadable: Option<Box<Gap>>,
     /// The same hosts, for wildcards to share as the names that they leave out.
-    shared: OnceCell<Arc<[Host<'static>]>>,
+    shared: OnceCell<Shared<Vec<Host<'static>>>>,
 }
 
 impl<'a> TlsHosts<'a> {
@@ -125,7 +125,8 @@ impl<'a> TlsHosts<'a> {
     }
 
     fn site_beside(&self, host: Option<&Host>) -> Site {
-        let shared = || self.shared.get_or_init(|| self.sorted.iter().map(Host::to_static).collect()).clone();
+        let shared =
+            || self.shared.get_or_init(|| Vec::from_iter(self.sorted.iter().map(Host::to_static)).into()).clone();
         Site { holes: host.is_some_and(Host::is_wildcard).then(shared), ..Site::of(host) }
     }
 }
@@ -140,21 +141,29 @@ fn outside_tls_entries(body: Body<'_>, is_nginx: bool) -> Read<Found<'_>> {
     }
     let judge = |mention: Read<_>| {
         let mention: Mention = mention?;
-        let (node, host, ports) = (mention.node, mention.host.as_ref(), Protocol::Tcp.range(80, 80));
-        let is_covered = listed.cover(&mention)?;
-        if let Some(setting) = disabled_redirect.clone().or_else(|gap| if is_covered { Err(gap) } else { Ok(None) })? {
-            let (reason, remedy) = if is_covered {
-                (Some("its redirect to HTTPS is turned off"), format!("remove {}", setting.key()))
-            } else {
-                (None, format!("{}, and remove {}", listing_remedy(host), setting.key()))
-            };
-            return Ok(Some(Plaintext { node, site: Site::of(host), ports, reason, setting: Some(setting), remedy }));
-        }
-        let unlisted = || {
-            let site = listed.site_beside(host);
-            Plaintext { node, site, ports, reason: None, setting: None, remedy: listing_remedy(host) }
+        let (host, is_covered) = (mention.host.as_ref(), listed.cover(&mention)?);
+        let setting = match &disabled_redirect {
+            Err(gap) if is_covered => return Err(gap.clone()),
+            Err(_) => None,
+            Ok(setting) => *setting,
         };
-        Ok((!is_covered).then(unlisted))
+        let (reason, remedy) = match setting {
+            None if is_covered => return Ok(None),
+            None => (None, listing_remedy(host)),
+            Some(setting) if is_covered => {
+                (Some("its redirect to HTTPS is turned off"), format!("remove {}", setting.key()))
+            }
+            Some(setting) => (None, format!("{}, and remove {}", listing_remedy(host), setting.key())),
+        };
+        Ok(Some(Plaintext {
+            node: mention.node,
+            without_https: (!is_covered).then(|| listed.site_beside(host)),
+            without_redirect: setting.map(|_| Site::of(host)),
+            ports: Protocol::Tcp.range(80, 80),
+            reason,
+            setting,
+            remedy,
+        }))
     };
     Ok(hosts.0.into_iter().filter_map(|mention| judge(mention).transpose()).collect())
 }

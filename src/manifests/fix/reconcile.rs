@@ -9,7 +9,7 @@ use super::Splice;
 use crate::yaml::emit::{self, Layout};
 use crate::yaml::{Chunk, Dialect, Style, Syntax, SyntaxKind, key_text};
 
-/// Each is tried in turn, until one reads back right.
+/// A way to write a change into YAML. The ways are tried in turn, until the result reads back as the repaired object.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Strategy {
     /// New keys go last, and an alias is left to get its change from its anchor.
@@ -24,7 +24,7 @@ impl Strategy {
     pub(super) const ALL: [Self; 3] = [Self::Plain, Self::MergeAliases, Self::BeforeLast];
 }
 
-pub(super) type Entry<'s> = &'s (Syntax<'s>, Syntax<'s>);
+pub(super) type MapEntry<'s> = &'s (Syntax<'s>, Syntax<'s>);
 
 /// The key of a value, and whether its map is in flow style.
 pub(super) type Owner<'s> = Option<(&'s Syntax<'s>, bool)>;
@@ -120,7 +120,7 @@ impl<'t> Editor<'t> {
     ) -> Option<()> {
         let keys = entries.iter().map(|(key, _)| key_text(key, Dialect::Kubectl).ok()).collect::<Option<Vec<_>>>()?;
         // Of two equal keys, the last counts.
-        let written: HashMap<&str, Entry> = keys.iter().map(|key| &**key).zip(entries).collect();
+        let written: HashMap<&str, MapEntry> = keys.iter().map(|key| &**key).zip(entries).collect();
         self.met_anchor |= written.contains_key("<<");
         let mut added = Vec::new();
         for (key, value) in new {

@@ -11,7 +11,7 @@ pub(crate) use sensitive::Sensitive;
 
 use super::documents::FileReader;
 use super::found::Planned;
-use super::{Found, Provenance, Visited};
+use super::{Provenance, Visited};
 use crate::document::{Content, Document, Node};
 use crate::kinds::Kind;
 use crate::values::text::listing;
@@ -19,6 +19,9 @@ use crate::yaml::{self, Dialect};
 
 /// Stands in for a value until the object is built.
 const UNKNOWN: &str = "(known after apply)";
+
+/// The resource types of other providers that apply Kubernetes objects.
+const OTHER_APPLIERS: [&str; 3] = ["helm_release", "kustomization_resource", "k8s_manifest"];
 
 /// kubectl would send a document that has a `kind`, whatever other keys it has.
 pub(super) fn is_terraform(root: Node) -> bool {
@@ -51,7 +54,9 @@ pub(super) fn visit<T: Send>(reader: &FileReader<T>, plan: Node) -> Visited<T> {
             None => unread.push(resource.get("type")),
         }
     }
-    unread.retain(|name| name.written().is_some_and(|name| name.starts_with("kubernetes_") || name == "helm_release"));
+    unread.retain(|name| {
+        name.written().is_some_and(|name| name.starts_with("kubernetes_") || OTHER_APPLIERS.contains(&name))
+    });
     if let Some(first) = unread.first() {
         let names = listing(unread.iter().filter_map(|name| name.written()).collect::<BTreeSet<_>>());
         let message = format!(
@@ -93,6 +98,11 @@ fn visit_resource<T: Send>(reader: &FileReader<T>, plan: Node, resource: Node) -
         let diagnostic = reader.diagnostic(span.start, "cannot be decided: the manifest is known only after apply");
         return Some(Visited { unknown: vec![(diagnostic, source.to_owned())], ..Visited::default() });
     };
+    if planned["items"].is_array() {
+        return Some(
+            reader.error(span.start, format!("{source}: its manifest is a list; give each object a resource")),
+        );
+    }
     let mut document = Document::from_value(&planned);
     document.rewrite_texts(|_, text| (text == UNKNOWN).then(|| Content::Unknown(UNKNOWN.into())));
     // A replacement creates the object anew.
@@ -101,8 +111,8 @@ fn visit_resource<T: Send>(reader: &FileReader<T>, plan: Node, resource: Node) -
     let prior = prior.as_ref().map(Document::from_value);
     let sensitive = Sensitive::new(resource_type, change, document.root());
     let provenance = Provenance::Plan(Planned { address, prior: prior.as_ref().map(Document::root), sensitive });
-    let object = reader.placed(document.root(), Kind::of(version, kind));
-    Some(reader.offer(&Found { object, file: reader.file, lines: reader.lines, provenance }))
+    let object = reader.reading.described(document.root(), Kind::of(version, kind));
+    Some(reader.offer(&reader.found(object, provenance)))
 }
 
 fn mark_unknown(value: &mut Value, unknown: Node) {

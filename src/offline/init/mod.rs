@@ -6,7 +6,9 @@ mod propose;
 mod starter;
 
 use super::Session;
-use crate::manifests::{Diagnostic, Visited};
+use super::live::{self, Target};
+use crate::kinds::Kind;
+use crate::manifests::{Diagnostic, Inputs, Visited};
 use crate::policy::PolicyError;
 use crate::values::text::counted;
 
@@ -26,11 +28,26 @@ pub(crate) struct Inference {
     pub(crate) summary: Vec<String>,
 }
 
-/// The session must read the primary kinds. Its clusters are replaced by each draft's.
+/// Makes a session read the primary kinds, from its files and from what the targets store.
+pub(crate) async fn gather(mut session: Session, targets: &[Target]) -> Result<Session, Vec<Diagnostic>> {
+    session.reading.kinds = Kind::primary().collect();
+    session.learn(&Inputs::default(), None)?;
+    for target in targets {
+        let (api, reading) = (target.connect().await.map_err(|error| vec![error])?, &session.reading);
+        let listed = live::snapshot(&api, Vec::new(), reading.kinds.clone(), reading.namespace.as_deref()).await.inputs;
+        if !listed.errors.is_empty() {
+            return Err(listed.errors);
+        }
+        session.inputs.files.extend(listed.files);
+    }
+    Ok(session)
+}
+
+/// The session comes from `gather`. Its clusters are replaced by each draft's.
 pub(crate) fn infer(mut session: Session) -> Result<Inference, PolicyError> {
     let visited =
         session.visit(|found| session.as_submitted(&found.object, None, |object, _| observe::observe(object)));
-    let kept = starter::Kept::new(&outliers::find(crate::policy::STARTER, &mut session)?);
+    let kept = starter::StarterRules::new(&outliers::find(crate::policy::STARTER, &mut session)?);
     let mut draft = propose::Draft::new(&visited.results);
     let text = |draft: &propose::Draft| {
         let rules: Vec<_> = draft.rules().chain(kept.rules()).collect();
@@ -63,7 +80,11 @@ fn unread<T>(visited: &Visited<T>, undecided: usize) -> Option<String> {
         (visited.errors.len(), "input", "that could not be read"),
         (visited.counts.skipped, "document", "skipped as a template, a patch or no object"),
         (visited.counts.not_rendered, "HelmRelease", "not rendered"),
-        (undecided + visited.unknown.len(), "object", "with a placeholder or a malformed field"),
+        (
+            undecided + visited.unknown.len(),
+            "object",
+            "with a placeholder, a malformed field or no namespace (pass --var or --namespace)",
+        ),
     ];
     let parts = parts
         .iter()

@@ -27,10 +27,11 @@ pub(super) fn find(draft: &str, session: &mut Session) -> Result<Vec<Outlier>, P
     session.judge_for(Policy::load("the proposed policy", draft, &|_| Ok(Vec::new()))?.clusters);
     let visited = session.visit(|found| {
         let object = &found.object;
-        let all = session.clusters.iter().flat_map(|cluster| session.ask(found, cluster, engine::judge));
+        let all = session.clusters.iter().flat_map(|cluster| session.findings(found, cluster, engine::judge));
         let (undecided, findings): (Vec<_>, _) =
             all.partition(|finding| finding.is_doubtful() || finding.check == MALFORMED);
         let namespace = match object.place {
+            _ if !found.places.is_empty() => Some("*".to_owned()),
             Place::Namespace(namespace) => Some(literal(namespace)),
             Place::Unstated => Some("*".to_owned()),
             Place::Cluster => None,

@@ -9,13 +9,13 @@ use crate::values::text::counted;
 use crate::yaml::emit::Layout;
 use crate::yaml::{self, Dialect};
 
-pub(super) struct Kept {
+pub(super) struct StarterRules {
     networks: Value,
     /// Each rule, with the number of objects that break it.
     rules: Vec<(Value, usize)>,
 }
 
-impl Kept {
+impl StarterRules {
     /// `outliers` are the objects under the starter policy.
     pub(super) fn new(outliers: &[Outlier]) -> Self {
         let starter = yaml::read_one(STARTER, Dialect::Settings).unwrap_or_default();

@@ -8,9 +8,9 @@ use super::file;
 use crate::document::{Document, Node};
 use crate::engine::{self, NodeRepairs};
 use crate::kinds::Kind;
-use crate::manifests::{Diagnostic, Inputs, Origin, Reading, SourceFile};
+use crate::manifests::{Diagnostic, Inputs, Origin, ReadOptions, SourceFile};
 use crate::model::{Finding, Outcome};
-use crate::offline::{Sender, Session, kinds_of};
+use crate::offline::{Requester, Session, kinds_of};
 use crate::policy::{ClusterError, ClusterPolicy, Policy};
 use crate::settings::{Mistakes, Setting, scalar_text};
 use crate::values::text::{quoted, suggestion};
@@ -58,7 +58,7 @@ impl<'a> Case<'a> {
                 self.as_manifest.get(setting.key).to_value().to_string(),
             )]),
         };
-        let visited = inputs.visit(&Reading { visits_all: true, ..Reading::default() }, &|_| {}, |found| {
+        let visited = inputs.visit(&ReadOptions { visits_all: true, ..ReadOptions::default() }, &|_| {}, |found| {
             let is_wanted = reference.and_then(|(_, name)| name).is_none_or(|name| name == found.object.shown_name());
             is_wanted.then(|| (found.object.kind.to_static(), found.object.root.to_document()))
         });
@@ -102,7 +102,7 @@ impl<'a> Case<'a> {
     /// A session with the case's cluster, date, user and facts, and no inputs.
     fn session(&self) -> Option<Session> {
         let clusters = vec![self.cluster()?];
-        let reading = Reading { kinds: kinds_of(&clusters), ..Reading::default() };
+        let reading = ReadOptions { kinds: kinds_of(&clusters), ..ReadOptions::default() };
         let mut session = Session::new(clusters, Inputs::default(), reading);
         if let Some(date) = self.setting(&file::DATE) {
             let mistake = |_| self.mistakes.add(date, "this is not a date", "write YYYY-MM-DD");
@@ -112,7 +112,7 @@ impl<'a> Case<'a> {
         let groups: Vec<_> =
             items(self.node.get(file::GROUPS.key)).map(|group| scalar_text(group).into_owned()).collect();
         if user.is_some() || !groups.is_empty() {
-            session.sender = Some(Sender::new(&user.unwrap_or_default(), &groups));
+            session.requester = Some(Requester::new(&user.unwrap_or_default(), &groups));
         }
         if let Some(facts) = self.setting(&file::FACTS) {
             let paths: Vec<_> = items(facts).map(|path| self.folder.join(&*scalar_text(path))).collect();

@@ -84,26 +84,27 @@ fn offences(check: &str, object: &Value) -> BTreeSet<Offence> {
         .flat_map(|entry| texts(&entry["hosts"]))
         .map(|host| names_under(host, false))
         .collect();
-    let ports: &[_] = if !is_alb {
-        &["80/TCP", "443/TCP"]
-    } else if annotations[CERTIFICATE].is_null() {
-        &["80/TCP"]
-    } else {
-        &["443/TCP"]
-    };
+    let ports = ["80/TCP", "443/TCP"];
     let at = |name: &str| Offence { host: Some(name.to_owned()), ..Offence::default() };
     let requests = served.iter().flat_map(|(names, paths)| names.iter().map(move |name| (*name, paths)));
     match check {
         "ingress/tls-missing" => {
-            let has_certificate =
-                |name| if name == UNCLAIMED { !certified.is_empty() } else { certified.concat().contains(&name) };
-            let is_plain = |name| {
-                if is_alb { ports == ["80/TCP"] } else { !has_certificate(name) || annotations[REDIRECT] == "false" }
+            let has_certificate = |name| match name {
+                _ if is_alb => !annotations[CERTIFICATE].is_null(),
+                UNCLAIMED => !certified.is_empty(),
+                _ => certified.concat().contains(&name),
             };
-            requests
-                .filter(|(name, _)| is_plain(name))
-                .map(|(name, _)| Offence { port: Some("80/TCP"), ..at(name) })
-                .collect()
+            let mut found = BTreeSet::new();
+            for (name, _) in requests {
+                let plain = Offence { port: Some("80/TCP"), ..at(name) };
+                if !has_certificate(name) {
+                    found.insert(Offence { rest: "no certificate".to_owned(), ..plain.clone() });
+                }
+                if !has_certificate(name) || annotations[REDIRECT] == "false" {
+                    found.insert(plain);
+                }
+            }
+            found
         }
         "ingress/source-not-allowed" => {
             let list = annotations[if is_alb { ALB_LIST } else { NGINX_LIST }].as_str();

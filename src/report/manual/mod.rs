@@ -3,9 +3,12 @@
 //! An entry is a heading, a summary, some prose, a policy, and a diff from a failing object to its passing form.
 //! A test runs each of those examples.
 
+use std::collections::BTreeSet;
+
 use crate::checks::{self, BLOCKS};
 use crate::model::CheckId;
 use crate::settings::{Form, Setting};
+use crate::values::text::{listing, suggestion};
 
 const ENTRIES: &[&str] = &[
     include_str!("network_policy.md"),
@@ -20,7 +23,19 @@ const ENTRIES: &[&str] = &[
 /// The check that a user means by an id. All expressions are one check here.
 pub(crate) fn find(id: &str) -> Option<&'static CheckId> {
     let is_expression = matches!(id.split_once('/'), Some(("expression", _)));
-    checks::ids().find(|known| ***known == *id || (is_expression && **known == checks::EXPRESSION))
+    checks::ids().find(|known| known.text() == id || (is_expression && **known == checks::EXPRESSION))
+}
+
+/// What to write in place of an unknown id. A block's name, or the start of some ids, narrows the choice to those.
+pub(crate) fn hint(written: &str) -> String {
+    let of_block = BLOCKS.iter().filter(|block| block.setting.key == written).flat_map(|block| block.ids).copied();
+    let near: BTreeSet<&str> =
+        of_block.chain(checks::ids().filter(|id| id.starts_with(written))).map(|id| &**id).collect();
+    if near.is_empty() {
+        suggestion(written, checks::ids().map(|id| &**id))
+    } else {
+        format!("use one of: {}", listing(near))
+    }
 }
 
 /// The Markdown below a check's heading.

@@ -59,7 +59,7 @@
     rules: [{name: tls, ingress: {requireTLS: true}}]
   cases:
     - {name: an ALB with a certificate, metadata: {annotations: {alb.ingress.kubernetes.io/certificate-arn: "arn:aws:acm:a"}}, spec: &balanced {ingressClassName: alb, rules: [{host: a.example.com}]}}
-    - {name: an ALB that makes its certificate, metadata: {annotations: {alb.ingress.kubernetes.io/create-acm-cert: "true"}}, spec: *balanced}
+    - {name: a certificate that needs a feature gate, metadata: {annotations: {alb.ingress.kubernetes.io/create-acm-cert: "true"}}, spec: *balanced, deny: [ingress/tls-missing], at: [/spec/rules/0/host]}
     - {name: a blank ARN, metadata: {annotations: {alb.ingress.kubernetes.io/certificate-arn: " , "}}, spec: *balanced, deny: [ingress/tls-missing], at: [/spec/rules/0/host]}
     - name: a redirect to a port with no listener
       metadata: {annotations: {alb.ingress.kubernetes.io/ssl-redirect: "8443", alb.ingress.kubernetes.io/listen-ports: '[{"HTTP": 80}, {"HTTPS": 443}]'}}

@@ -13,16 +13,16 @@
 - kind: Ingress
   policy:
     rules: [{name: office, ingress: {allowedSourceCIDRs: [10.0.0.0/8]}}]
-    exceptions: [{name: partner, reason: It calls us., rules: [office], values: {cidrs: [192.0.2.0/24], ports: [443]}}]
+    exceptions: [{name: partner, reason: It calls us., rules: [office], values: {cidrs: [192.0.2.0/24], ports: [80, 443]}}]
   cases:
-    - name: an ALB that listens on the excepted port
-      metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24, alb.ingress.kubernetes.io/listen-ports: '[{"HTTPS": 443}]'}}
-      spec: {ingressClassName: alb, rules: [{host: a.example.com}]}
-    - name: nginx listens on port 80 too
+    - name: nginx listens on the excepted ports
       metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 192.0.2.0/24}}
       spec: {rules: [{host: a.example.com}]}
+    - name: an ALB that listens on another port
+      metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24, alb.ingress.kubernetes.io/listen-ports: '[{"HTTPS": 8443}]'}}
+      spec: {ingressClassName: alb, rules: [{host: a.example.com}]}
       deny: [ingress/source-not-allowed]
-      at: [/metadata/annotations/nginx.ingress.kubernetes.io~1allowlist-source-range]
+      at: [/metadata/annotations/alb.ingress.kubernetes.io~1inbound-cidrs]
 
 - kind: Ingress
   policy:
@@ -64,3 +64,23 @@
     - name: a repair closes only what the exception leaves
       spec: {egress: [{to: [{ipBlock: {cidr: 10.0.0.0/8}}]}]}
       repaired: {/spec/egress/0/to/0/ipBlock/except: [10.9.0.128/25]}
+
+- kind: Ingress
+  policy:
+    rules: [{name: edge, ingress: {allowedClasses: [internal], allowedSourceCIDRs: [10.0.0.0/8]}, match: {namespaces: [team-a]}}]
+    exceptions:
+      - {name: www, reason: It has a class of its own., rules: [edge], values: {hosts: [www.example.com], strings: [nginx]}}
+      - {name: shop, reason: So has this., rules: [edge], values: {hosts: [shop.example.com], strings: [nginx]}}
+  cases:
+    - {name: an exception for a class opens no source, spec: {ingressClassName: nginx, rules: [{host: www.example.com}]}, deny: [ingress/source-not-allowed], at: [/metadata]}
+    - name: two exceptions cover the hosts of a class between them
+      metadata: &listed {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8}}
+      spec: {ingressClassName: nginx, rules: [{host: www.example.com}, {host: shop.example.com}]}
+    - {name: and no third host, metadata: *listed, spec: {ingressClassName: nginx, rules: [{host: www.example.com}, {host: pay.example.com}]}, deny: [ingress/class-not-allowed], at: [/spec/ingressClassName]}
+
+- kind: Ingress
+  policy:
+    rules: [{name: dns, ingress: {allowedDNSTargets: [lb.example.com]}}]
+    exceptions: [{name: old, reason: They are ours., rules: [dns], values: {hosts: [old.example.org], cidrs: [192.0.2.1]}}]
+  cases:
+    - {name: one exception lists a name and an address as targets, metadata: {annotations: {external-dns.kubernetes.io/target: "192.0.2.1,old.example.org"}}, spec: {rules: [{host: a.example.com}]}}

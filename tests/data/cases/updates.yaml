@@ -114,3 +114,137 @@
     - {name: live annotations are present, metadata: {annotations: *live}}
     - {name: live annotations are not supplied, old: {}, metadata: {labels: {a: b}}, warn: [annotation/missing], at: [/metadata]}
     - {name: live annotations are restored, old: {metadata: {annotations: *live}}, repaired: {/metadata/annotations: *live}}
+
+# A setting that voids a list may do no such thing, so a stored one covers only itself.
+- kind: Ingress
+  policy:
+    rules: [{name: office, ingress: {allowedSourceCIDRs: [10.0.0.0/8]}}]
+  cases:
+    - name: a snippet stays
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;"}}, spec: &site {rules: [{host: a.example.com}]}}
+      metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;", note: new}}
+      spec: *site
+      warn: [ingress/source-not-allowed]
+      at: [/metadata/annotations/nginx.ingress.kubernetes.io~1configuration-snippet]
+    - name: a snippet becomes another
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;"}}, spec: *site}
+      metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/configuration-snippet: "allow all;"}}
+      spec: *site
+      deny: [ingress/source-not-allowed]
+      at: [/metadata/annotations/nginx.ingress.kubernetes.io~1configuration-snippet]
+    - name: the list behind a snippet grows
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;"}}, spec: *site}
+      metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 0.0.0.0/0, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;"}}
+      spec: *site
+      deny: [ingress/source-not-allowed]
+      at: [/metadata/annotations/nginx.ingress.kubernetes.io~1configuration-snippet]
+    - name: a snippet and its list both go
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;"}}, spec: *site}
+      metadata: {annotations: {note: new}}
+      spec: *site
+      deny: [ingress/source-not-allowed]
+      at: [/metadata/annotations]
+    - name: one of two voiding settings goes
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/satisfy: any, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;"}}, spec: *site}
+      metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;"}}
+      spec: *site
+      warn: [ingress/source-not-allowed]
+      at: [/metadata/annotations/nginx.ingress.kubernetes.io~1configuration-snippet]
+    - name: an open site gets a list and a snippet
+      old: {metadata: {annotations: {}}, spec: *site}
+      metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8, nginx.ingress.kubernetes.io/configuration-snippet: "gzip on;"}}
+      spec: *site
+      warn: [ingress/source-not-allowed]
+      at: [/metadata/annotations/nginx.ingress.kubernetes.io~1configuration-snippet]
+    - name: security groups become an open list
+      old: {metadata: {annotations: {alb.ingress.kubernetes.io/security-groups: sg-1}}, spec: &balanced {ingressClassName: alb, rules: [{host: a.example.com, http: {paths: [{path: /a, pathType: ImplementationSpecific, backend: {service: {name: web}}}]}}]}}
+      metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 0.0.0.0/0}}
+      spec: *balanced
+      deny: [ingress/source-not-allowed]
+      at: [/metadata/annotations/alb.ingress.kubernetes.io~1inbound-cidrs]
+    - name: an unknown class becomes nginx with no list
+      old: {metadata: {annotations: {}}, spec: {ingressClassName: private, rules: [{host: a.example.com}]}}
+      metadata: {annotations: {note: new}}
+      spec: *site
+      deny: [ingress/source-not-allowed]
+      at: [/metadata/annotations]
+    - name: an ALB moves to HTTPS
+      old: {metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24}}, spec: *balanced}
+      metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24, alb.ingress.kubernetes.io/certificate-arn: "arn:a"}}
+      spec: *balanced
+      warn: [ingress/source-not-allowed]
+      at: [/metadata/annotations/alb.ingress.kubernetes.io~1inbound-cidrs]
+    - name: an ALB reads its paths as regular expressions
+      old: {metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24}}, spec: *balanced}
+      metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24, alb.ingress.kubernetes.io/use-regex-path-match: "true"}}
+      spec: *balanced
+      deny: [ingress/source-not-allowed]
+      at: [/metadata/annotations/alb.ingress.kubernetes.io~1inbound-cidrs]
+    - name: a condition loses a path
+      old: {metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24, alb.ingress.kubernetes.io/conditions.web: '[{"field": "path-pattern", "pathPatternConfig": {"values": ["/b", "/c"]}}]'}}, spec: *balanced}
+      metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24, alb.ingress.kubernetes.io/conditions.web: '[{"field": "path-pattern", "pathPatternConfig": {"values": ["/c"]}}]'}}
+      spec: *balanced
+      warn: [ingress/source-not-allowed]
+      at: [/metadata/annotations/alb.ingress.kubernetes.io~1inbound-cidrs]
+    - name: a condition's path becomes a regular expression
+      old: {metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24, alb.ingress.kubernetes.io/conditions.web: '[{"field": "path-pattern", "pathPatternConfig": {"values": ["/.*"]}}]'}}, spec: *balanced}
+      metadata: {annotations: {alb.ingress.kubernetes.io/inbound-cidrs: 192.0.2.0/24, alb.ingress.kubernetes.io/conditions.web: '[{"field": "path-pattern", "pathPatternConfig": {"regexValues": ["/.*"]}}]'}}
+      spec: *balanced
+      deny: [ingress/source-not-allowed]
+      at: [/metadata/annotations/alb.ingress.kubernetes.io~1inbound-cidrs]
+    - name: the root changes its path type
+      old: {metadata: {annotations: {}}, spec: {rules: [{host: a.example.com, http: {paths: [{path: /, pathType: Prefix}]}}]}}
+      metadata: {annotations: {note: new}}
+      spec: {rules: [{host: a.example.com, http: {paths: [{path: /, pathType: ImplementationSpecific}]}}]}
+      warn: [ingress/source-not-allowed]
+      at: [/metadata/annotations]
+    - name: a list with an ambiguous item grows
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 010.0.0.0/8}}, spec: *site}
+      metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: "010.0.0.0/8, 0.0.0.0/0"}}
+      spec: *site
+      deny: [ingress/source-not-allowed, object/malformed]
+      at: [/metadata/annotations/nginx.ingress.kubernetes.io~1allowlist-source-range]
+
+- kind: Ingress
+  policy:
+    rules: [{name: edge, hosts: {allowed: ["*.example.com"]}}]
+  cases:
+    - name: an alias that an ALB ignores becomes a rule
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/server-alias: a.example.org}}, spec: {ingressClassName: alb, rules: [{host: a.example.com}]}}
+      metadata: {annotations: {}}
+      spec: {ingressClassName: alb, rules: [{host: a.example.org}]}
+      deny: [host/not-allowed]
+      at: [/spec/rules/0/host]
+    - name: an alias of nginx becomes a rule
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/server-alias: a.example.org}}, spec: *site}
+      metadata: {annotations: {}}
+      spec: {rules: [{host: a.example.org}]}
+      warn: [host/not-allowed]
+      at: [/spec/rules/0/host]
+
+- kind: Ingress
+  policy:
+    rules: [{name: tls, ingress: {requireTLS: true}}]
+  cases:
+    - name: a host with no redirect loses its certificate
+      old: {metadata: {annotations: {nginx.ingress.kubernetes.io/ssl-redirect: "false"}}, spec: &certified {rules: [{host: a.example.com}], tls: [{hosts: [a.example.com]}]}}
+      metadata: {annotations: {nginx.ingress.kubernetes.io/ssl-redirect: "false"}}
+      spec: *site
+      deny: [ingress/tls-missing]
+      at: [/spec/rules/0/host]
+    - name: a host gains a certificate before its redirect
+      old: {metadata: {annotations: {}}, spec: *site}
+      metadata: {annotations: {nginx.ingress.kubernetes.io/ssl-redirect: "false"}}
+      spec: *certified
+      warn: [ingress/tls-missing]
+      at: [/spec/rules/0/host]
+
+- kind: DestinationRule
+  policy:
+    rules: [{name: local, destinationRule: {allowedExportTo: [.]}}]
+  cases:
+    - name: an export takes effect once the selector goes
+      old: {spec: {host: a.example.com, exportTo: ["*"], workloadSelector: {matchLabels: {app: a}}}}
+      spec: {host: a.example.com, exportTo: ["*"]}
+      deny: [destinationrule/export-not-allowed]
+      at: [/spec/exportTo/0]

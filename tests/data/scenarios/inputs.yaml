@@ -104,7 +104,7 @@
   run: check --policy p.yaml --format json in
   status: 0
   json: {notices: [{file: in/a.yaml}]}
-  says: [2 Applications]
+  says: [and 1 object like it]
 
 - name: an empty List on standard input is an answer
   files: {p.yaml: *private}
@@ -122,7 +122,7 @@
     in/b/kustomization.yaml: {resources: [../base]}
   run: check --policy p.yaml --format json in
   status: 1
-  json: {findings: [{outcome: unknown, check: networkpolicy/cidr-not-allowed}]}
+  json: {findings: [{outcome: deny, check: networkpolicy/cidr-not-allowed}]}
 
 - name: a CRD among the inputs gives a kind's scope
   files:
@@ -252,3 +252,142 @@
   run: check --policy p.yaml --format sarif a.yaml
   status: 1
   json: {runs: [{results: [{locations: [{physicalLocation: {region: {startLine: 4}}}], relatedLocations: [{physicalLocation: {region: {startLine: 3}}}]}]}]}
+
+# A base that several overlays share.
+- name: a base is judged in each overlay's namespace, whatever --namespace says
+  files:
+    p.yaml: &in-prod {version: 1, rules: [{name: private, match: {namespaces: [prod]}, networkPolicy: {egress: {allowedCIDRs: [10.0.0.0/8]}}}]}
+    k/base/a.yaml: *wide
+    k/base/kustomization.yaml: &base {resources: [a.yaml]}
+    k/dev/kustomization.yaml: &dev {namespace: dev, resources: [../base]}
+    k/prod/kustomization.yaml: &prod {namespace: prod, resources: [../base]}
+  run: check --policy p.yaml --format json --namespace dev k
+  status: 1
+  json: *open
+  says: [puts it in the namespace]
+
+- name: a base passes if each of its builds does, and is no rival of itself
+  files:
+    p.yaml: {version: 1, rules: [{name: other, match: {namespaces: [other]}, ingress: {requireTLS: true}}, {name: unique, hosts: {unique: true}}]}
+    k/base/a.yaml: &classless {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: a, namespace: shop}, spec: {rules: [{host: a.example.com}]}}
+    k/base/kustomization.yaml: *base
+    k/dev/kustomization.yaml: *dev
+    k/prod/kustomization.yaml: *prod
+  run: check --policy p.yaml --format json k
+  status: 0
+  json: {findings: []}
+
+- name: fix leaves a base whose builds need different repairs
+  files:
+    p.yaml: {version: 1, rules: [{name: team, mutate: add, labels: {required: {team: "${namespace}"}}}]}
+    k/base/a.yaml: *classless
+    k/base/kustomization.yaml: *base
+    k/dev/kustomization.yaml: *dev
+    k/prod/kustomization.yaml: *prod
+  run: fix --policy p.yaml --namespace dev k
+  status: 1
+  says: [need different repairs]
+  unchanged: true
+
+- name: a component sets the namespace
+  files:
+    p.yaml: *in-prod
+    k/a.yaml: *wide
+    k/kustomization.yaml: {resources: [a.yaml], components: [../move]}
+    move/kustomization.yaml: {kind: Component, namespace: prod}
+  run: check --policy p.yaml --format json k move
+  status: 1
+  json: *open
+
+- name: a kustomization renames its Namespace too
+  files:
+    p.yaml: {version: 1, rules: [{name: private, match: {namespaceSelector: {matchLabels: {tier: data}}}, networkPolicy: {egress: {allowedCIDRs: [10.0.0.0/8]}}}]}
+    k/a.yaml: *wide
+    k/namespace.yaml: {apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {tier: data}}}
+    k/kustomization.yaml: {namespace: prod, resources: [a.yaml, namespace.yaml]}
+  run: check --policy p.yaml --format json k
+  status: 1
+  json: *open
+
+- name: a namespace that Flux sets gets a notice
+  files:
+    p.yaml: *private
+    a.yaml: {apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: a}, spec: {targetNamespace: prod}}
+  run: *check
+  status: 0
+  says: [targetNamespace]
+
+# The default IngressClass.
+- name: two default classes in files leave the class unknown
+  files:
+    p.yaml: &internal-only {version: 1, rules: [{name: class, ingress: {allowedClasses: [internal]}}]}
+    in/a.yaml: *classless
+    in/dev.yaml: &internal-default {apiVersion: networking.k8s.io/v1, kind: IngressClass, metadata: {name: internal, annotations: &is-default {ingressclass.kubernetes.io/is-default-class: "true"}}}
+    in/prod.yaml: {<<: *internal-default, metadata: {name: public, annotations: *is-default}}
+  run: check --policy p.yaml --format json in
+  status: 1
+  json: {findings: [{outcome: unknown, check: ingress/class-not-allowed}]}
+  says: ["internal, public"]
+
+- name: an input takes the default from a stored class
+  files:
+    p.yaml: *internal-only
+    facts.yaml: *internal-default
+    in/a.yaml: *classless
+    in/class.yaml: {<<: *internal-default, metadata: {name: internal}}
+  run: check --policy p.yaml --format json --facts facts.yaml in
+  status: 1
+  json: {findings: [{outcome: deny, check: ingress/class-not-allowed, pointer: /spec}]}
+
+- name: a broken class among the facts
+  files: {p.yaml: *internal-only, facts.yaml: "kind: IngressClass\nmetadata: [\n", a.yaml: *classless}
+  run: check --policy p.yaml --facts facts.yaml a.yaml
+  status: 2
+  says: [facts.yaml]
+
+# More that would pass in silence.
+- name: an ignored file outside any repository
+  files: {p.yaml: *private, in/.gitignore: "*secret*\n", in/secret.yaml: *wide, in/b.yaml: *classless}
+  run: check --policy p.yaml --format json in
+  status: 0
+  json: {notices: [{file: in/secret.yaml}]}
+
+- name: a list under the version of a kustomization
+  files: {p.yaml: *private, a.yaml: {apiVersion: kustomize.config.k8s.io/v1, kind: List, items: [*wide]}}
+  run: *check
+  status: 1
+  json: *open
+
+- name: an anchor that kubectl ends early
+  files:
+    p.yaml: *private
+    a.yaml: "apiVersion: networking.k8s.io/v1\nkind: NetworkPolicy\nmetadata:\n  name: &a?b c\n"
+  run: *check
+  status: 2
+  says: [anchor]
+
+- name: a placeholder in a key matters only where the key could be a forbidden one
+  files:
+    p.yaml: {version: 1, rules: [{name: snippets, annotations: {forbidden: ["nginx.ingress.kubernetes.io/*-snippet"]}}]}
+    a.yaml: {<<: *classless, metadata: {name: a, annotations: {"nginx.ingress.kubernetes.io/${KEY}": a, "example.com/${KEY}": a}}}
+  run: *check
+  status: 1
+  json: {findings: [{outcome: unknown, check: annotation/forbidden, pointer: "/metadata/annotations/nginx.ingress.kubernetes.io~1${KEY}"}]}
+
+- name: diff sees an unknown become a denial
+  files:
+    old.yaml: {version: 1, rules: [{name: private, match: {namespaceSelector: {matchLabels: {tier: data}}}, networkPolicy: {egress: {allowedCIDRs: [10.0.0.0/8]}}}]}
+    new.yaml: *private
+    a.yaml: *wide
+  run: diff old.yaml new.yaml a.yaml
+  status: 1
+  says: [newly denied]
+
+- name: diff sees that stored objects can be updated again
+  files:
+    old.yaml: {version: 1, rules: [{name: private, existing: deny, networkPolicy: {egress: {allowedCIDRs: [10.0.0.0/8]}}}]}
+    new.yaml: *private
+    a.yaml: *wide
+  run: diff old.yaml new.yaml a.yaml
+  status: 0
+  says: [can be updated again]

@@ -1,17 +1,16 @@
 //! `fleetgate audit`.
 
-mod continuous;
-
 use std::io::Write;
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::check::ReportArgs;
 use super::inputs::{LiveArgs, PolicyArgs, runtime};
-use super::{CommandError, Status, output, serve};
-use crate::loading;
+use super::{CommandError, CommandResult, output, serve};
+use crate::cluster::Api;
 use crate::model::Outcome;
-use crate::offline::audit::{audit, idle_exceptions};
+use crate::offline::audit::{Tally, audit_fleet};
+use crate::offline::auditor::Auditor;
 use crate::policy::ClusterSet;
 use crate::report::{Format, Report};
 use crate::values::text::printable;
@@ -47,43 +46,48 @@ pub(super) struct Args {
     write_reports: bool,
 }
 
-pub(super) fn run(args: &Args) -> Status {
+pub(super) fn run(args: &Args) -> CommandResult {
     if let Some(interval) = args.every {
-        return continuous::run(args, interval);
+        return run_continuously(args, interval);
     }
-    let mut rows = Vec::new();
-    let status = args.report.finish(audit_fleet(args, &mut rows))?;
+    let mut tallies = Vec::new();
+    let status = args.report.finish(run_once(args, &mut tallies))?;
     if args.report.format == Format::Text {
-        output::plain(|out| write_table(&rows, out))?;
+        output::plain(|out| write_table(&Vec::from_iter(tallies.iter().map(row)), out))?;
     }
     Ok(status)
 }
 
-/// Adds a row of the table for each context.
-fn audit_fleet(args: &Args, rows: &mut Vec<Vec<String>>) -> Result<Report, CommandError> {
-    let (policy, runtime) = (args.policy.load(ClusterSet::All)?, runtime()?);
-    let mut connected = Vec::new();
-    for target in args.live.targets(args.policy.cluster.as_deref()) {
-        let api = runtime.block_on(target.connect());
-        let cluster = policy.cluster(target.cluster_name(&policy, api.as_ref().ok()))?;
-        connected.push((api, cluster));
-    }
-    let (namespace, fail_on) = (args.namespace.as_deref(), &args.report.fail_on);
-    let mut fleet = Report { notices: loading::notices(&policy), fail_on: fail_on.clone(), ..Report::default() };
-    for (api, cluster) in &connected {
-        let (context, report) = match api {
-            Ok(api) => (&*api.name, runtime.block_on(audit(api, cluster, namespace, fail_on))),
-            Err(error) => (&*error.file, Report { errors: vec![error.clone()], ..Report::default() }),
-        };
-        let count = |outcome| report.entries().filter(|(_, entry)| entry.finding.outcome == outcome).count();
-        let numbers = [report.counts.judged].into_iter().chain(TABLE_OUTCOMES.map(count)).chain([report.errors.len()]);
-        let names = [context, cluster.name().unwrap_or("-")].map(|name| printable(name).into_owned());
-        rows.push(names.into_iter().chain(numbers.map(|number| number.to_string())).collect());
-        fleet.append(report);
-    }
-    let audited: Vec<_> = connected.iter().map(|(_, cluster)| &***cluster).collect();
-    fleet.notices.extend(idle_exceptions(&policy, &audited, &fleet, namespace.is_none() && fleet.errors.is_empty()));
-    Ok(fleet)
+fn run_once(args: &Args, tallies: &mut Vec<Tally>) -> Result<Report, CommandError> {
+    let (policy, targets) = (args.policy.load(ClusterSet::All)?, args.live.targets(args.policy.cluster.as_deref()));
+    let (report, each) =
+        runtime()?.block_on(audit_fleet(&policy, &targets, args.namespace.as_deref(), &args.report.fail_on))?;
+    *tallies = each;
+    Ok(report)
+}
+
+fn run_continuously(args: &Args, interval: Duration) -> CommandResult {
+    let targets = args.live.targets(args.policy.cluster.as_deref());
+    let ([target], false) = (&targets[..], interval.is_zero()) else {
+        return Err(CommandError::Usage("--every audits one context, at an interval of 1s or more".to_owned()));
+    };
+    let (source, admin_listen, writes_reports) = (args.policy.source(), args.admin_listen, args.write_reports);
+    runtime()?.block_on(async {
+        let api = Api::connect(&target.credentials).await?;
+        let auditor = Auditor { api, target, source, interval, admin_listen, writes_reports };
+        let (cluster, notices) = auditor.load()?;
+        serve::start_logging();
+        notices.iter().for_each(|notice| tracing::warn!(notice = notice.message, "the policy probably has a mistake"));
+        auditor.run(cluster).await?;
+        Ok(0)
+    })
+}
+
+fn row(tally: &Tally) -> Vec<String> {
+    let count = |outcome| tally.outcomes.iter().filter(|own| **own == outcome).count();
+    let numbers = [tally.objects].into_iter().chain(TABLE_OUTCOMES.map(count)).chain([tally.errors]);
+    let names = [&tally.context, tally.cluster.as_deref().unwrap_or("-")].map(|name| printable(name).into_owned());
+    names.into_iter().chain(numbers.map(|number| number.to_string())).collect()
 }
 
 const TABLE_OUTCOMES: [Outcome; 5] =

@@ -1,5 +1,6 @@
 //! `fleetgate audit --every`: one writer of metrics and reports, outside the admission path.
 
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,15 +9,15 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::Args;
-use crate::cli::inputs::runtime;
-use crate::cli::{CommandError, Status, serve};
+use super::audit::audit;
+use super::live::Target;
 use crate::cluster::{Api, reports, unpoisoned};
-use crate::offline::audit::audit;
+use crate::loading::{self, LoadError, PolicySource};
+use crate::manifests::Diagnostic;
 use crate::policy::{ClusterPolicy, ClusterSet};
 use crate::report::{Report, policy_report};
-use crate::webhook::admin;
 use crate::webhook::metrics::{Labelled, encode, finding_labels, register};
+use crate::webhook::{ServeError, admin};
 
 struct Metrics {
     /// Locked while the violations are replaced, so that a scrape sees one whole audit.
@@ -29,7 +30,7 @@ struct Metrics {
     writes: Counter,
 }
 
-impl admin::Status for Metrics {
+impl admin::Monitored for Metrics {
     fn readiness(&self) -> Result<(), &'static str> {
         Ok(())
     }
@@ -74,43 +75,58 @@ impl Metrics {
     }
 }
 
-pub(super) fn run(args: &Args, interval: Duration) -> Status {
-    let targets = args.live.targets(args.policy.cluster.as_deref());
-    let ([target], false) = (&targets[..], interval.is_zero()) else {
-        return Err(CommandError::Usage("--every audits one context, at an interval of 1s or more".to_owned()));
-    };
-    let source = args.policy.source();
-    runtime()?.block_on(async {
-        let api = Api::connect(&target.credentials).await?;
-        let load = || {
-            let named = target.cluster.as_deref();
-            let policy = source.load_for(if named.is_some() { ClusterSet::Only(named) } else { ClusterSet::All })?;
-            Ok::<_, CommandError>(policy.cluster(target.cluster_name(&policy, Some(&api)))?.clone())
-        };
-        let (mut cluster, metrics) = (load()?, Arc::new(Metrics::new()));
+/// Why the auditor could not start.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum AuditorError {
+    #[error("cannot wait for signals: {0}")]
+    Signals(#[from] std::io::Error),
+    #[error(transparent)]
+    Admin(#[from] ServeError),
+}
+
+/// Audits one cluster again and again, and reloads the policy in between.
+pub(crate) struct Auditor<'a> {
+    pub(crate) api: Api,
+    pub(crate) target: &'a Target,
+    pub(crate) source: PolicySource,
+    pub(crate) interval: Duration,
+    pub(crate) admin_listen: SocketAddr,
+    pub(crate) writes_reports: bool,
+}
+
+impl Auditor<'_> {
+    /// The cluster's policy, with the notices on its file.
+    pub(crate) fn load(&self) -> Result<(Arc<ClusterPolicy>, Vec<Diagnostic>), LoadError> {
+        let named = self.target.cluster.as_deref();
+        let policy = self.source.load_for(if named.is_some() { ClusterSet::Only(named) } else { ClusterSet::All })?;
+        Ok((policy.cluster(self.target.cluster_name(&policy, Some(&self.api)))?.clone(), loading::notices(&policy)))
+    }
+
+    /// Runs until a signal ends it.
+    pub(crate) async fn run(&self, mut cluster: Arc<ClusterPolicy>) -> Result<(), AuditorError> {
+        let metrics = Arc::new(Metrics::new());
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        serve::start_logging();
-        tracing::info!(admin = %admin::start(args.admin_listen, metrics.clone())?, "listening");
+        tracing::info!(admin = %admin::start(self.admin_listen, metrics.clone())?, "listening");
         loop {
             let pass = async {
-                audit_once(&api, &cluster, args, &metrics).await;
-                tokio::time::sleep(interval).await;
+                audit_once(&self.api, &cluster, self.writes_reports, &metrics).await;
+                tokio::time::sleep(self.interval).await;
             };
             tokio::select! {
                 () = pass => {}
-                _ = terminate.recv() => return Ok(0),
-                _ = interrupt.recv() => return Ok(0),
+                _ = terminate.recv() => return Ok(()),
+                _ = interrupt.recv() => return Ok(()),
             }
-            match load() {
-                Ok(loaded) => cluster = loaded,
+            match self.load() {
+                Ok((loaded, _)) => cluster = loaded,
                 Err(error) => metrics
                     .fail(&format!("the changed policy does not load, so the last good one stays in force: {error}")),
             }
         }
-    })
+    }
 }
 
-async fn audit_once(api: &Api, cluster: &Arc<ClusterPolicy>, args: &Args, metrics: &Metrics) {
+async fn audit_once(api: &Api, cluster: &Arc<ClusterPolicy>, writes_reports: bool, metrics: &Metrics) {
     let report = audit(api, cluster, None, &[]).await;
     // A part of the cluster would look like a cleaner one, so the last whole result stands.
     if let Some(error) = report.errors.first() {
@@ -119,7 +135,7 @@ async fn audit_once(api: &Api, cluster: &Arc<ClusterPolicy>, args: &Args, metric
     metrics.record(&report);
     let contents = policy_report::by_namespace(&report);
     metrics.omitted.set(contents.values().map(|(_, omitted)| *omitted as i64).sum());
-    let writes = if args.write_reports { reports::publish(api, &contents).await } else { Ok(None) };
+    let writes = if writes_reports { reports::publish(api, &contents).await } else { Ok(None) };
     match writes {
         Ok(writes) => {
             metrics.writes.inc_by(writes.unwrap_or(0) as u64);
