@@ -84,3 +84,14 @@
     exceptions: [{name: old, reason: They are ours., rules: [dns], values: {hosts: [old.example.org], cidrs: [192.0.2.1]}}]
   cases:
     - {name: one exception lists a name and an address as targets, metadata: {annotations: {external-dns.kubernetes.io/target: "192.0.2.1,old.example.org"}}, spec: {rules: [{host: a.example.com}]}}
+
+- kind: Ingress
+  policy:
+    rules: [{name: office, ingress: {allowedSourceCIDRs: [10.0.0.0/8]}}]
+    exceptions: [{name: partner, reason: It calls us., rules: [office], values: {cidrs: [192.0.2.0/24], ports: [443]}}]
+  cases:
+    - name: nginx listens on port 80 too
+      metadata: {annotations: {nginx.ingress.kubernetes.io/allowlist-source-range: 192.0.2.0/24}}
+      spec: {rules: [{host: a.example.com}]}
+      deny: [ingress/source-not-allowed]
+      at: [/metadata/annotations/nginx.ingress.kubernetes.io~1allowlist-source-range]

@@ -122,6 +122,7 @@ cases! {
     exceptions_two_exceptions_cover_the_hosts_of_a_class_between_them,
     exceptions_and_no_third_host,
     exceptions_one_exception_lists_a_name_and_an_address_as_targets,
+    exceptions_nginx_listens_on_port_80_too,
     fleet_the_excepted_address,
     fleet_its_neighbour,
     fleet_the_same_address_from_another_namespace,
