@@ -40,16 +40,16 @@ impl<'a> Kind<'a> {
         KINDS.iter().filter(|known| !known.views.is_empty()).map(KnownKind::kind)
     }
 
-    /// The kind with a view that this is a slip of, and would pass for another kind in its place.
-    pub(crate) fn misspells(&self) -> Option<Kind<'static>> {
-        let is_near = |known: &Kind| {
-            if self.name.eq_ignore_ascii_case(&known.name) {
-                return self.group.is_empty() || strsim::damerau_levenshtein(&self.group, &known.group) <= 1;
+    /// The kinds with a view that this may be a slip of. It would pass for some other kind in their place.
+    pub(crate) fn misspells(&self) -> impl Iterator<Item = Kind<'static>> {
+        let (name, group) = (self.name.trim(), self.group.trim());
+        let is_near = move |known: &Kind| {
+            if name.eq_ignore_ascii_case(&known.name) {
+                return group.is_empty() || strsim::damerau_levenshtein(group, &known.group) <= 1;
             }
-            self.group == known.group
-                && (!self.name.is_ascii() || strsim::damerau_levenshtein(&self.name, &known.name) <= 1)
+            group == known.group && (!name.is_ascii() || strsim::damerau_levenshtein(name, &known.name) <= 1)
         };
-        if self.known().is_some() { None } else { Self::with_views().find(is_near) }
+        self.known().is_none().then(Self::with_views).into_iter().flatten().filter(is_near)
     }
 
     /// The known kind that this probably means, where it has that kind's plural, or its name in another group or case.

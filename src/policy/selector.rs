@@ -161,7 +161,7 @@ fn kinds(list: Field) -> Vec<Kind<'static>> {
                 .strip_prefix('v')
                 .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains('.'))
         };
-        if kind.as_ref().is_none_or(|kind| is_version(kind) || kind.misspells().is_some()) {
+        if kind.as_ref().is_none_or(|kind| is_version(kind) || kind.misspells().next().is_some()) {
             let known: Vec<_> = Kind::with_views().map(|known| known.to_string()).collect();
             let help = match known.iter().find(|known| known.split('.').next() == Some(&text)) {
                 Some(full) => format!("did you mean {}?", quoted(full)),

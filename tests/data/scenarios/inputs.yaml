@@ -391,3 +391,13 @@
   run: diff old.yaml new.yaml a.yaml
   status: 0
   says: [can be updated again]
+
+- name: a kind with spaces around it, or in full-width letters
+  files:
+    p.yaml: *internal-only
+    in/a.yaml: {<<: *classless, kind: " Ingress "}
+    in/b.yaml: {<<: *classless, kind: Ｉｎｇｒｅｓｓ}
+  run: check --policy p.yaml --format json in
+  status: 2
+  json: {errors: [{file: in/a.yaml}, {file: in/b.yaml}]}
+  says: [did you mean Ingress]
