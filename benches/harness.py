@@ -61,8 +61,8 @@ def compact(value: object) -> bytes:
 
 def write(name: str, value: object) -> Path:
     """Replaces a file in one step, with text or with a value as JSON."""
-    Path("next").write_bytes(value.encode() if isinstance(value, str) else compact(value))
-    return Path("next").replace(name)
+    Path(f"{name}.next").write_bytes(value.encode() if isinstance(value, str) else compact(value))
+    return Path(f"{name}.next").replace(name)
 
 
 def make_certificate() -> None:
@@ -84,6 +84,10 @@ class Server(NamedTuple):
         """In MiB: the peak, or with VmRSS what it holds now."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) / 1024
+
+    def cpu_seconds(self) -> float:
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
     def ask(self, route: str, body: bytes) -> Json:
         connection = connect(self.port)

@@ -30,13 +30,23 @@ class Load(NamedTuple):
     route: str
     bodies: list[bytes]
 
-    def rate(self) -> float:
-        write("bodies", b"\n".join(self.bodies).decode())
+    def send(self) -> str:
+        """Runs wrk for a second, and gives its report."""
+        bodies = write(f"bodies-{self.server.port}", b"\n".join(self.bodies).decode())
         url = f"https://127.0.0.1:{self.server.port}{self.route}"
-        flags = ["-t1", "-c16", "-d1s", "-s", str(ROOT / "benches/rotate.lua"), url, "--", "bodies"]
+        flags = ["-t1", "-c16", "-d1s", "-s", str(ROOT / "benches/rotate.lua"), url, "--", str(bodies)]
         output = subprocess.check_output([tool("taskset"), "-c", "1", tool("wrk"), *flags], text=True)
         require("Non-2xx" not in output and "Socket errors" not in output, output)
-        return float(re.findall(r"Requests/sec:\s+([\d.]+)", output)[0])
+        return output
+
+    def rate(self) -> float:
+        return float(re.findall(r"Requests/sec:\s+([\d.]+)", self.send())[0])
+
+    def rate_on_cpu(self) -> float:
+        """Reviews for each second that the server had the core, which it may share."""
+        before = self.server.cpu_seconds()
+        count = int(re.findall(r"(\d+) requests in", self.send())[0])
+        return count / (self.server.cpu_seconds() - before)
 
     def verify(self, is_allowed: bool, is_patched: bool = False) -> "Load":
         for body in self.bodies:
