@@ -40,7 +40,7 @@ pub(crate) struct Subject<'o> {
     pub(crate) exposure: Exposure<'o>,
     pub(crate) stored: Option<&'o dyn Stored>,
     /// It is false for an object that is only read, from a file or from storage.
-    pub(crate) has_sender: bool,
+    pub(crate) has_user: bool,
     pub(crate) environment: &'o Environment,
     pub(crate) facts: &'o dyn Facts,
 }

@@ -158,9 +158,9 @@ impl<'a> Node<'a> {
         let mut pointer = String::new();
         for node in lineage.iter().rev() {
             if node.parent().is_list() {
-                pointer = format!("{pointer}/{}", node.cell().ordinal);
+                pointer::push(&mut pointer, &node.cell().ordinal.to_string());
             } else {
-                pointer = pointer::join(&pointer, node.key());
+                pointer::push(&mut pointer, node.key());
             }
         }
         pointer

@@ -6,7 +6,14 @@ use std::fmt::Write;
 use json_patch::jsonptr::Token;
 
 pub(crate) fn join(parent: &str, key: &str) -> String {
-    format!("{parent}/{}", Token::new(key).encoded())
+    let mut pointer = parent.to_owned();
+    push(&mut pointer, key);
+    pointer
+}
+
+pub(super) fn push(pointer: &mut String, key: &str) {
+    pointer.push('/');
+    pointer.push_str(Token::new(key).encoded());
 }
 
 pub(crate) fn steps(pointer: &str) -> impl DoubleEndedIterator<Item = Cow<'_, str>> {

@@ -58,7 +58,7 @@ impl<'a> Request<'a> {
             traffic: object.traffic(),
             exposure: object.exposure(&environment.controllers),
             stored: self.stored,
-            has_sender: self.user.is_some(),
+            has_user: self.user.is_some(),
             environment,
             facts: self.facts,
         }

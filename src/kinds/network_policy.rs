@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Object;
 use super::defaults::{drop_empty_lists, items, supply};
-use crate::document::{Node, Read};
+use crate::document::{Content, Node, Read};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Cidr, Protocol};
 use crate::views::{
@@ -93,7 +93,7 @@ fn port_entry(entry: Node<'_>) -> Read<PortEntry<'_>> {
         entry.get("protocol").malformed(format!("{} is no protocol", quoted(written)), "write TCP, UDP or SCTP")
     })?;
     let (field, end) = (entry.get("port"), entry.get("endPort"));
-    if let Ok(Some(name)) = field.text() {
+    if let Some(Content::Text(name)) = field.content() {
         if !name.contains(|c: char| c.is_ascii_alphabetic()) {
             return Err(field.malformed(format!("{} is no port name", quoted(name)), "write a number without quotes"));
         }

@@ -155,10 +155,11 @@ impl<'a> Entries<'a> {
     fn values(&self) -> Requirement {
         let listed =
             |list: &Vec<&str>| Requirement::one_of(list.iter().copied().filter(|value| self.is_in_bounds(value)));
-        let mut values = match self.bounds {
-            _ if !self.lists.is_empty() => Requirement::all_of(&self.lists.iter().map(listed).collect::<Vec<_>>()),
-            Some((low, high)) => Requirement::between(low, high),
-            None => Requirement::anything(),
+        let mut values = match (&self.lists[..], self.bounds) {
+            ([], Some((low, high))) => Requirement::between(low, high),
+            ([], None) => Requirement::anything(),
+            ([only], _) => listed(only),
+            (lists, _) => Requirement::all_of(&lists.iter().map(listed).collect::<Vec<_>>()),
         };
         if !self.excluded.is_empty() {
             values = values.without(&Requirement::one_of(self.excluded.iter().copied()));

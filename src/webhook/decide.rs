@@ -1,12 +1,10 @@
 //! One round of a review: the engine's verdict, or what must be asked of the cluster first.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 
 use super::Server;
 use super::intake::RequestError;
-use super::metrics::Metrics;
+use super::metrics::{KindLabel, Metrics};
 use super::reload::Loaded;
 use super::reply::Reply;
 use super::review::{Admission, Review};
@@ -49,7 +47,7 @@ pub(super) enum Step {
 
 pub(super) struct Decider<'a> {
     policy: &'a ClusterPolicy,
-    kind_labels: &'a [(Kind<'static>, Arc<str>)],
+    kind_labels: &'a [KindLabel],
     live: &'a LiveFacts,
     metrics: &'a Metrics,
     answers: &'a Answers,
@@ -78,7 +76,7 @@ impl<'a> Decider<'a> {
             _ => return Err(RequestError::Invalid("its request names no kind".to_owned())),
         };
         // The label is the policy's text, never the request's.
-        let label = self.kind_labels.iter().find(|(known, _)| *known == kind).map(|(_, label)| label.clone());
+        let label = self.kind_labels.iter().find(|label| label.kind == kind);
         let is_judged =
             admission.sub_resource.is_empty() || is_scale || (route == Route::Validate && admission.changes_metadata());
         let Some(label) = label.filter(|_| admission.is_write() && is_judged) else {
@@ -116,13 +114,13 @@ impl<'a> Decider<'a> {
             return Ok(Step::Reserve(questions, claimant(&object, stored.as_ref().map(Stored::root))));
         }
 
-        let result = match findings.iter().map(|finding| finding.outcome).min() {
-            Some(Outcome::Deny | Outcome::Unknown) => "denied",
-            Some(Outcome::Warn) => "warned",
-            Some(Outcome::Mutated) => "patched",
-            Some(Outcome::Audit | Outcome::Excepted) | None => "allowed",
-        };
-        self.metrics.review(route, label, result);
+        let count = |result| self.metrics.review(route, label.text.clone(), result);
+        match findings.iter().map(|finding| finding.outcome).min() {
+            Some(Outcome::Deny | Outcome::Unknown) => count("denied"),
+            Some(Outcome::Warn) => count("warned"),
+            Some(Outcome::Mutated) => count("patched"),
+            Some(Outcome::Audit | Outcome::Excepted) | None => self.metrics.allowed(route, label),
+        }
         findings.iter().for_each(|finding| self.metrics.finding(finding));
         log(admission, &object, &findings);
         Ok(Step::Reply { body: Reply::to(&review).with(&object, &findings).into_bytes(), is_allowed })

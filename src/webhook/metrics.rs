@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use prometheus_client::encoding::{EncodeLabelValue, LabelValueEncoder};
@@ -15,6 +15,7 @@ use prometheus_client::registry::{Metric, Registry};
 use super::decide::Route;
 use super::reload::Loaded;
 use crate::cluster::{LiveFacts, unpoisoned};
+use crate::kinds::Kind;
 use crate::model::Finding;
 use crate::policy::Exception;
 
@@ -55,6 +56,20 @@ pub(crate) fn encode(registry: &Registry) -> String {
     // Writing into a string cannot fail.
     let _ = prometheus_client::encoding::text::encode(&mut text, registry);
     text
+}
+
+/// A kind that the policy sees, as metrics name it.
+pub(super) struct KindLabel {
+    pub(super) kind: Kind<'static>,
+    pub(super) text: Arc<str>,
+    /// Its counters of allowed reviews, in the order of `Route::ALL`.
+    allowed: [OnceLock<Counter>; 3],
+}
+
+impl KindLabel {
+    pub(super) fn new(kind: &Kind<'static>) -> Self {
+        Self { kind: kind.clone(), text: kind.to_string().into(), allowed: Default::default() }
+    }
 }
 
 pub(super) struct Metrics {
@@ -125,13 +140,18 @@ impl Metrics {
     }
 
     pub(super) fn review(&self, route: Route, kind: Arc<str>, result: &'static str) {
-        self.reviews
-            .get_or_create(&[
-                ("route", Label::Fixed(route.name())),
-                ("kind", Label::Shared(kind)),
-                ("result", Label::Fixed(result)),
-            ])
-            .inc();
+        self.reviews_of(route, kind, result).inc();
+    }
+
+    /// Counts the usual review without looking its series up.
+    pub(super) fn allowed(&self, route: Route, kind: &KindLabel) {
+        kind.allowed[route as usize].get_or_init(|| self.reviews_of(route, kind.text.clone(), "allowed")).inc();
+    }
+
+    fn reviews_of(&self, route: Route, kind: Arc<str>, result: &'static str) -> Counter {
+        let labels =
+            [("route", Label::Fixed(route.name())), ("kind", Label::Shared(kind)), ("result", Label::Fixed(result))];
+        self.reviews.get_or_create(&labels).clone()
     }
 
     pub(super) fn finding(&self, finding: &Finding) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Server;
+use super::metrics::KindLabel;
 use crate::cluster::unpoisoned;
 use crate::kinds::Kind;
 use crate::loading::{LoadError, PolicySource};
@@ -20,15 +21,15 @@ const WARM_UP_TIME: Duration = Duration::from_secs(3);
 /// A policy for one cluster, ready to be put in force.
 pub(super) struct Loaded {
     pub(super) policy: Arc<ClusterPolicy>,
-    pub(super) kind_labels: Vec<(Kind<'static>, Arc<str>)>,
+    pub(super) kind_labels: Vec<KindLabel>,
     /// Of the policy's text and its sources'.
     pub(super) hash: String,
     sources: Vec<PathBuf>,
     notices: Vec<LocatedMistake>,
 }
 
-pub(super) fn kind_labels(policy: &ClusterPolicy) -> Vec<(Kind<'static>, Arc<str>)> {
-    policy.kinds().map(|kind| (kind.clone(), kind.to_string().into())).collect()
+pub(super) fn kind_labels(policy: &ClusterPolicy) -> Vec<KindLabel> {
+    policy.kinds().map(KindLabel::new).collect()
 }
 
 impl Loaded {

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
 use super::intake::RequestError;
 use crate::document::{Document, Node, ObjectDocument};
@@ -49,16 +49,38 @@ pub(super) struct UserInfo<'a> {
 pub(super) struct Admission<'a> {
     pub(super) uid: Text<'a>,
     pub(super) kind: Option<TypeName<'a>>,
-    /// Read only for a subresource.
-    pub(super) resource: Option<&'a RawValue>,
     pub(super) sub_resource: Text<'a>,
     pub(super) name: Text<'a>,
     pub(super) namespace: Text<'a>,
     pub(super) operation: Text<'a>,
     pub(super) user_info: Option<UserInfo<'a>>,
     pub(super) object: Option<ObjectDocument<'a>>,
-    pub(super) old_object: Option<&'a RawValue>,
+    old_object: Option<IgnoredAny>,
     pub(super) dry_run: Option<bool>,
+    /// The whole review, from which the parts that few reviews need are read.
+    #[serde(skip)]
+    text: &'a str,
+}
+
+/// Reads a review again, for some fields of its request.
+fn reread<'a, T: Deserialize<'a>>(text: &'a str) -> Option<T> {
+    #[derive(Deserialize)]
+    struct Outer<T> {
+        request: T,
+    }
+    serde_json::from_str::<Outer<T>>(text).ok().map(|outer| outer.request)
+}
+
+#[derive(Deserialize)]
+struct ResourceField<'a> {
+    #[serde(borrow)]
+    resource: TypeName<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct OldObjectField<'a> {
+    old_object: ObjectDocument<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -96,7 +118,7 @@ impl<'a> Review<'a> {
             Some(request) if !matches!(&*request.operation, "CREATE" | "UPDATE" | "DELETE" | "CONNECT") => {
                 Err(invalid(&"its operation is not CREATE, UPDATE, DELETE or CONNECT"))
             }
-            Some(request) => Ok(Self { api_version: envelope.api_version, request }),
+            Some(request) => Ok(Self { api_version: envelope.api_version, request: Admission { text, ..request } }),
         }
     }
 }
@@ -107,7 +129,7 @@ impl<'a> Admission<'a> {
     }
 
     pub(super) fn is_pool_scale(&self) -> bool {
-        let resource = || serde_json::from_str::<TypeName>(self.resource?.get()).ok();
+        let resource = || reread(self.text).map(|ResourceField { resource }| resource);
         &*self.sub_resource == "scale"
             && resource().is_some_and(|resource| (&*resource.group, &*resource.kind) == ("karpenter.sh", "nodepools"))
     }
@@ -130,9 +152,8 @@ impl<'a> Admission<'a> {
     }
 
     pub(super) fn stored(&self) -> Option<StoredJson<'a>> {
-        self.old_object
-            .filter(|_| &*self.operation == "UPDATE")
-            .map(|raw| StoredJson { raw, document: OnceCell::new() })
+        let is_update = self.old_object.is_some() && &*self.operation == "UPDATE";
+        is_update.then(|| StoredJson { review: self.text, document: OnceCell::new() })
     }
 
     pub(super) fn user(&self) -> &str {
@@ -142,14 +163,14 @@ impl<'a> Admission<'a> {
 
 /// `oldObject`, parsed when something first needs it.
 pub(super) struct StoredJson<'a> {
-    raw: &'a RawValue,
+    review: &'a str,
     document: OnceCell<Document<'a>>,
 }
 
 impl Stored for StoredJson<'_> {
     fn root(&self) -> Node<'_> {
-        self.document
-            .get_or_init(|| Document::from_json(self.raw.get()).unwrap_or_else(|_| Document::unreadable()))
-            .root()
+        let read =
+            || reread(self.review).map_or_else(Document::unreadable, |OldObjectField { old_object }| old_object.0);
+        self.document.get_or_init(read).root()
     }
 }

@@ -36,9 +36,9 @@ impl Check for UniqueHosts {
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        // The real solver never gets here. With a sender this is a look-alike, which could answer a rival's challenges.
+        // The real solver never gets here. With a user this is a look-alike, which could answer a rival's challenges.
         let looks_like_solver = subject.exposure.looks_like_solver();
-        let Some(classes) = subject.exposure.classes().filter(|_| subject.has_sender || !looks_like_solver) else {
+        let Some(classes) = subject.exposure.classes().filter(|_| subject.has_user || !looks_like_solver) else {
             return Ok(());
         };
         let classes = classes.names()?;

@@ -13,9 +13,11 @@ use crate::views::{Body, Mention, Path, PathMatch, Site};
 /// The rules of an Ingress, with the ALB conditions that change them.
 pub(super) struct Routes<'a> {
     body: Body<'a>,
-    /// The annotation and its content, by the name of the backend that it is for.
-    conditions: BTreeMap<&'a str, (Node<'a>, Read<Conditions>)>,
+    conditions: ConditionsByBackend<'a>,
 }
+
+/// Each annotation and its content, by the name of the backend that it is for.
+type ConditionsByBackend<'a> = BTreeMap<&'a str, (Node<'a>, Read<Conditions>)>;
 
 /// It was `serviceName` before v1.
 fn backend_name(path: Node<'_>) -> Node<'_> {
@@ -25,20 +27,25 @@ fn backend_name(path: Node<'_>) -> Node<'_> {
 
 impl<'a> Routes<'a> {
     pub(super) fn of(body: Body<'a>) -> Self {
-        let named = |annotation: Node<'a>| Some((annotation.key().strip_prefix(alb::CONDITIONS)?, annotation));
-        let mut annotations: Vec<_> = body.annotations.children().filter_map(named).collect();
-        if !annotations.is_empty() {
-            // They count wherever an ALB may serve the Ingress, as it may one with no class.
-            let is_nginx =
-                |class: &&str| !class.is_empty() && Controller::of(class, body.controllers) == Controller::Nginx;
-            let is_ignored = classes(body).names().is_ok_and(|names| names.iter().all(is_nginx));
-            let backends = || body.spec.get("rules").children().flat_map(paths).map(backend_name);
-            let names: HashSet<_> = backends().filter_map(Node::written).collect();
-            let may_be_any = backends().any(Node::is_unknown);
-            annotations.retain(|(name, _)| !is_ignored && (may_be_any || names.contains(name)));
+        let has_conditions =
+            body.annotations.children().any(|annotation| annotation.key().starts_with(alb::CONDITIONS));
+        Self { body, conditions: if has_conditions { Self::conditions_in_force(body) } else { BTreeMap::new() } }
+    }
+
+    /// They count wherever an ALB may serve the Ingress, as it may one with no class.
+    fn conditions_in_force(body: Body<'a>) -> ConditionsByBackend<'a> {
+        let is_nginx = |class: &&str| !class.is_empty() && Controller::of(class, body.controllers) == Controller::Nginx;
+        if classes(body).names().is_ok_and(|names| names.iter().all(is_nginx)) {
+            return BTreeMap::new();
         }
-        let read = |(name, annotation)| (name, (annotation, Conditions::read(annotation)));
-        Self { body, conditions: annotations.into_iter().map(read).collect() }
+        let backends = || body.spec.get("rules").children().flat_map(paths).map(backend_name);
+        let names: HashSet<_> = backends().filter_map(Node::written).collect();
+        let may_be_any = backends().any(Node::is_unknown);
+        let read = |annotation: Node<'a>| {
+            let name = annotation.key().strip_prefix(alb::CONDITIONS)?;
+            (may_be_any || names.contains(name)).then(|| (name, (annotation, Conditions::read(annotation))))
+        };
+        body.annotations.children().filter_map(read).collect()
     }
 
     fn conditions_of(&self, path: Node) -> Option<&Conditions> {
