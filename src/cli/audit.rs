@@ -60,8 +60,12 @@ pub(super) fn run(args: &Args) -> CommandResult {
 
 fn run_once(args: &Args, tallies: &mut Vec<Tally>) -> Result<Report, CommandError> {
     let (policy, targets) = (args.policy.load(ClusterSet::All)?, args.live.targets(args.policy.cluster.as_deref()));
-    let (report, each) =
-        runtime()?.block_on(audit_fleet(&policy, &targets, args.namespace.as_deref(), &args.report.fail_on))?;
+    let (report, each) = runtime()?.block_on(audit_fleet(
+        &policy,
+        &targets,
+        args.namespace.as_deref(),
+        (args.report.format, &args.report.fail_on),
+    ))?;
     *tallies = each;
     Ok(report)
 }

@@ -56,9 +56,9 @@ pub(crate) struct Finding {
     /// The exceptions that excuse it, or a part of it.
     pub(crate) exceptions: Vec<Arc<str>>,
     pub(crate) pointer: String,
-    pub(crate) related: Option<Related>,
+    pub(crate) related: Option<Box<Related>>,
     /// What exceptions leave of the violation, or all of it if they leave nothing.
-    pub(crate) scope: Scope,
+    pub(crate) scope: Arc<Scope>,
     pub(crate) basis: Basis,
     /// The missing facts that could clear the object.
     pub(crate) doubts: Vec<String>,

@@ -18,11 +18,11 @@ pub(super) async fn audit(
     api: &Api,
     cluster: &Arc<ClusterPolicy>,
     namespace: Option<&str>,
-    fail_on: &[Outcome],
+    (format, fail_on): (Format, &[Outcome]),
 ) -> Report {
     let clusters = vec![cluster.clone()];
     let kinds = kinds_of(&clusters);
-    let mut report = live::snapshot(api, clusters, kinds, namespace).await.report(Format::Json, fail_on, engine::judge);
+    let mut report = live::snapshot(api, clusters, kinds, namespace).await.report(format, fail_on, engine::judge);
     report.counts.files = 0;
     report
 }
@@ -42,7 +42,7 @@ pub(crate) async fn audit_fleet(
     policy: &Policy,
     targets: &[Target],
     namespace: Option<&str>,
-    fail_on: &[Outcome],
+    (format, fail_on): (Format, &[Outcome]),
 ) -> Result<(Report, Vec<Tally>), ClusterError> {
     let mut connected = Vec::new();
     for target in targets {
@@ -54,7 +54,7 @@ pub(crate) async fn audit_fleet(
     let mut tallies = Vec::new();
     for (api, cluster) in &connected {
         let (context, report) = match api {
-            Ok(api) => (&*api.name, audit(api, cluster, namespace, fail_on).await),
+            Ok(api) => (&*api.name, audit(api, cluster, namespace, (format, fail_on)).await),
             Err(error) => (&*error.file, Report { errors: vec![error.clone()], ..Report::default() }),
         };
         tallies.push(Tally {

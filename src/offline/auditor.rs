@@ -15,7 +15,7 @@ use crate::cluster::{Api, reports, unpoisoned};
 use crate::loading::{self, LoadError, PolicySource};
 use crate::manifests::Diagnostic;
 use crate::policy::{ClusterPolicy, ClusterSet};
-use crate::report::{Report, policy_report};
+use crate::report::{Format, Report, policy_report};
 use crate::webhook::metrics::{Labelled, encode, finding_labels, register};
 use crate::webhook::{ServeError, admin};
 
@@ -127,7 +127,7 @@ impl Auditor<'_> {
 }
 
 async fn audit_once(api: &Api, cluster: &Arc<ClusterPolicy>, writes_reports: bool, metrics: &Metrics) {
-    let report = audit(api, cluster, None, &[]).await;
+    let report = audit(api, cluster, None, (Format::Json, &[])).await;
     // A part of the cluster would look like a cleaner one, so the last whole result stands.
     if let Some(error) = report.errors.first() {
         return metrics.fail(&error.message);

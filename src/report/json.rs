@@ -62,7 +62,7 @@ fn row<'a>(identity: &'a Identity, entry: &'a Entry) -> Row<'a> {
         source: identity.source.as_deref(),
         message: &finding.message,
         help: &finding.help,
-        related: finding.related.iter().map(related).collect(),
+        related: finding.related.as_deref().into_iter().map(related).collect(),
     }
 }
 

@@ -10,7 +10,7 @@ mod sarif;
 pub(crate) mod text;
 
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 pub(crate) use json::diagnostics as diagnostics_as_json;
 
@@ -73,6 +73,8 @@ pub(crate) struct Entry {
     pub(crate) excerpt: Option<Box<text::Excerpt>>,
 }
 
+static NO_SCOPE: LazyLock<Arc<Scope>> = LazyLock::new(Arc::default);
+
 /// One object and its findings.
 pub(crate) struct Judged {
     pub(crate) identity: Identity,
@@ -81,12 +83,16 @@ pub(crate) struct Judged {
 
 impl Judged {
     /// `findings` come with their clusters. They end up in the order of their fields.
+    /// A report holds every finding of a run, so each keeps only what `format` needs.
     pub(crate) fn new(found: &Found, findings: Vec<(Option<Arc<str>>, Finding)>, format: Format) -> Self {
         let entry = |(cluster, mut finding): (_, Finding)| {
             let planned = found.provenance.planned();
             if let Some(planned) = planned {
                 let summary = manual::summary(&finding.check);
                 planned.sensitive.redact(&mut finding, &summary);
+            }
+            if format != Format::Sarif {
+                finding.scope = NO_SCOPE.clone();
             }
             // A line of a Secret or of a plan may hold more than the field.
             let may_quote = format == Format::Text && planned.is_none() && !found.object.is_secret();
@@ -102,6 +108,7 @@ impl Judged {
             }
         };
         let mut entries: Vec<_> = findings.into_iter().map(entry).collect();
+        entries.shrink_to_fit();
         entries.sort_by_key(|entry| entry.position);
         Self { identity: Identity::of(found), entries }
     }
@@ -169,7 +176,7 @@ fn unknown_object((diagnostic, address): (Diagnostic, String)) -> Judged {
         exceptions: Vec::new(),
         pointer: String::new(),
         related: None,
-        scope: Scope::default(),
+        scope: NO_SCOPE.clone(),
         basis: Basis::Undecided,
         doubts: Vec::new(),
         is_stored: false,

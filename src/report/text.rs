@@ -143,7 +143,7 @@ impl<'w> Printer<'w> {
         let mut group =
             located(Group::with_title(title), &identity.file, entry.position, entry.excerpt.as_deref(), &field)
                 .element(Level::NOTE.message(printable(&context)));
-        if let Some(Related { pointer, note }) = &finding.related {
+        if let Some(Related { pointer, note }) = finding.related.as_deref() {
             let line =
                 entry.related_position.map(|position| format!(", on line {}", position.line)).unwrap_or_default();
             let text = printable(&format!("{}{line}: {note}", field_path(pointer))).into_owned();
