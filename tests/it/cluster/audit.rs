@@ -55,8 +55,10 @@ fn audit_init_and_diff_read_a_live_cluster() {
     }
     // A context stands where a file would, so a file of that name has the same SARIF fingerprints.
     cluster.folder.write("test", network_policy("a", "wide", "8.8.0.0/16").to_string());
-    let from_file = fleetgate("check --policy policy.yaml --format sarif test").json();
-    let fingerprint = from_file["runs"][0]["results"][0]["partialFingerprints"]["fleetgate/v1"].as_str().unwrap();
+    let from_file = fleetgate("check --policy policy.yaml --cluster test --format sarif test").exits(1).json();
+    let mut results = from_file["runs"][0]["results"].as_array().unwrap().iter();
+    let wide = results.find(|result| result["ruleId"] == "networkpolicy/cidr-not-allowed").unwrap();
+    let fingerprint = wide["partialFingerprints"]["fleetgate/v1"].as_str().unwrap();
     fleetgate("audit --policy policy.yaml --format sarif").says(fingerprint);
     fleetgate("audit --policy policy.yaml --context test --context gone=prod")
         .exits(2)
