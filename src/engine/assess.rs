@@ -70,6 +70,7 @@ fn assess_rule<'a, 'p: 'a>(
         violations = out.into_vec();
     }
     let exceptions = InForce::new(in_cluster, subject, request);
+    assessment.standing.reserve_exact(violations.len());
     for violation in violations {
         let mut assessed = Assessed { violation, exceptions: Vec::new(), lapsed: None };
         if exceptions.excuse(&mut assessed, subject) {

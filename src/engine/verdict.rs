@@ -19,7 +19,7 @@ pub(crate) fn judge(object: &Object, request: &Request) -> Vec<Finding> {
 
 pub(super) fn conclude(assessments: Vec<Assessment>, subject: &Subject, request: &Request) -> Vec<Finding> {
     let is_housekeeping = LazyCell::new(|| writes::is_housekeeping(subject));
-    let mut findings = Vec::new();
+    let mut findings = Vec::with_capacity(assessments.iter().map(|one| one.standing.len() + one.excused.len()).sum());
     for assessment in assessments {
         let (rule, novelties) = (assessment.rule(), novelties(&assessment, subject, request, &is_housekeeping));
         for (mut assessed, novelty) in assessment.standing.into_iter().zip(novelties) {

@@ -19,7 +19,7 @@ pub(crate) struct Scope {
     pub(crate) text: Vec<Fingerprint>,
     pub(crate) amount: Option<Amount>,
     /// The values that are not allowed, of those that the object permits.
-    pub(crate) values: Option<Requirement>,
+    pub(crate) values: Option<Box<Requirement>>,
     /// The traffic that it affects. A violation of something else, such as a label, has one area that sets no limit.
     /// The list is empty once exceptions have excused all of it.
     pub(crate) areas: Vec<Area>,
@@ -86,7 +86,9 @@ impl Default for Scope {
 }
 
 impl Scope {
-    pub(crate) fn over(areas: Vec<Area>) -> Self {
+    pub(crate) fn over(mut areas: Vec<Area>) -> Self {
+        // A review may hold many thousands of scopes.
+        areas.shrink_to_fit();
         Self { name: None, selected: None, text: Vec::new(), amount: None, values: None, areas }
     }
 

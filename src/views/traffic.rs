@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use ipnet::IpNet;
 
 use super::{PodPeer, PodSet};
-use crate::document::{Node, Read};
+use crate::document::{Children, Node, Read};
 use crate::values::{Addresses, OpenPorts, Ports, Protocol, Shared};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,7 +71,13 @@ pub(crate) struct Listed<'a, T> {
 
 impl<'a, T> Listed<'a, T> {
     pub(crate) fn read(node: Node<'a>, read_item: impl Fn(Node<'a>) -> Read<T>) -> Self {
-        Self { node, items: node.items().map(|items| items.map(|item| (item, read_item(item))).collect()) }
+        let read_all = |items: Children<'a>| {
+            // Most lists have one item, and a `Vec` that grows by itself makes room for four.
+            let mut all = Vec::with_capacity(items.clone().count());
+            all.extend(items.map(|item| (item, read_item(item))));
+            all
+        };
+        Self { node, items: node.items().map(read_all) }
     }
 
     /// Each item, with the node that holds it.

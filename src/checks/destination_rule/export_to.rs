@@ -49,7 +49,7 @@ impl AllowedExports {
             namespace => Requirement::one_of([namespace]),
         };
         let name = Some(Name::Export(target.to_owned()));
-        Scope { name, values: Some(namespaces), ..Scope::over(vec![steered(object, &self.domain)]) }
+        Scope { name, values: Some(Box::new(namespaces)), ..Scope::over(vec![steered(object, &self.domain)]) }
     }
 
     fn wording(&self, object: &Object, target: &str, reason: &str) -> Wording {

@@ -61,7 +61,7 @@ fn judge_label<'a>(subject: &'a Subject, label: &'a Required, out: &mut Violatio
     if allowed.contains(&possible) {
         return Ok(());
     }
-    let scope = Scope { values: Some(possible.without(&allowed)), ..Scope::key(key) };
+    let scope = Scope { values: Some(Box::new(possible.without(&allowed))), ..Scope::key(key) };
     let help = move || format!("set it in spec.template.metadata.labels {}", label.wanted(object));
     let value = entry_text(written)?;
     let violation = match constraint {

@@ -102,7 +102,7 @@ impl KeyLimit {
             Some(constraint) => (Some(constraint.node), constraint.values.without(&allowed)),
             None => (None, Requirement::anything().without(&allowed)),
         };
-        let scope = Scope { values: Some(beyond.clone()), ..Scope::key(&self.key) };
+        let scope = Scope { values: Some(Box::new(beyond.clone())), ..Scope::key(&self.key) };
         let field = entry.unwrap_or_else(|| node_pool::node_spec(object).get("requirements"));
         let violation = out.add(field, scope, move |_| {
             let key = quoted(&self.key);
