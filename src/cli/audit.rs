@@ -64,7 +64,8 @@ fn run_once(args: &Args, tallies: &mut Vec<Tally>) -> Result<Report, CommandErro
         &policy,
         &targets,
         args.namespace.as_deref(),
-        (args.report.format, &args.report.fail_on),
+        args.report.format,
+        &args.report.fail_on,
     ))?;
     *tallies = each;
     Ok(report)

@@ -58,6 +58,7 @@ pub(crate) struct Finding {
     pub(crate) pointer: String,
     pub(crate) related: Option<Box<Related>>,
     /// What exceptions leave of the violation, or all of it if they leave nothing.
+    /// In a report that is not for SARIF, it is a shared placeholder.
     pub(crate) scope: Arc<Scope>,
     pub(crate) basis: Basis,
     /// The missing facts that could clear the object.

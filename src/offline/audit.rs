@@ -18,7 +18,8 @@ pub(super) async fn audit(
     api: &Api,
     cluster: &Arc<ClusterPolicy>,
     namespace: Option<&str>,
-    (format, fail_on): (Format, &[Outcome]),
+    format: Format,
+    fail_on: &[Outcome],
 ) -> Report {
     let clusters = vec![cluster.clone()];
     let kinds = kinds_of(&clusters);
@@ -42,7 +43,8 @@ pub(crate) async fn audit_fleet(
     policy: &Policy,
     targets: &[Target],
     namespace: Option<&str>,
-    (format, fail_on): (Format, &[Outcome]),
+    format: Format,
+    fail_on: &[Outcome],
 ) -> Result<(Report, Vec<Tally>), ClusterError> {
     let mut connected = Vec::new();
     for target in targets {
@@ -54,7 +56,7 @@ pub(crate) async fn audit_fleet(
     let mut tallies = Vec::new();
     for (api, cluster) in &connected {
         let (context, report) = match api {
-            Ok(api) => (&*api.name, audit(api, cluster, namespace, (format, fail_on)).await),
+            Ok(api) => (&*api.name, audit(api, cluster, namespace, format, fail_on).await),
             Err(error) => (&*error.file, Report { errors: vec![error.clone()], ..Report::default() }),
         };
         tallies.push(Tally {

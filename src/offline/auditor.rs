@@ -127,7 +127,7 @@ impl Auditor<'_> {
 }
 
 async fn audit_once(api: &Api, cluster: &Arc<ClusterPolicy>, writes_reports: bool, metrics: &Metrics) {
-    let report = audit(api, cluster, None, (Format::Json, &[])).await;
+    let report = audit(api, cluster, None, Format::Json, &[]).await;
     // A part of the cluster would look like a cleaner one, so the last whole result stands.
     if let Some(error) = report.errors.first() {
         return metrics.fail(&error.message);

@@ -73,6 +73,7 @@ pub(crate) struct Entry {
     pub(crate) excerpt: Option<Box<text::Excerpt>>,
 }
 
+/// What a reported finding holds in place of its scope, to save memory. Only SARIF's fingerprints read the real one.
 static NO_SCOPE: LazyLock<Arc<Scope>> = LazyLock::new(Arc::default);
 
 /// One object and its findings.
