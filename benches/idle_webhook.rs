@@ -33,8 +33,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let [_, address, certificate, key] = &std::env::args().collect::<Vec<_>>()[..] else {
         return Err("usage: idle-webhook ADDRESS CERTIFICATE KEY".into());
     };
-    #[expect(deprecated, reason = "fleetgate uses ring too")]
-    let config = rustls::ServerConfig::builder()
+    let config = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+        .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_single_cert(vec![CertificateDer::from_pem_file(certificate)?], PrivateKeyDer::from_pem_file(key)?)?;
     let (acceptor, routes) = (tokio_rustls::TlsAcceptor::from(Arc::new(config)), Router::new().fallback(allow));

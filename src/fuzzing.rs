@@ -94,7 +94,7 @@ pub fn fix(text: &str) {
             continue;
         };
         let mut expected = read(text);
-        edits.iter().for_each(|edit| drop(edit.apply(expected[at].as_mut().unwrap()).unwrap()));
+        Edit::apply_all(&edits, expected[at].as_mut().unwrap()).unwrap();
         assert_eq!(read(&crate::manifests::fix::spliced(text, 0, vec![splice]).unwrap()), expected);
     }
 }

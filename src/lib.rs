@@ -1,5 +1,6 @@
 //! The `fleetgate` command. This crate offers no Rust API: see the manual for the command line.
 
+mod budget;
 #[cfg(test)]
 mod cases;
 mod checks;

@@ -15,7 +15,7 @@ mod required;
 mod subject;
 
 pub(crate) use destination_rule::{CLUSTER_DOMAIN, cluster_domain};
-pub(crate) use expressions::ID as EXPRESSION;
+pub(crate) use expressions::{FleetBindings, ID as EXPRESSION};
 pub(crate) use subject::{Cluster, Environment, Subject};
 
 use crate::document::Read;

@@ -13,7 +13,7 @@ pub(super) const FORM: Form =
 pub(super) struct Required {
     pub(super) key: String,
     values: Option<List<String>>,
-    pattern: Option<Templated<Pattern>>,
+    pattern: Option<Pattern>,
     supply: Option<Templated<String>>,
     is_label: bool,
 }
@@ -76,7 +76,7 @@ impl Required {
 
     pub(super) fn allows(&self, object: &dyn ObjectNames, value: &str) -> Read<bool> {
         Ok(self.values.as_ref().map_or(Ok(true), |values| values.contains(object, value))?
-            && self.pattern.as_ref().map_or(Read::Ok(true), |pattern| Ok(pattern.resolve(object)?.matches(value)))?)
+            && self.pattern.as_ref().map_or(Ok(true), |pattern| pattern.matches(object, value))?)
     }
 
     /// `Err` if the value depends on what the input does not hold.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use super::FleetBindings;
 use crate::kinds::Object;
 use crate::model::{Facts, Labels, Stored};
 use crate::values::Addresses;
@@ -14,22 +15,22 @@ pub(crate) struct Cluster {
     /// `None` in a policy that declares no clusters.
     pub(crate) name: Option<String>,
     pub(crate) labels: Labels,
-    pub(crate) vars: serde_json::Map<String, serde_json::Value>,
+    pub(crate) vars: BTreeMap<String, Arc<serde_json::Value>>,
     pub(crate) networks: BTreeMap<String, Arc<Addresses>>,
 }
 
 /// The parts of a policy that are outside any rule, as one cluster sees them.
 pub(crate) struct Environment {
     pub(crate) cluster: Arc<Cluster>,
-    pub(super) clusters: Arc<[Arc<Cluster>]>,
+    pub(super) fleet: Arc<FleetBindings>,
     pub(crate) controllers: Controllers,
     /// What all expressions see. It is made when the first one runs.
     pub(super) expressions: OnceLock<cel::Context<'static, 'static>>,
 }
 
 impl Environment {
-    pub(crate) fn new(cluster: Arc<Cluster>, clusters: Arc<[Arc<Cluster>]>, controllers: Controllers) -> Self {
-        Self { cluster, clusters, controllers, expressions: OnceLock::new() }
+    pub(crate) fn new(cluster: Arc<Cluster>, fleet: Arc<FleetBindings>, controllers: Controllers) -> Self {
+        Self { cluster, fleet, controllers, expressions: OnceLock::new() }
     }
 }
 

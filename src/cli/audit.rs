@@ -44,6 +44,8 @@ pub(super) struct Args {
     /// Keep OpenReports or wgpolicyk8s.io reports, where their CRDs are installed
     #[arg(long, requires = "every", help_heading = "Continuous audit")]
     write_reports: bool,
+    #[command(flatten)]
+    log: serve::LogArgs,
 }
 
 pub(super) fn run(args: &Args) -> CommandResult {
@@ -81,7 +83,7 @@ fn run_continuously(args: &Args, interval: Duration) -> CommandResult {
         let api = Api::connect(&target.credentials).await?;
         let auditor = Auditor { api, target, source, interval, admin_listen, writes_reports };
         let (cluster, notices) = auditor.load()?;
-        serve::start_logging();
+        let _log = args.log.start()?;
         notices.iter().for_each(|notice| tracing::warn!(notice = notice.message, "the policy probably has a mistake"));
         auditor.run(cluster).await?;
         Ok(0)

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
+use tracing::level_filters::LevelFilter;
 
 use super::inputs::PolicyArgs;
 use super::{CommandError, CommandResult, STACK_BYTES};
 use crate::cluster::{Credentials, LiveFacts};
 use crate::kinds::Kind;
 use crate::values;
+use crate::webhook::log::Log;
 use crate::webhook::{self, CertificateSource, Options};
 
 const MAX_WORKERS: usize = 8;
@@ -49,6 +49,8 @@ pub(super) struct Args {
     /// The kinds that the webhook is registered for, to report others in the policy
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kind)]
     registered_kinds: Option<Vec<Kind<'static>>>,
+    #[command(flatten)]
+    log: LogArgs,
 
     /// The serving certificate, in PEM. It is reloaded when it changes [default: a throwaway one]
     #[arg(long, value_name = "FILE", requires = "tls_key", help_heading = "Certificates")]
@@ -95,19 +97,30 @@ pub(super) struct Args {
     reservation_lifetime: Duration,
 }
 
-/// Our own events only: the libraries' may quote what a peer sent.
-pub(super) fn start_logging() {
-    let format = tracing_subscriber::fmt::layer()
-        .json()
-        .flatten_event(true)
-        .with_target(false)
-        .with_current_span(false)
-        .with_span_list(false);
-    let ours = Targets::new().with_target("fleetgate", tracing::Level::INFO);
-    tracing_subscriber::registry()
-        .with(ours)
-        .with(format.log_internal_errors(false).with_writer(std::io::stderr))
-        .init();
+#[derive(clap::Args)]
+pub(super) struct LogArgs {
+    /// The least grave lines to log. `info` has each denial and repair, and `debug` every review
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    log_level: LogLevel,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+impl LogArgs {
+    pub(super) fn start(&self) -> std::io::Result<Log> {
+        webhook::log::start(match self.log_level {
+            LogLevel::Error => LevelFilter::ERROR,
+            LogLevel::Warn => LevelFilter::WARN,
+            LogLevel::Info => LevelFilter::INFO,
+            LogLevel::Debug => LevelFilter::DEBUG,
+        })
+    }
 }
 
 pub(super) fn run(args: Args) -> CommandResult {
@@ -154,7 +167,7 @@ pub(super) fn run(args: Args) -> CommandResult {
     };
     let credentials = Credentials { kubeconfig: args.kubeconfig, ..Credentials::default() };
     let facts = LiveFacts::new(credentials, args.own_namespace, args.reservation_lifetime);
-    start_logging();
+    let _log = args.log.start()?;
     if args.reservation_lifetime <= USUAL_WRITE_TIME {
         tracing::warn!(
             "--reservation-lifetime is 90s or less: unless the API server's request timeout is shorter than usual, two namespaces can win one host"

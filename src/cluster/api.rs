@@ -1,108 +1,45 @@
-//! Requests to an API server, as JSON.
+//! A cluster's API: where it serves each kind, and lists of any size.
 
-use std::error::Error;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use hyper::http::{Method, Request};
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
+use futures_util::AsyncReadExt;
+use kube::Client;
+use kube::api::{ApiResource, DynamicObject, ListParams, PostParams};
+use kube::core::{ListMeta, Request, Resource as _};
+use kube::discovery::Scope;
+use kube::error::DiscoveryError;
 
+use super::{ApiError, Credentials, connection, unpoisoned};
 use crate::kinds::Kind;
 
-const PAGE_SIZE: usize = 500;
+const PAGE_OBJECTS: u32 = 500;
+/// Each object may take a megabyte or more, so a page that passes this is asked for again with fewer.
+const PAGE_BYTES: u64 = 16 << 20;
+/// How often a list starts over, when the version that it pages through expires.
+const MAX_RESTARTS: usize = 3;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub(crate) enum ApiError {
-    #[error("no cluster is configured: {0}; pass --kubeconfig")]
-    Unconfigured(String),
-    #[error("the API server cannot be reached: {0}")]
-    Unreachable(String),
-    #[error("{message}{}", if *code == 403 { "; grant that in RBAC" } else { "" })]
-    /// `causes` holds the API server's own names for them, such as `NamespaceTerminating`.
-    Refused { code: u16, message: String, causes: Vec<String> },
-    #[error("the cluster does not serve {0}; install its CRD")]
-    NotServed(String),
-}
-
-impl ApiError {
-    pub(super) fn has_code(&self, wanted: u16) -> bool {
-        matches!(self, Self::Refused { code, .. } if *code == wanted)
-    }
-
-    pub(super) fn has_cause(&self, wanted: &str) -> bool {
-        matches!(self, Self::Refused { causes, .. } if causes.iter().any(|cause| cause == wanted))
-    }
-
-    pub(super) fn unreachable(error: impl Error) -> Self {
-        Self::Unreachable(root_cause(&error))
-    }
-}
-
-fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
-}
-
-impl From<kube::Error> for ApiError {
-    fn from(error: kube::Error) -> Self {
-        match error {
-            kube::Error::Api(status) => {
-                let causes = status.details.into_iter().flat_map(|details| details.causes).map(|cause| cause.reason);
-                Self::Refused { code: status.code, message: status.message, causes: causes.collect() }
-            }
-            other => Self::unreachable(other),
-        }
-    }
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Credentials {
-    pub(crate) kubeconfig: Option<PathBuf>,
-    pub(crate) context: Option<String>,
-    /// Whether `~/.kube/config` may be read. A server that writes must not stumble into whatever cluster is current.
-    pub(crate) may_use_home: bool,
-}
+const DISCOVERY_LIFE: Duration = Duration::from_secs(60);
+pub(super) const FIELD_MANAGER: &str = "fleetgate";
 
 /// Where a kind is served.
 #[derive(Clone)]
-pub(crate) struct Resource {
-    base: String,
-    plural: String,
-    pub(crate) api_version: String,
-    pub(crate) is_namespaced: bool,
-}
-
-/// An object's text stays one step of a URL.
-pub(super) fn escaped(text: &str) -> String {
-    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
-    utf8_percent_encode(text, if text.starts_with('.') { NON_ALPHANUMERIC } else { RESERVED }).to_string()
+pub(super) struct Resource {
+    pub(super) served: ApiResource,
+    pub(super) is_namespaced: bool,
 }
 
 impl Resource {
-    pub(super) fn new(api_version: &str, plural: &str, is_namespaced: bool) -> Self {
-        let base = format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" });
-        Self { base, plural: plural.to_owned(), api_version: api_version.to_owned(), is_namespaced }
-    }
-
-    /// With no namespace, all of them.
-    pub(crate) fn collection(&self, namespace: Option<&str>) -> String {
-        match namespace.filter(|_| self.is_namespaced) {
-            Some(namespace) => format!("{}/namespaces/{}/{}", self.base, escaped(namespace), self.plural),
-            None => format!("{}/{}", self.base, self.plural),
-        }
-    }
-
-    pub(super) fn object(&self, namespace: &str, name: &str) -> String {
-        format!("{}/{}", self.collection(Some(namespace)), escaped(name))
+    /// The requests on its objects in a namespace, or with `None` in all.
+    pub(super) fn collection(&self, namespace: Option<&str>) -> Request {
+        Request::new(DynamicObject::url_path(&self.served, namespace.filter(|_| self.is_namespaced)))
     }
 }
 
 #[derive(serde::Deserialize)]
 struct Page {
-    metadata: k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta,
+    metadata: ListMeta,
 }
 
 #[derive(Clone)]
@@ -110,114 +47,127 @@ pub(crate) struct Api {
     pub(super) client: Client,
     /// The kubeconfig context, or `cluster` in a pod.
     pub(crate) name: String,
+    /// Only kinds that are served are kept. So a new CRD counts at once, and made-up kinds take no memory.
+    discovered: Arc<Mutex<HashMap<Kind<'static>, (Instant, Resource)>>>,
+}
+
+/// Gives a request, with all its retries, its time.
+pub(super) async fn in_time<T, E: Into<ApiError>>(request: impl Future<Output = Result<T, E>>) -> Result<T, ApiError> {
+    let late = |_| {
+        let seconds = REQUEST_TIMEOUT.as_secs();
+        ApiError::Unreachable(format!("for {seconds} seconds it gave no answer, or only asked to try later"))
+    };
+    tokio::time::timeout(REQUEST_TIMEOUT, request).await.map_err(late)?.map_err(Into::into)
+}
+
+pub(super) fn as_fleetgate() -> PostParams {
+    PostParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PostParams::default() }
+}
+
+/// Deletes an object, unless it is gone already.
+pub(super) async fn delete<K>(objects: &kube::Api<K>, name: &str) -> Result<(), ApiError>
+where
+    K: Clone + serde::de::DeserializeOwned + std::fmt::Debug,
+{
+    match in_time(objects.delete(name, &Default::default())).await {
+        Err(error) if !error.has_code(404) => Err(error),
+        _ => Ok(()),
+    }
 }
 
 impl Api {
     pub(crate) async fn connect(credentials: &Credentials) -> Result<Self, ApiError> {
-        let unconfigured = |error: &dyn Error| ApiError::Unconfigured(error.to_string());
-        let is_in_pod = std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() && credentials.context.is_none();
-        let file = match &credentials.kubeconfig {
-            Some(path) => Some(Kubeconfig::read_from(path)),
-            None if credentials.may_use_home && !is_in_pod => Some(Kubeconfig::read()),
-            None => Kubeconfig::from_env().transpose(),
-        };
-        let (mut config, name) = match file.transpose().map_err(|error| unconfigured(&error))? {
-            Some(file) => {
-                let name = credentials.context.clone().or(file.current_context.clone());
-                let options = KubeConfigOptions { context: name.clone(), ..KubeConfigOptions::default() };
-                (Config::from_custom_kubeconfig(file, &options).await.map_err(|error| unconfigured(&error))?, name)
-            }
-            None => (Config::incluster().map_err(|_| ApiError::Unconfigured("this is no pod".to_owned()))?, None),
-        };
-        config.connect_timeout = Some(Duration::from_secs(5));
-        // Callers retry on their own schedule, and a review has no time for it.
-        config.default_retry = false;
-        Ok(Self {
-            client: Client::try_from(config).map_err(|error| unconfigured(&error))?,
-            name: name.unwrap_or_else(|| "cluster".to_owned()),
-        })
+        let (client, context) = connection::connect(credentials).await?;
+        Ok(Self { client, name: context.unwrap_or_else(|| "cluster".to_owned()), discovered: Arc::default() })
     }
 
     pub(crate) fn default_namespace(&self) -> &str {
         self.client.default_namespace()
     }
 
-    pub(super) fn request(method: Method, path: &str, body: Option<&Value>) -> Result<Request<Vec<u8>>, ApiError> {
-        let content_type = if method == Method::PATCH { "application/json-patch+json" } else { "application/json" };
-        let uri = if body.is_some() { format!("{path}?fieldManager=fleetgate") } else { path.to_owned() };
-        let request = Request::builder().method(method).uri(uri).header("content-type", content_type);
-        request.body(body.map(|body| body.to_string().into_bytes()).unwrap_or_default()).map_err(ApiError::unreachable)
-    }
-
-    async fn text(&self, method: Method, path: &str, body: Option<&Value>) -> Result<String, ApiError> {
-        let reply = tokio::time::timeout(REQUEST_TIMEOUT, self.client.request_text(Self::request(method, path, body)?));
-        Ok(reply.await.map_err(ApiError::unreachable)??)
-    }
-
-    pub(super) async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value, ApiError> {
-        serde_json::from_str(&self.text(method, path, body).await?).map_err(ApiError::unreachable)
-    }
-
-    /// `None` if it does not exist.
-    pub(super) async fn get(&self, path: &str) -> Result<Option<Value>, ApiError> {
-        match self.send(Method::GET, path, None).await {
-            Err(error) if error.has_code(404) => Ok(None),
-            other => other.map(Some),
+    /// The objects of any kind. A cluster-scoped one ignores the namespace.
+    pub(super) fn objects(&self, resource: &Resource, namespace: &str) -> kube::Api<DynamicObject> {
+        if resource.is_namespaced {
+            kube::Api::namespaced_with(self.client.clone(), namespace, &resource.served)
+        } else {
+            kube::Api::all_with(self.client.clone(), &resource.served)
         }
     }
 
-    pub(super) async fn delete(&self, path: &str) -> Result<(), ApiError> {
-        self.text(Method::DELETE, path, None)
-            .await
-            .map(drop)
-            .or_else(|error| if error.has_code(404) { Ok(()) } else { Err(error) })
-    }
-
-    /// Hands over each page as text, and returns the list's resource version.
-    pub(super) async fn list(
+    /// What `read` makes of each page's text, and the list's resource version.
+    /// The text goes to our own parser, which borrows from it and skips `managedFields`.
+    pub(super) async fn list<T>(
         &self,
-        collection: &str,
-        labels: &str,
-        mut take: impl FnMut(String),
-    ) -> Result<String, ApiError> {
-        let mut token = String::new();
+        collection: &Request,
+        labels: Option<&str>,
+        mut read: impl FnMut(String) -> T,
+    ) -> Result<(Vec<T>, String), ApiError> {
+        let (mut pages, mut token, mut limit, mut restarts) = (Vec::new(), None, PAGE_OBJECTS, 0);
         loop {
-            let path = format!(
-                "{collection}?limit={PAGE_SIZE}&labelSelector={}&continue={}",
-                escaped(labels),
-                escaped(&token)
-            );
-            let text = self.text(Method::GET, &path, None).await?;
+            let (label_selector, continue_token) = (labels.map(str::to_owned), token.clone());
+            let parameters = ListParams { label_selector, continue_token, limit: Some(limit), ..ListParams::default() };
+            let text = match in_time(self.page(collection, &parameters)).await {
+                Ok(Some(text)) => text,
+                Ok(None) => {
+                    limit = (limit / 8).max(1);
+                    continue;
+                }
+                Err(error) if error.has_code(410) && restarts < MAX_RESTARTS => {
+                    (pages, token, restarts) = (Vec::new(), None, restarts + 1);
+                    continue;
+                }
+                Err(error) => return Err(error),
+            };
+            if (text.len() as u64) < PAGE_BYTES / 4 {
+                limit = (2 * limit).min(PAGE_OBJECTS);
+            }
             let Page { metadata } = serde_json::from_str(&text).map_err(ApiError::unreachable)?;
-            take(text);
-            token = metadata.continue_.unwrap_or_default();
-            if token.is_empty() {
-                return Ok(metadata.resource_version.unwrap_or_default());
+            pages.push(read(text));
+            token = metadata.continue_.filter(|token| !token.is_empty());
+            if token.is_none() {
+                return Ok((pages, metadata.resource_version.unwrap_or_default()));
             }
         }
     }
 
-    /// In the preferred version that has the kind.
+    /// `None` if it is too large, and could be asked for with fewer objects.
+    async fn page(&self, collection: &Request, parameters: &ListParams) -> Result<Option<String>, ApiError> {
+        let request = collection.list(parameters).map_err(ApiError::unreachable)?;
+        let most_bytes = if parameters.limit == Some(1) { u64::MAX } else { PAGE_BYTES };
+        let (stream, mut bytes) = (self.client.request_stream(request).await?, Vec::new());
+        std::pin::pin!(stream).take(most_bytes).read_to_end(&mut bytes).await.map_err(ApiError::unreachable)?;
+        if bytes.len() as u64 == most_bytes {
+            return Ok(None);
+        }
+        String::from_utf8(bytes).map(Some).map_err(ApiError::unreachable)
+    }
+
+    /// In the group's preferred version, or else in the most stable one that has the kind.
     pub(super) async fn discover(&self, kind: &Kind<'_>) -> Result<Resource, ApiError> {
-        let versions = match &*kind.group {
-            "" => vec!["v1".to_owned()],
-            group => {
-                let group = self.get(&format!("/apis/{}", escaped(group))).await?.unwrap_or_default();
-                let listed = std::iter::once(&group["preferredVersion"])
-                    .chain(group["versions"].as_array().into_iter().flatten());
-                listed.filter_map(|version| version["groupVersion"].as_str().map(str::to_owned)).collect()
+        let kind = kind.to_static();
+        if let Some((at, known)) = unpoisoned(self.discovered.lock()).get(&kind)
+            && at.elapsed() < DISCOVERY_LIFE
+        {
+            return Ok(known.clone());
+        }
+        let group = async {
+            match kube::discovery::group(&self.client, &kind.group).await {
+                Err(kube::Error::Discovery(DiscoveryError::MissingApiGroup(_))) => Ok(None),
+                other => other.map(Some),
             }
         };
-        for version in versions {
-            let served = self.get(&Resource::new(&version, "", false).base).await?.unwrap_or_default();
-            for resource in
-                served["resources"].as_array().into_iter().flatten().filter(|resource| resource["kind"] == *kind.name)
-            {
-                if let Some(plural) = resource["name"].as_str().filter(|name| !name.contains('/')) {
-                    return Ok(Resource::new(&version, plural, resource["namespaced"] == true));
-                }
-            }
-        }
-        Err(ApiError::NotServed(kind.to_full()))
+        let found = in_time(group).await?.and_then(|group| {
+            let in_any_version = || group.resources_by_stability().into_iter().find(|(own, _)| own.kind == kind.name);
+            group.recommended_kind(&kind.name).or_else(in_any_version)
+        });
+        let (served, capabilities) = found.ok_or_else(|| ApiError::NotServed(kind.to_full()))?;
+        let resource = Resource { served, is_namespaced: capabilities.scope == Scope::Namespaced };
+        unpoisoned(self.discovered.lock()).insert(kind, (Instant::now(), resource.clone()));
+        Ok(resource)
+    }
+
+    /// For a kind that is no longer where it was found.
+    pub(super) fn forget(&self, kind: &Kind<'static>) {
+        unpoisoned(self.discovered.lock()).remove(kind);
     }
 }

@@ -104,12 +104,13 @@ impl LiveFacts {
     }
 
     fn watch(&self, api: Api, kind: &Kind<'static>, controllers: &Controllers) -> Watched {
-        let target = Target { kind: kind.clone(), namespace: None, labels: String::new() };
+        let target = Target { kind: kind.clone(), namespace: None, labels: None };
         if kind.offers(View::Claims) {
             let store = Arc::new(Ingresses(self.hosts.clone(), controllers.clone()));
             Watched { watcher: Watcher::start(api, target, store), known: None, controllers: Some(controllers.clone()) }
         } else if *kind == lease_kind() {
-            let target = Target { namespace: Some(self.own_namespace(&api)), labels: reservations::label(), ..target };
+            let target =
+                Target { namespace: Some(self.own_namespace(&api)), labels: Some(reservations::label()), ..target };
             let store = Arc::new(Leases(self.hosts.clone()));
             Watched { watcher: Watcher::start(api, target, store), known: None, controllers: None }
         } else {

@@ -28,11 +28,20 @@ pub(super) struct Reservation {
     pub(super) first_seen: Instant,
 }
 
+/// How much one namespace holds. A reservation counts for as long as its Lease lives.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Holdings {
+    pub(super) stored_hosts: usize,
+    pub(super) reservations: usize,
+    pub(super) reserved_hosts: usize,
+}
+
 /// The stored and the reserved claims, as this replica has seen them.
 #[derive(Default)]
 pub(super) struct Ledger {
     ingresses: HashMap<Owner, Ingress>,
     stored: HostIndex,
+    holdings: HashMap<Box<str>, Holdings>,
     /// By the Lease's name.
     pub(super) reservations: BTreeMap<String, Reservation>,
     /// Filed under the claimant's namespace and the Lease's name, until its write has been seen.
@@ -67,6 +76,18 @@ impl Reservation {
 }
 
 impl Ledger {
+    pub(super) fn held_by(&self, namespace: &str) -> Holdings {
+        self.holdings.get(namespace).copied().unwrap_or_default()
+    }
+
+    fn count(&mut self, namespace: &str, change: impl FnOnce(&mut Holdings)) {
+        let holdings = self.holdings.entry(namespace.into()).or_default();
+        change(holdings);
+        if *holdings == Holdings::default() {
+            self.holdings.remove(namespace);
+        }
+    }
+
     pub(super) fn stored_rival(&self, claim: &Claim, namespace: &str) -> Option<Owner> {
         self.stored.rivals(claim, namespace).next().cloned()
     }
@@ -95,13 +116,22 @@ impl Ledger {
             reservation.claims.iter().for_each(|claim| self.pending.add(&reservation.filed_as(&lease), claim));
             self.pending_by_ingress.entry(reservation.ingress()).or_default().push(lease.clone());
         }
+        self.count(&reservation.claimant.namespace, |held| {
+            held.reservations += 1;
+            held.reserved_hosts += reservation.claims.len();
+        });
         self.reservations.insert(lease, reservation);
     }
 
     pub(super) fn remove_reservation(&mut self, lease: &str) {
         if let Some(ingress) = self.reservations.get(lease).map(Reservation::ingress) {
             self.release(&ingress, |_, name, _| name == lease);
-            self.reservations.remove(lease);
+        }
+        if let Some(reservation) = self.reservations.remove(lease) {
+            self.count(&reservation.claimant.namespace, |held| {
+                held.reservations -= 1;
+                held.reserved_hosts -= reservation.claims.len();
+            });
         }
     }
 
@@ -117,13 +147,13 @@ impl Ledger {
     }
 
     fn put_ingress(&mut self, owner: Owner, ingress: Option<Ingress>) {
-        self.ingresses
-            .remove(&owner)
-            .iter()
-            .flat_map(|old| &old.claims)
-            .for_each(|claim| self.stored.remove(&owner, claim));
+        if let Some(old) = self.ingresses.remove(&owner) {
+            old.claims.iter().for_each(|claim| self.stored.remove(&owner, claim));
+            self.count(&owner.namespace, |held| held.stored_hosts -= old.claims.len());
+        }
         if let Some(ingress) = ingress {
             ingress.claims.iter().for_each(|claim| self.stored.add(&owner, claim));
+            self.count(&owner.namespace, |held| held.stored_hosts += ingress.claims.len());
             self.ingresses.insert(owner.clone(), ingress);
         }
         self.release(&owner, |ledger, _, reservation| ledger.is_settled(reservation));
@@ -160,6 +190,10 @@ impl Store for Ingresses {
     fn replace(&self, items: Vec<Self::Item>, _: u64) {
         let mut ledger = unpoisoned(self.0.ledger.write());
         (ledger.ingresses, ledger.stored) = Default::default();
+        ledger.holdings.retain(|_, held| {
+            held.stored_hosts = 0;
+            held.reservations > 0
+        });
         items.into_iter().for_each(|(owner, ingress)| ledger.put_ingress(owner, Some(ingress)));
     }
 

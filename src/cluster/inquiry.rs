@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
-use super::reservations::Ticket;
+use super::reservations::{ReserveError, TRY_AGAIN, Ticket};
 use super::{ApiError, Claimant, LiveFacts, unpoisoned};
 use crate::document::{Document, Gap, Read};
 use crate::kinds::{Kind, Object, node_pool};
@@ -38,11 +38,16 @@ impl Questions {
 #[derive(Default)]
 pub(crate) struct Answers {
     objects: BTreeMap<Wanted, Result<Option<Value>, ApiError>>,
-    reservation: Option<Result<Ticket, ApiError>>,
+    reservation: Option<Result<Ticket, ReserveError>>,
 }
 
-fn too_late<T>(_: tokio::time::error::Elapsed) -> Result<T, ApiError> {
-    Err(ApiError::Unreachable("it did not answer within the request's deadline".to_owned()))
+fn too_late<T, E: From<ApiError>>(_: tokio::time::error::Elapsed) -> Result<T, E> {
+    Err(ApiError::Unreachable("it did not answer within the request's deadline".to_owned()).into())
+}
+
+/// A tenant chooses an issuer's name, and need not choose one that fits into a URL.
+fn could_be_name(text: &str) -> bool {
+    text.len() <= 253 && !matches!(text, "" | "." | "..") && !text.contains(['/', '%'])
 }
 
 impl Answers {
@@ -53,7 +58,11 @@ impl Answers {
                 let api = live.api()?;
                 match api.discover(kind).await {
                     Err(ApiError::NotServed(_)) if kind.group != IssuerKey::GROUP => Ok(None),
-                    resource => api.get(&resource?.object(namespace, name)).await,
+                    Ok(_) if !could_be_name(name) => Ok(None),
+                    resource => {
+                        let found = api.objects(&resource?, namespace).get_opt(name).await?;
+                        Ok(found.and_then(|object| serde_json::to_value(object).ok()))
+                    }
                 }
             };
             let answer = timeout_at(deadline, fetch).await.unwrap_or_else(too_late);
@@ -87,7 +96,7 @@ pub(crate) struct Inquiry<'a> {
 }
 
 fn undecided(cause: String) -> Box<Gap> {
-    Gap::unknown(cause, "try again; if it lasts, see fleetgate's log")
+    Gap::unknown(cause, TRY_AGAIN)
 }
 
 impl<'a> Inquiry<'a> {
@@ -143,7 +152,7 @@ impl Facts for Inquiry<'_> {
             _ if !is_new => 0,
             None => u64::MAX,
             Some(Ok(ticket)) => ticket.rank,
-            Some(Err(error)) => return Err(undecided(format!("it cannot be reserved: {error}"))),
+            Some(Err(error)) => return Err(Gap::unknown(format!("it cannot be reserved: {error}"), error.remedy())),
         };
         if is_new {
             self.live.require_current_hosts().map_err(undecided)?;

@@ -1,6 +1,8 @@
 //! What a cluster stores, as inputs.
 
-use super::api::Resource;
+use k8s_openapi::api::core::v1::Namespace;
+
+use super::api::in_time;
 use super::{Api, ApiError};
 use crate::kinds::Kind;
 use crate::manifests::{Diagnostic, Origin, SourceFile};
@@ -20,7 +22,7 @@ pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&
     let mut listing = Listing::default();
     // A namespace that does not exist lists as empty. A user who may not read it is given the benefit of the doubt.
     if let Some(name) = namespace
-        && matches!(api.get(&Resource::new("v1", "namespaces", false).object("", name)).await, Ok(None))
+        && matches!(in_time(kube::Api::<Namespace>::all(api.client.clone()).get_opt(name)).await, Ok(None))
     {
         listing.errors.push(Diagnostic::new(
             &api.name,
@@ -31,14 +33,12 @@ pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&
     for kind in kinds {
         let pages = async {
             let resource = api.discover(kind).await?;
-            let mut pages = Vec::new();
-            if resource.is_namespaced || namespace.is_none() {
-                api.list(&resource.collection(namespace), "", |page| {
-                    pages.push(SourceFile::new(&api.name, Origin::Cluster, page))
-                })
-                .await?;
+            if !resource.is_namespaced && namespace.is_some() {
+                return Ok(Vec::new());
             }
-            Ok(pages)
+            let read = |page| SourceFile::new(&api.name, Origin::Cluster, page);
+            let listed = api.list(&resource.collection(namespace), None, read).await;
+            listed.map(|(pages, _)| pages).inspect_err(|_| api.forget(kind))
         };
         match pages.await {
             Ok(pages) => listing.pages.extend(pages),

@@ -2,6 +2,8 @@
 
 mod api;
 pub(crate) mod certificates;
+mod connection;
+mod error;
 mod facts;
 mod hosts;
 mod inquiry;
@@ -10,7 +12,9 @@ pub(crate) mod reports;
 mod reservations;
 mod watch;
 
-pub(crate) use api::{Api, ApiError, Credentials};
+pub(crate) use api::Api;
+pub(crate) use connection::Credentials;
+pub(crate) use error::ApiError;
 pub(crate) use facts::LiveFacts;
 pub(crate) use inquiry::{Answers, Inquiry, Questions};
 pub(crate) use reservations::Claimant;

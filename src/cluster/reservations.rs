@@ -8,18 +8,24 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hyper::Method;
+use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
+use kube::ResourceExt;
+use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::api::Resource;
+use super::api::{self, as_fleetgate};
 use super::hosts::{Hosts, Reservation};
 use super::watch::{Store, version_number};
-use super::{ApiError, DOMAIN, LiveFacts, MANAGED_BY, unpoisoned};
+use super::{Api, ApiError, DOMAIN, LiveFacts, MANAGED_BY, unpoisoned};
 use crate::kinds::Object;
 use crate::model::Claim;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
+/// Each limit is for one namespace, so that no tenant can use up another's.
+const MAX_STORED_HOSTS: usize = 25_000;
+const MAX_RESERVATIONS: usize = 2500;
+const MAX_RESERVED_HOSTS: usize = 25_000;
 
 /// The write that a reservation is for.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -44,8 +50,29 @@ pub(super) fn label() -> String {
     format!("{DOMAIN}/reservation")
 }
 
-fn leases() -> Resource {
-    Resource::new("coordination.k8s.io/v1", "leases", true)
+pub(super) const TRY_AGAIN: &str = "try again; if it lasts, see fleetgate's log";
+
+/// Why some hosts were not reserved.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ReserveError {
+    #[error(transparent)]
+    Api(#[from] ApiError),
+    #[error("its namespace would hold more than {MAX_STORED_HOSTS} hosts, which is the limit")]
+    TooManyHosts,
+    #[error(
+        "its namespace has lately reserved hosts {MAX_RESERVATIONS} times, or {MAX_RESERVED_HOSTS} in all, which is the limit"
+    )]
+    TooManyReservations,
+}
+
+impl ReserveError {
+    pub(super) fn remedy(&self) -> &'static str {
+        match self {
+            Self::Api(_) => TRY_AGAIN,
+            Self::TooManyHosts => "remove hosts that are not used, or use another namespace",
+            Self::TooManyReservations => "stop any client that repeats a failing write, and try again in a few minutes",
+        }
+    }
 }
 
 pub(super) struct Leases(pub(super) Arc<Hosts>);
@@ -56,8 +83,9 @@ impl Store for Leases {
     /// One that cannot be read reserves nothing, and is swept like any other.
     fn extract(&self, object: &Object) -> Option<Self::Item> {
         let record = object.annotations().get(&label()).written().and_then(|record| serde_json::from_str(record).ok());
-        let Record { claimant, claims } =
+        let Record { claimant, mut claims } =
             record.unwrap_or(Record { claimant: Claimant::default(), claims: Vec::new() });
+        share_classes(&mut claims);
         let rank = version_number(object.metadata.get("resourceVersion").written());
         Some((object.shown_name().to_owned(), Reservation { claimant, claims, rank, first_seen: Instant::now() }))
     }
@@ -82,43 +110,68 @@ impl Store for Leases {
     }
 }
 
+/// Gives claims that were read one by one the form that `Claim::new` gives them. A record has them sorted by class.
+fn share_classes(claims: &mut [Claim]) {
+    for of_class in claims.chunk_by_mut(|a, b| a.class == b.class) {
+        let shared = of_class.first().map(|first| Claim::class_of(&first.class)).unwrap_or_default();
+        of_class.iter_mut().for_each(|claim| claim.class = shared.clone());
+    }
+}
+
 /// A written reservation. Unless it is kept, dropping it takes it back, as when a request is denied or runs out of time.
 pub(super) struct Ticket {
     pub(super) rank: u64,
-    pub(super) withdrawal: Option<(super::Api, String)>,
+    pub(super) withdrawal: Option<(kube::Api<Lease>, String)>,
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        if let Some(((api, path), runtime)) = self.withdrawal.take().zip(tokio::runtime::Handle::try_current().ok()) {
+        if let Some(((leases, name), runtime)) = self.withdrawal.take().zip(tokio::runtime::Handle::try_current().ok())
+        {
             // If this fails, the sweep gets it.
-            runtime.spawn(async move { api.delete(&path).await });
+            runtime.spawn(async move { api::delete(&leases, &name).await });
         }
     }
 }
 
 impl LiveFacts {
-    pub(super) async fn reserve(&self, claimant: Claimant, claims: &BTreeSet<Claim>) -> Result<Ticket, ApiError> {
-        let api = self.api()?;
-        let (namespace, holder) = (self.own_namespace(&api), format!("{}/{}", claimant.namespace, claimant.name));
-        let lease = json!({
-            "metadata": {
-                "generateName": "fleetgate-host-",
-                "labels": {label(): "true", MANAGED_BY.0: MANAGED_BY.1},
-                "annotations": {label(): json!(Record { claimant, claims: claims.iter().cloned().collect() }).to_string()},
-            },
-            "spec": {"holderIdentity": holder, "leaseDurationSeconds": self.hosts.reservation_life.as_secs()},
-        });
-        let written = api.send(Method::POST, &leases().collection(Some(&namespace)), Some(&lease)).await?;
-        let path = leases().object(&namespace, written["metadata"]["name"].as_str().unwrap_or_default());
-        let ticket = Ticket {
-            rank: version_number(written["metadata"]["resourceVersion"].as_str()),
-            withdrawal: Some((api, path)),
+    fn leases(&self, api: &Api) -> kube::Api<Lease> {
+        kube::Api::namespaced(api.client.clone(), &self.own_namespace(api))
+    }
+
+    fn require_room(&self, namespace: &str, new_hosts: usize) -> Result<(), ReserveError> {
+        let held = unpoisoned(self.hosts.ledger.read()).held_by(namespace);
+        if held.stored_hosts + new_hosts > MAX_STORED_HOSTS {
+            return Err(ReserveError::TooManyHosts);
+        }
+        if held.reservations >= MAX_RESERVATIONS || held.reserved_hosts + new_hosts > MAX_RESERVED_HOSTS {
+            return Err(ReserveError::TooManyReservations);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn reserve(&self, claimant: Claimant, claims: &BTreeSet<Claim>) -> Result<Ticket, ReserveError> {
+        self.require_room(&claimant.namespace, claims.len())?;
+        let spec = LeaseSpec {
+            holder_identity: Some(format!("{}/{}", claimant.namespace, claimant.name)),
+            lease_duration_seconds: self.hosts.reservation_life.as_secs().try_into().ok(),
+            ..LeaseSpec::default()
         };
+        let record = json!(Record { claimant, claims: claims.iter().cloned().collect() }).to_string();
+        let metadata = ObjectMeta {
+            generate_name: Some("fleetgate-host-".to_owned()),
+            labels: Some([(label(), "true".to_owned()), (MANAGED_BY.0.to_owned(), MANAGED_BY.1.to_owned())].into()),
+            annotations: Some([(label(), record)].into()),
+            ..ObjectMeta::default()
+        };
+        let leases = self.leases(&self.api()?);
+        let written =
+            leases.create(&as_fleetgate(), &Lease { metadata, spec: Some(spec) }).await.map_err(ApiError::from)?;
+        let rank = version_number(written.metadata.resource_version.as_deref());
+        let ticket = Ticket { rank, withdrawal: Some((leases, written.name_any())) };
         if ticket.rank == 0 {
-            return Err(ApiError::Unreachable(
-                "its resource versions are no numbers, so claims cannot be ordered".to_owned(),
-            ));
+            let cause = "its resource versions are no numbers, so claims cannot be ordered";
+            return Err(ApiError::Unreachable(cause.to_owned()).into());
         }
         self.hosts
             .leases_seen
@@ -146,7 +199,7 @@ impl LiveFacts {
                     continue;
                 }
                 // A policy that no longer reserves hosts may have lost the permission too.
-                if let Err(error) = api.delete(&leases().object(&self.own_namespace(&api), &name)).await
+                if let Err(error) = api::delete(&self.leases(&api), &name).await
                     && self.watches_hosts()
                 {
                     tracing::warn!(%error, "cannot delete a lapsed host reservation");

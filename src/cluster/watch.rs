@@ -1,24 +1,29 @@
 //! Keeping a small copy of a collection current, and knowing how current it is.
 //!
-//! `kube`'s own watcher cannot tell a quiet collection from a dead connection. Here each watch is
-//! short, and its clean end proves that nothing was missed up to then.
+//! Each watch is short, and its clean end proves that nothing was missed up to then. `kube`'s watcher cannot give that
+//! bound: it shows its caller neither bookmarks nor the end of a watch, so a quiet collection looks like a dead
+//! connection. Its stream of events also takes a connection that was cut for one that ended, so the lines are read here.
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use futures_util::{AsyncBufReadExt, StreamExt};
-use hyper::Method;
+use futures_util::{AsyncBufRead, AsyncBufReadExt, StreamExt};
+use kube::api::WatchParams;
+use kube::core::{Request, Status};
 use serde_json::value::RawValue;
 
-use super::api::escaped;
+use super::api::in_time;
 use super::{Api, ApiError, unpoisoned};
 use crate::document::Document;
 use crate::kinds::{Kind, Object};
 
-const WATCH_SECONDS: u64 = 10;
+const WATCH_SECONDS: u32 = 10;
+const WATCH_TIME: Duration = Duration::from_secs(WATCH_SECONDS as u64);
 /// An older copy decides nothing.
 pub(super) const MAX_STALENESS: Duration = Duration::from_secs(30);
-const RETRY_DELAY: Duration = Duration::from_secs(1);
+/// The pause after a failure doubles from the first of these to the second, until a watch has ended well.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
 
 /// What is kept of a collection.
 pub(super) trait Store: Send + Sync + 'static {
@@ -93,24 +98,13 @@ impl Drop for Watcher {
 pub(super) struct Target {
     pub(super) kind: Kind<'static>,
     pub(super) namespace: Option<String>,
-    pub(super) labels: String,
+    pub(super) labels: Option<String>,
 }
 
 impl Watcher {
     pub(super) fn start<S: Store>(api: Api, target: Target, store: Arc<S>) -> Self {
         let health = Arc::new(Health { started: Instant::now(), state: Mutex::default() });
-        let mut follower = Follower { api, target, store, health: health.clone(), position: None };
-        let task = tokio::spawn(async move {
-            loop {
-                let result = follower.step().await;
-                follower.health.record(&follower.target.kind, result.as_ref().copied());
-                if let Err(error) = result {
-                    // A broken connection resumes where it was. A refusal, such as an expired watch, starts over.
-                    follower.position.take_if(|_| !matches!(error, ApiError::Unreachable(_)));
-                    tokio::time::sleep(RETRY_DELAY).await;
-                }
-            }
-        });
+        let task = tokio::spawn(Follower { api, target, store, health: health.clone(), position: None }.run());
         Self { health, task: task.abort_handle() }
     }
 }
@@ -120,8 +114,8 @@ struct Follower<S> {
     target: Target,
     store: Arc<S>,
     health: Arc<Health>,
-    /// The collection's path, and the last resource version seen.
-    position: Option<(String, String)>,
+    /// The collection, and the last resource version seen.
+    position: Option<(Request, String)>,
 }
 
 #[derive(serde::Deserialize)]
@@ -130,52 +124,78 @@ struct Items<'t> {
     items: Option<Vec<&'t RawValue>>,
 }
 
+/// The pause that the server asks for, up to a minute.
+fn retry_after(error: &ApiError) -> Duration {
+    let ApiError::Refused(status) = error else { return Duration::ZERO };
+    Duration::from_secs(status.details.as_ref().map_or(0, |details| details.retry_after_seconds).min(60).into())
+}
+
 impl<S: Store> Follower<S> {
+    async fn run(mut self) {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let is_watch = self.position.is_some();
+            let result = self.step().await;
+            self.health.record(&self.target.kind, result.as_ref().copied());
+            let Err(error) = result else {
+                pause = if is_watch { FIRST_PAUSE } else { pause };
+                continue;
+            };
+            // A list costs the server far more than a watch, so it is made again only if the position is no good.
+            let is_passing = matches!(error, ApiError::Unreachable(_))
+                || [401, 403, 429, 503].iter().any(|code| error.has_code(*code));
+            if !is_passing {
+                self.position = None;
+                self.api.forget(&self.target.kind);
+            }
+            tokio::time::sleep(pause.max(retry_after(&error))).await;
+            pause = (2 * pause).min(LONGEST_PAUSE);
+        }
+    }
+
     /// Returns the time up to which the store is now current.
     async fn step(&mut self) -> Result<Instant, ApiError> {
         let started = Instant::now();
         let Some((collection, version)) = &self.position else { return self.fill().await.map(|()| started) };
-        let path = format!(
-            "{collection}?watch=true&allowWatchBookmarks=true&timeoutSeconds={WATCH_SECONDS}&resourceVersion={}&labelSelector={}",
-            escaped(version),
-            escaped(&self.target.labels)
-        );
-        let time_limit = Duration::from_secs(WATCH_SECONDS + 5);
-        tokio::time::timeout(time_limit, self.follow(&path)).await.map_err(ApiError::unreachable)??;
-        if started.elapsed() < Duration::from_secs(WATCH_SECONDS) / 2 {
+        let (label_selector, timeout) = (self.target.labels.clone(), Some(WATCH_SECONDS));
+        let parameters = WatchParams { label_selector, timeout, ..WatchParams::default() };
+        let request = collection.watch(&parameters, version).map_err(ApiError::unreachable)?;
+        let stream = in_time(self.api.client.request_stream(request)).await?;
+        let opened = Instant::now();
+        let silent = |_| ApiError::Unreachable("it did not end a watch when that was due".to_owned());
+        tokio::time::timeout(WATCH_TIME * 3 / 2, self.follow(stream)).await.map_err(silent)??;
+        if opened.elapsed() < WATCH_TIME / 2 {
             // A server that ends watches at once is going down, and proves little.
-            tokio::time::sleep(RETRY_DELAY).await;
-            return Ok(started);
+            tokio::time::sleep(FIRST_PAUSE).await;
+            return Ok(opened);
         }
         Ok(Instant::now())
     }
 
     async fn fill(&mut self) -> Result<(), ApiError> {
-        let resource = self.api.discover(&self.target.kind).await?;
-        let (collection, mut kept) = (resource.collection(self.target.namespace.as_deref()), Vec::new());
-        let take = |page: String| {
+        let collection = self.api.discover(&self.target.kind).await?.collection(self.target.namespace.as_deref());
+        let read = |page: String| -> Vec<_> {
             let items = serde_json::from_str::<Items>(&page).ok().and_then(|page| page.items).unwrap_or_default();
             let documents = items.into_iter().filter_map(|item| Document::from_json(item.get()).ok());
-            kept.extend(documents.filter_map(|document| {
-                self.store.extract(&Object::stored(document.root(), self.target.kind.clone(), ""))
-            }));
+            let extract =
+                |document: Document| self.store.extract(&Object::stored(document.root(), self.target.kind.clone(), ""));
+            documents.filter_map(extract).collect()
         };
-        let version = self.api.list(&collection, &self.target.labels, take).await?;
-        self.store.replace(kept, version_number(Some(&version)));
+        let (pages, version) = self.api.list(&collection, self.target.labels.as_deref(), read).await?;
+        self.store.replace(pages.into_iter().flatten().collect(), version_number(Some(&version)));
         self.position = Some((collection, version));
         Ok(())
     }
 
-    async fn follow(&mut self, path: &str) -> Result<(), ApiError> {
-        let stream = self.api.client.request_stream(Api::request(Method::GET, path, None)?).await?;
+    async fn follow(&mut self, stream: impl AsyncBufRead) -> Result<(), ApiError> {
         let mut lines = std::pin::pin!(stream.lines());
         while let Some(line) = lines.next().await {
             let line = line.map_err(ApiError::unreachable)?;
             let Ok(event) = Document::from_json(&line) else { continue };
             let (change, root) = (event.root().get("type").written(), event.root().get("object"));
             if change == Some("ERROR") {
-                let message = root.get("message").written().unwrap_or_default().to_owned();
-                return Err(ApiError::Refused { code: 410, message, causes: Vec::new() });
+                let status: Status = serde_json::from_value(root.to_value()).map_err(ApiError::unreachable)?;
+                return Err(ApiError::Refused(Box::new(status)));
             }
             let version = root.at(&["metadata", "resourceVersion"]).written();
             if let Some(item) = self

@@ -1,8 +1,10 @@
 //! Comparing values by meaning.
 
-use ring::digest::{Context, SHA256};
+use sha2::{Digest, Sha256};
+use smallvec::SmallVec;
 
 use super::{Content, Node};
+use crate::budget;
 
 /// A hash that stands for a value. It is collision-resistant, because equal fingerprints excuse a violation.
 pub(crate) type Fingerprint = [u8; 32];
@@ -10,20 +12,52 @@ pub(crate) type Fingerprint = [u8; 32];
 impl Node<'_> {
     /// Equal for values that differ only in the order of keys or items, or in null against absent.
     pub(crate) fn fingerprint(self) -> Fingerprint {
-        self.digest(false, &|_| false)
+        self.digest(false)
     }
 
-    /// As `fingerprint`, but the order of items counts, and the values that `skip` picks do not.
-    pub(crate) fn ordered_fingerprint_without(self, skip: &dyn Fn(Node) -> bool) -> Fingerprint {
-        self.digest(true, skip)
+    /// As `fingerprint`, but the order of items counts.
+    pub(crate) fn ordered_fingerprint(self) -> Fingerprint {
+        self.digest(true)
     }
 
-    fn digest(self, ordered: bool, skip: &dyn Fn(Node) -> bool) -> Fingerprint {
-        let mut hash = Context::new(&SHA256);
-        let kept = self.children().filter(|child| !skip(*child));
+    /// Whether the two differ only in the order of keys, in null against absent, or in values that `skip` picks.
+    /// A value that was dropped for its size is the same as no other.
+    pub(crate) fn is_same_as(self, other: Node, skip: &dyn Fn(Node) -> bool) -> bool {
+        budget::spend(2);
+        match (self.content(), other.content()) {
+            (Some(Content::List), Some(Content::List)) => {
+                let mut others = other.children().filter(|item| !skip(*item));
+                let mut own = self.children().filter(|item| !skip(*item));
+                own.all(|item| others.next().is_some_and(|its| item.is_same_as(its, skip))) && others.next().is_none()
+            }
+            (Some(Content::Map), Some(Content::Map)) => {
+                let (own, others) = (self.sorted_entries(skip), other.sorted_entries(skip));
+                own.len() == others.len()
+                    && own.iter().zip(&others).all(|(a, b)| a.key() == b.key() && a.is_same_as(*b, skip))
+            }
+            (Some(Content::Text(own) | Content::Unknown(own)), Some(Content::Text(text) | Content::Unknown(text))) => {
+                budget::spend(own.len() / 64);
+                own == text
+            }
+            (Some(Content::Oversized), _) => false,
+            (own, content) => own == content,
+        }
+    }
+
+    fn sorted_entries(self, skip: &dyn Fn(Node) -> bool) -> SmallVec<[Self; 8]> {
+        let mut entries: SmallVec<[_; 8]> =
+            self.children().filter(|entry| entry.content().is_some() && !skip(*entry)).collect();
+        budget::spend(entries.len() * (1 + entries.len().max(1).ilog2() as usize));
+        entries.sort_unstable_by_key(|entry| entry.key());
+        entries
+    }
+
+    fn digest(self, ordered: bool) -> Fingerprint {
+        budget::spend(12 + (self.key().len() + self.written().map_or(0, str::len)) / 8);
+        let mut hash = Sha256::new();
         match self.content() {
             Some(Content::List) => {
-                let mut items: Vec<_> = kept.map(|item| item.digest(ordered, skip)).collect();
+                let mut items: Vec<_> = self.children().map(|item| item.digest(ordered)).collect();
                 if !ordered {
                     items.sort_unstable();
                 }
@@ -31,13 +65,11 @@ impl Node<'_> {
                 hash.update(items.as_flattened());
             }
             Some(Content::Map) => {
-                let mut entries: Vec<_> = kept.filter(|child| child.content().is_some()).collect();
-                entries.sort_unstable_by_key(|entry| entry.key());
                 hash.update(b"{");
-                for entry in entries {
-                    hash.update(&entry.key().len().to_le_bytes());
+                for entry in self.sorted_entries(&|_| false) {
+                    hash.update(entry.key().len().to_le_bytes());
                     hash.update(entry.key().as_bytes());
-                    hash.update(&entry.digest(ordered, skip));
+                    hash.update(entry.digest(ordered));
                 }
             }
             Some(Content::Text(text) | Content::Unknown(text)) => {
@@ -51,6 +83,6 @@ impl Node<'_> {
             Some(Content::Oversized) => hash.update(b"Some(Oversized)"),
             Some(Content::Null) | None => hash.update(b"None"),
         }
-        hash.finish().as_ref().try_into().unwrap_or_default()
+        hash.finalize().into()
     }
 }

@@ -1,5 +1,7 @@
 //! Why a value could not be read.
 
+use crate::budget;
+
 /// The result of reading a field.
 pub(crate) type Read<T> = Result<T, Box<Gap>>;
 
@@ -12,7 +14,7 @@ pub(crate) enum Cause {
 }
 
 /// A gap is a field that is malformed or a fact that is unknown, with what would settle it.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Gap {
     pub(crate) cause: Cause,
     pub(crate) pointer: String,
@@ -20,9 +22,20 @@ pub(crate) struct Gap {
     pub(crate) remedy: String,
 }
 
+impl Clone for Gap {
+    fn clone(&self) -> Self {
+        *Self::new(self.cause, self.message.clone(), self.remedy.clone()).at(self.pointer.clone())
+    }
+}
+
 impl Gap {
+    pub(super) fn new(cause: Cause, message: String, remedy: String) -> Box<Self> {
+        budget::hold(size_of::<Self>() + message.capacity() + remedy.capacity());
+        Box::new(Self { cause, pointer: String::new(), message, remedy })
+    }
+
     pub(crate) fn unknown(message: impl Into<String>, remedy: impl Into<String>) -> Box<Self> {
-        Box::new(Self { cause: Cause::Unknown, pointer: String::new(), message: message.into(), remedy: remedy.into() })
+        Self::new(Cause::Unknown, message.into(), remedy.into())
     }
 
     /// The same gap, as the reason why something else is in doubt.
@@ -31,6 +44,7 @@ impl Gap {
     }
 
     pub(crate) fn at(mut self: Box<Self>, pointer: String) -> Box<Self> {
+        budget::hold(pointer.capacity());
         self.pointer = pointer;
         self
     }

@@ -16,7 +16,7 @@ pub(crate) struct ObjectDocument<'t>(pub(crate) Document<'t>);
 
 impl<'t: 'a, 'a> Deserialize<'t> for ObjectDocument<'a> {
     fn deserialize<D: Deserializer<'t>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut document = Document { cells: Vec::with_capacity(64), spans: Vec::new() };
+        let mut document = Document { cells: Vec::with_capacity(64), ..Document::default() };
         Fill { document: &mut document, slot: Slot::ROOT, depth: 0 }.deserialize(deserializer)?;
         if document.len() >= MAX_VALUES {
             document = Document::unreadable();

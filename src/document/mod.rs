@@ -58,6 +58,8 @@ pub(crate) struct Document<'t> {
     cells: Vec<Cell<'t>>,
     /// One for each cell, or none when the document has no source file.
     spans: Vec<Span>,
+    has_placeholders: bool,
+    has_oversized_values: bool,
 }
 
 /// Where the next value goes.
@@ -74,11 +76,30 @@ pub(crate) struct TextPlace<'a> {
     pub(crate) span: Span,
 }
 
+impl Content<'_> {
+    /// The same content, with its text borrowed.
+    pub(crate) fn lent(&self) -> Content<'_> {
+        match self {
+            Self::Text(text) => Content::Text(Cow::Borrowed(text)),
+            Self::Unknown(text) => Content::Unknown(Cow::Borrowed(text)),
+            other => other.clone(),
+        }
+    }
+}
+
 impl Slot<'_> {
     pub(crate) const ROOT: Slot<'static> = Slot { key: Cow::Borrowed(""), parent: 0, ordinal: 0 };
 }
 
 impl<'t> Document<'t> {
+    /// The memory that each value takes.
+    pub(crate) const VALUE_BYTES: usize = size_of::<Cell>();
+
+    pub(crate) fn with_capacity(values: usize) -> Self {
+        crate::budget::keeping(|| crate::budget::hold(values * Self::VALUE_BYTES));
+        Self { cells: Vec::with_capacity(values), ..Self::default() }
+    }
+
     pub(crate) fn root(&self) -> Node<'_> {
         Node::root_of(self)
     }
@@ -87,6 +108,8 @@ impl<'t> Document<'t> {
     #[inline]
     pub(crate) fn push(&mut self, slot: Slot<'t>, content: Content<'t>) -> u32 {
         let index = self.len();
+        self.has_placeholders |= matches!(content, Content::Unknown(_));
+        self.has_oversized_values |= matches!(content, Content::Oversized);
         self.cells.push(Cell { key: slot.key, content, parent: slot.parent, ordinal: slot.ordinal, end: index + 1 });
         index
     }
@@ -130,6 +153,7 @@ impl<'t> Document<'t> {
             let place =
                 TextPlace { key: &cell.key, parent_key, span: self.spans.get(index).copied().unwrap_or_default() };
             if let Some(content) = rewrite(place, text) {
+                self.has_placeholders |= matches!(content, Content::Unknown(_));
                 self.cells[index].content = content;
             }
         }

@@ -1,10 +1,13 @@
 //! A cursor into a document.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use serde_json::Value;
+use smallvec::SmallVec;
 
-use super::{Cause, Cell, Content, Document, Gap, MAX_DEPTH, Read, Span, pointer};
+use super::{Cause, Cell, Content, Document, Gap, MAX_DEPTH, Read, Slot, Span, pointer};
+use crate::budget;
 
 /// A value, or the place where one is missing.
 ///
@@ -84,7 +87,12 @@ impl<'a> Node<'a> {
             return self;
         }
         match self.cell().content {
-            Content::Map => self.children().find(|child| child.key() == key).unwrap_or(self.absent()),
+            Content::Map => {
+                let mut passed = 0;
+                let found = self.children().inspect(|_| passed += 1).find(|child| child.key() == key);
+                budget::spend(1 + passed / 2);
+                found.unwrap_or(self.absent())
+            }
             Content::Null => self.absent(),
             _ => Self { state: State::Blocked, ..self },
         }
@@ -135,8 +143,25 @@ impl<'a> Node<'a> {
         Children { next: Self { index: self.index + 1, ..self }, end }
     }
 
+    /// The number of its descendants.
+    pub(crate) fn value_count(self) -> usize {
+        if self.state == State::Present { self.cell().end.saturating_sub(self.index) as usize } else { 0 }
+    }
+
+    /// Whether its document has a placeholder anywhere. Those from a cluster have none.
+    pub(crate) fn has_placeholders(self) -> bool {
+        self.document.has_placeholders
+    }
+
+    /// Whether a value inside it was dropped for passing a limit.
+    pub(crate) fn has_oversized_part(self) -> bool {
+        self.document.has_oversized_values
+            && self.descendants().any(|node| matches!(node.content(), Some(Content::Oversized)))
+    }
+
     /// This value and everything inside it.
     pub(crate) fn descendants(self) -> impl Iterator<Item = Self> {
+        budget::spend(self.value_count() / 2);
         let end = if self.state == State::Present { self.cell().end } else { 0 };
         (self.index..end).map(move |index| Self { index, ..self })
     }
@@ -154,15 +179,17 @@ impl<'a> Node<'a> {
 
     /// The pointer of this value, or of its nearest present parent.
     pub(crate) fn pointer(self) -> String {
-        let lineage: Vec<_> = self.lineage().collect();
-        let mut pointer = String::new();
+        let lineage: SmallVec<[_; 8]> = self.lineage().collect();
+        let mut pointer = String::with_capacity(64);
         for node in lineage.iter().rev() {
             if node.parent().is_list() {
-                pointer::push(&mut pointer, &node.cell().ordinal.to_string());
+                // Writing into a string cannot fail.
+                let _ = write!(pointer, "/{}", node.cell().ordinal);
             } else {
                 pointer::push(&mut pointer, node.key());
             }
         }
+        budget::spend(10 + pointer.len() / 4);
         pointer
     }
 
@@ -250,12 +277,7 @@ impl<'a> Node<'a> {
 
     #[cold]
     pub(crate) fn malformed(self, message: impl Into<String>, remedy: impl Into<String>) -> Box<Gap> {
-        Box::new(Gap {
-            cause: Cause::Malformed,
-            pointer: self.pointer(),
-            message: message.into(),
-            remedy: remedy.into(),
-        })
+        Gap::new(Cause::Malformed, message.into(), remedy.into()).at(self.pointer())
     }
 
     /// A copy that outlives its text, placeholders too.
@@ -278,11 +300,28 @@ impl<'a> Node<'a> {
             ordinal: cell.ordinal,
             end: cell.end.saturating_sub(self.index),
         };
-        Document { cells: self.descendants().map(|node| copy(node.cell())).collect(), spans: Vec::new() }
+        let cells = self.descendants().map(|node| copy(node.cell())).collect();
+        Document { cells, spans: Vec::new(), ..*self.document }
+    }
+
+    /// Appends this value to another document, which borrows its text.
+    pub(crate) fn lend_to(self, document: &mut Document<'a>, slot: Slot<'a>) {
+        let index = document.push(slot, self.cell().content.lent());
+        for child in self.children() {
+            child.lend_to(
+                document,
+                Slot { key: Cow::Borrowed(child.key()), parent: index, ordinal: child.cell().ordinal },
+            );
+        }
+        document.close(index);
     }
 
     /// A tree of this value. A placeholder becomes its text.
     pub(crate) fn to_value(self) -> Value {
+        budget::hold(2 * size_of::<Value>() + self.key().len() + self.written().map_or(0, str::len));
+        if budget::is_spent() {
+            return Value::Null;
+        }
         match self.content() {
             None | Some(Content::Null | Content::Oversized) => Value::Null,
             Some(Content::Bool(flag)) => (*flag).into(),

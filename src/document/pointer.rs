@@ -34,16 +34,18 @@ pub(crate) fn with_ancestors(pointer: &str) -> impl Iterator<Item = &str> {
 
 /// `/spec/rules/0/host` becomes `spec.rules[0].host`.
 pub(crate) fn field_path(pointer: &str) -> String {
-    let mut path = String::new();
+    let mut path = String::with_capacity(pointer.len() + 8);
     for step in steps(pointer) {
         let is_index = !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_digit());
         let is_word = !step.is_empty() && step.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let dot = if path.is_empty() { "" } else { "." };
-        let _ = match (is_index, is_word) {
-            (true, _) => write!(path, "[{step}]"),
-            (_, true) => write!(path, "{dot}{step}"),
-            _ => write!(path, "[{step:?}]"),
-        };
+        if is_index {
+            path.extend(["[", &step, "]"]);
+        } else if is_word {
+            path.extend([if path.is_empty() { "" } else { "." }, &step]);
+        } else {
+            // Writing into a string cannot fail.
+            let _ = write!(path, "[{step:?}]");
+        }
     }
     if path.is_empty() { "the object".to_owned() } else { path }
 }

@@ -6,27 +6,17 @@
 //! A new scope is taken one site, path, set of pods and guessed port at a time. What is left of each is addresses on
 //! ports. The search finds a stored piece that holds the first of those, subtracts the piece, and goes on with the rest.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::net::IpAddr;
-use std::sync::Arc;
 
+use indexmap::{Equivalent, IndexMap};
+
+use crate::budget;
 use crate::document::Fingerprint;
 use crate::model::{Area, CheckId, Name, Scope, Violation};
-use crate::values::{Addresses, IntervalTree, Ports, Shared};
+use crate::values::{Addresses, IntervalTree, Point, Ports, Ranges, Shared};
 use crate::views::{Direction, Path, Peers, PodSet, Site};
-
-/// The most steps that one rule may spend on comparing. A violation that has not changed takes none.
-const MAX_STEPS: usize = 4_000_000;
-
-/// What an update does with a violation.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Novelty {
-    New,
-    Stored,
-    /// The comparison ran out of steps, so the violation counts as new.
-    TooCostly,
-}
 
 /// The parts of a violation that must be the same in both objects. The other parts may shrink.
 #[derive(PartialEq, Eq, Hash)]
@@ -49,51 +39,41 @@ impl<'s> Fixed<'s> {
 struct Group<'s> {
     scopes: Vec<&'s Scope>,
     unchanged: HashSet<&'s Scope>,
-    index: OnceCell<Index<'s>>,
+    index: OnceCell<Box<Index<'s>>>,
 }
 
 /// The violations of the stored object under one rule.
 pub(super) struct Coverage<'s> {
     groups: HashMap<Fixed<'s>, Group<'s>>,
-    steps: Steps,
 }
 
 impl<'s> Coverage<'s> {
     pub(super) fn new(stored: &'s [Violation]) -> Self {
         let mut groups = HashMap::<_, Group>::new();
-        for violation in stored {
+        for violation in stored.iter().take_while(|_| !budget::is_spent()) {
+            budget::spend(40 + violation.scope.bytes() / 4);
+            let count = groups.len();
             let group = groups.entry(Fixed::of(violation)).or_default();
             if group.unchanged.insert(&violation.scope) {
                 group.scopes.push(&violation.scope);
             }
+            budget::hold(48 + (groups.len() - count) * 2 * (size_of::<(Fixed, Group)>() + 64));
         }
-        Self { groups, steps: Steps::default() }
+        Self { groups }
     }
 
-    pub(super) fn novelty(&self, violation: &'s Violation) -> Novelty {
-        let (Some(group), scope) = (self.groups.get(&Fixed::of(violation)), &violation.scope) else {
-            return Novelty::New;
-        };
-        let index = || group.index.get_or_init(|| Index::new(&group.scopes));
-        if group.unchanged.contains(scope) || scope.areas.iter().all(|area| index().covers(scope, area, &self.steps)) {
-            Novelty::Stored
-        } else if self.steps.take(0) {
-            Novelty::New
-        } else {
-            Novelty::TooCostly
+    /// It is false once the budget is spent.
+    pub(super) fn covers(&self, violation: &'s Violation) -> bool {
+        if budget::is_spent() {
+            return false;
         }
-    }
-}
-
-/// The count of steps so far.
-#[derive(Default)]
-struct Steps(Cell<usize>);
-
-impl Steps {
-    /// Tells whether there were that many left.
-    fn take(&self, count: usize) -> bool {
-        self.0.set(self.0.get() + count);
-        self.0.get() <= MAX_STEPS
+        budget::spend(40 + violation.scope.bytes() / 4);
+        let (Some(group), scope) = (self.groups.get(&Fixed::of(violation)), &violation.scope) else { return false };
+        if group.unchanged.contains(scope) {
+            return true;
+        }
+        let index = group.index.get_or_init(|| Box::new(Index::new(&group.scopes)));
+        budget::releasing(|| scope.areas.iter().all(|area| index.covers(scope, area)))
     }
 }
 
@@ -133,15 +113,16 @@ impl Sought<'_> {
     }
 
     /// The addresses and ports on which a stored piece has it. A part that has no meaning there counts as all.
-    fn share_of(&self, stored: Piece, steps: &Steps) -> Option<(Addresses, Ports)> {
+    fn share_of(&self, stored: Piece) -> Option<(Addresses, Ports)> {
         let has_pods = |peers: &Peers, sought: &PodSet| {
             let holds = |all: &BTreeSet<PodSet>| {
-                all.contains(sought) || (steps.take(all.len()) && all.iter().any(|wider| wider.contains(sought)))
+                budget::spend(20);
+                all.contains(sought) || all.iter().any(|wider| wider.contains(sought))
             };
             peers.is_unlimited || peers.pods.as_deref().is_some_and(holds)
         };
         let has_site = match (stored.site, self.piece.site) {
-            (Some(own), Some(site)) => steps.take(own.weight()) && own.contains(site, self.path),
+            (Some(own), Some(site)) => own.contains(site, self.path),
             (own, site) => own.is_none() && site.is_none(),
         };
         if !has_site || stored.area.subset != self.piece.area.subset || !stored.scope.bounds(self.piece.scope) {
@@ -153,39 +134,69 @@ impl Sought<'_> {
             (None, _) => self.piece.area.peers.is_none().then(Addresses::all)?,
         };
         let ports = stored.area.ports.as_ref().map_or_else(Ports::all, |ports| ports.given(self.guess));
-        steps.take(addresses.range_count() + ports.range_count()).then_some((addresses, ports))
+        Some((addresses, ports))
     }
+}
+
+/// The memory that an index takes for each piece, and for each range that a piece is filed under.
+const PIECE_BYTES: usize = 200;
+const RANGE_BYTES: usize = 120;
+const MAX_OUTLINE: usize = 8;
+
+/// A few ranges that hold the whole set. Many pieces may share one long list, so it is not filed range by range.
+fn outline<T: Point>(set: &Ranges<T>) -> impl Iterator<Item = (T, T)> {
+    let groups = set.as_slice().chunks(set.range_count().div_ceil(MAX_OUTLINE).max(1));
+    budget::hold(groups.len() * RANGE_BYTES);
+    groups.filter_map(|group| Some((group.first()?.0, group.last()?.1)))
 }
 
 /// The pieces of a group, by their places in `pieces`.
 struct Index<'s> {
     pieces: Vec<Piece<'s>>,
     /// The key is a subset and the name of a host, which is empty if there is none.
-    by_place: HashMap<(Option<Arc<str>>, String), Vec<usize>>,
+    by_place: IndexMap<(Option<&'s str>, &'s str), Vec<usize>>,
     /// These two hold only the pieces that have no site. The others are found well enough by their hosts.
     by_address: IntervalTree<IpAddr>,
     by_port: IntervalTree<u32>,
 }
 
+/// A key of `by_place` whose text lives only as long as a lookup.
+#[derive(Hash)]
+struct Place<'k> {
+    subset: Option<&'k str>,
+    host: &'k str,
+}
+
+impl Equivalent<(Option<&str>, &str)> for Place<'_> {
+    fn equivalent(&self, (subset, host): &(Option<&str>, &str)) -> bool {
+        self.subset == *subset && self.host == *host
+    }
+}
+
 impl<'s> Index<'s> {
     fn new(scopes: &[&'s Scope]) -> Self {
+        budget::hold(size_of::<Self>());
         let all = scopes.iter().flat_map(|scope| scope.areas.iter().flat_map(|area| pieces(scope, area)));
-        let (pieces, mut by_place) = (Vec::from_iter(all), HashMap::<_, Vec<_>>::new());
+        let (mut pieces, mut by_place) = (Vec::new(), IndexMap::<_, Vec<_>>::new());
         let (mut addresses, mut ports) = (Vec::new(), Vec::new());
-        for (at, Piece { area, site, .. }) in pieces.iter().enumerate() {
+        for (at, piece) in all.take_while(|_| !budget::is_spent()).enumerate() {
+            let Piece { area, site, .. } = piece;
             let host = site.and_then(|site| site.host.as_ref()).map_or("", |host| host.name());
-            by_place.entry((area.subset.clone(), host.to_owned())).or_default().push(at);
+            budget::spend_on_text(host);
+            budget::hold(PIECE_BYTES);
+            pieces.push(piece);
+            by_place.entry((area.subset.as_deref(), host)).or_default().push(at);
             if let Some(peers) = area.peers.as_ref().filter(|_| site.is_none()) {
-                addresses.extend(peers.addresses.iter().map(|(low, high)| (low, high, at)));
+                addresses.extend(outline(&peers.addresses).map(|(low, high)| (low, high, at)));
             }
             if let Some(own) = area.ports.as_ref().filter(|_| site.is_none()) {
-                ports.extend(own.possible.iter().map(|(low, high)| (low, high, at)));
+                ports.extend(outline(&own.possible).map(|(low, high)| (low, high, at)));
             }
         }
         Self { pieces, by_place, by_address: addresses.into_iter().collect(), by_port: ports.into_iter().collect() }
     }
 
-    fn covers(&self, scope: &Scope, area: &Area, steps: &Steps) -> bool {
+    fn covers(&self, scope: &Scope, area: &Area) -> bool {
         let everywhere = PodSet::EVERYWHERE;
         let mut peers = Vec::new();
         match &area.peers {
@@ -203,24 +214,23 @@ impl<'s> Index<'s> {
                 peers.iter().all(|(pods, addresses)| {
                     ports.iter().all(|(guess, ports)| {
                         let sought = Sought { piece, path, pods: *pods, guess: *guess };
-                        self.covers_part(sought, (addresses.clone(), ports.clone()), steps)
+                        budget::releasing(|| self.covers_part(sought, (addresses.clone(), ports.clone())))
                     })
                 })
             })
         })
     }
 
-    fn covers_part(&self, sought: Sought, whole: (Addresses, Ports), steps: &Steps) -> bool {
+    fn covers_part(&self, sought: Sought, whole: (Addresses, Ports)) -> bool {
         let mut pending = vec![whole];
         while let Some((addresses, ports)) = pending.pop() {
             let Some(((address, _), (port, _))) = addresses.iter().next().zip(ports.iter().next()) else { continue };
-            let found = self.candidates(sought, address, port).take_while(|_| steps.take(1)).find_map(|stored| {
-                sought
-                    .share_of(stored, steps)
-                    .filter(|(addresses, ports)| addresses.holds(address) && ports.holds(port))
+            budget::spend(50);
+            let found = self.candidates(sought, address, port).take_while(|_| !budget::is_spent()).find_map(|stored| {
+                budget::spend(8);
+                sought.share_of(stored).filter(|(addresses, ports)| addresses.holds(address) && ports.holds(port))
             });
             let Some((had_addresses, had_ports)) = found else { return false };
-            steps.take(addresses.range_count() + ports.range_count());
             pending.push((addresses.intersection(&had_addresses), ports.without(&had_ports)));
             pending.push((addresses.without(&had_addresses), ports));
         }
@@ -235,8 +245,10 @@ impl<'s> Index<'s> {
             Some(host) => host.enclosing_names().collect(),
             None => vec![String::new()],
         };
+        let subset = area.subset.as_deref();
+        budget::spend(names.len() * (8 + subset.map_or(0, str::len) / 8));
         let at_place: Vec<_> =
-            names.into_iter().filter_map(|name| self.by_place.get(&(area.subset.clone(), name))).collect();
+            names.iter().filter_map(|name| self.by_place.get(&Place { subset, host: name })).collect();
         let mut lists: Vec<Box<dyn Iterator<Item = usize>>> = vec![Box::new(at_place.into_iter().flatten().copied())];
         if site.is_none() && sought.has_addresses() {
             lists.push(Box::new(self.by_address.holding(address)));

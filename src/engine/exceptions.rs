@@ -3,12 +3,14 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::Request;
-use super::assess::Assessed;
 use super::matching::{Breadth, Match, selects};
+use crate::budget;
 use crate::checks::Subject;
 use crate::document::Gap;
-use crate::model::{Area, Cut, Dimension, Name, Violation};
+use crate::model::{Area, Cut, Dimension, Excuses, Name, Sites, Violation};
 use crate::policy::{ClusterRule, Exception};
 use crate::views::Site;
 
@@ -20,13 +22,13 @@ pub(super) struct InForce<'p> {
     possible: Vec<(&'p Exception, Box<Gap>)>,
     expired: Vec<&'p Exception>,
     /// A site for each of the object's hosts.
-    object_sites: OnceCell<Option<Arc<[Site]>>>,
+    object_sites: OnceCell<Option<Sites>>,
 }
 
 impl<'p> InForce<'p> {
     pub(super) fn new(in_cluster: &'p ClusterRule, subject: &Subject, request: &Request) -> Self {
         let mut found = Self::default();
-        for exception in &in_cluster.exceptions {
+        for exception in in_cluster.exceptions.iter().take_while(|_| !budget::is_spent()) {
             let is_valid = exception.is_valid_on(request.today);
             match selects(&exception.selector, Breadth::All, subject, request) {
                 Match::Yes if is_valid => found.certain.push(exception),
@@ -38,15 +40,14 @@ impl<'p> InForce<'p> {
         found
     }
 
-    /// Tells whether the exceptions excuse all of the violation between them. If not, it shrinks to what they leave.
-    pub(super) fn excuse<'a>(&self, assessed: &mut Assessed<'a>, subject: &Subject) -> bool
-    where
-        'p: 'a,
-    {
+    /// Records which exceptions take some of the violation. Unless they take all, it shrinks to what they leave.
+    pub(super) fn excuse(&self, violation: &mut Violation, subject: &Subject) {
         if self.certain.is_empty() && self.possible.is_empty() && self.expired.is_empty() {
-            return false;
+            return;
         }
-        let violation = &mut assessed.violation;
+        budget::spend(20 + violation.scope.bytes() / 8);
+        budget::hold(size_of::<Excuses>() + 64);
+        let mut excuses = Excuses::default();
         let applies = |exception: &Exception| applies(exception, violation, subject);
         let object_sites = affects_every_host(violation)
             .then(|| self.object_sites.get_or_init(|| sites_of(subject)).clone())
@@ -57,14 +58,16 @@ impl<'p> InForce<'p> {
         }
         for exception in self.certain.iter().filter(|exception| applies(exception)) {
             if subtract(exception, &mut left, subject) {
-                assessed.exceptions.push(exception.name.clone());
+                excuses.names.push(exception.name.clone());
             }
             if left.is_empty() {
-                return true;
+                violation.excuses = Some(Box::new(Excuses { is_whole: true, ..excuses }));
+                return;
             }
         }
         let would_help = |exception: &&Exception| applies(exception) && subtract(exception, &mut left.clone(), subject);
-        assessed.lapsed = self.expired.iter().copied().find(would_help);
+        let lapsed = self.expired.iter().copied().find(would_help);
+        excuses.lapsed = lapsed.and_then(|exception| Some((exception.name.clone(), exception.expires?)));
         let mut possibly_left = left.clone();
         let decisive = self.possible.iter().filter(|(exception, _)| applies(exception)).find(|(exception, _)| {
             subtract(exception, &mut possibly_left, subject);
@@ -76,7 +79,26 @@ impl<'p> InForce<'p> {
         if object_sites.is_none() {
             violation.scope.areas = left;
         }
-        false
+        violation.excuses = Some(Box::new(excuses));
+    }
+}
+
+/// Excuses a violation that stands for any, if an exception frees the object from the whole rule.
+pub(super) fn excuse_if_exempt(
+    in_cluster: &ClusterRule,
+    violation: &mut Violation,
+    subject: &Subject,
+    request: &Request,
+) {
+    let exempts = |exception: &&Arc<Exception>| {
+        exception.checks.is_none()
+            && exception.values.is_none()
+            && exception.is_valid_on(request.today)
+            && matches!(selects(&exception.selector, Breadth::All, subject, request), Match::Yes)
+    };
+    if let Some(exception) = in_cluster.exceptions.iter().find(exempts) {
+        violation.excuses =
+            Some(Box::new(Excuses { names: vec![exception.name.clone()], is_whole: true, lapsed: None }));
     }
 }
 
@@ -86,16 +108,18 @@ fn affects_every_host(violation: &Violation) -> bool {
 }
 
 /// `None` for an object that has no hosts.
-fn sites_of(subject: &Subject) -> Option<Arc<[Site]>> {
+fn sites_of(subject: &Subject) -> Option<Sites> {
     // A host that cannot be read may be any, as the catch-all is.
-    let sites: Arc<[_]> =
+    let sites: SmallVec<_> =
         subject.exposure.hosts().map(|mention| Site::of(mention.ok().and_then(|own| own.host.as_ref()))).collect();
-    (!sites.is_empty()).then_some(sites)
+    budget::hold(2 * sites.len() * size_of::<Site>());
+    (!sites.is_empty()).then(|| sites.into())
 }
 
 /// Whether an exception is about this check, and about the key, class or mode that the violation names.
 fn applies(exception: &Exception, Violation { check, scope, .. }: &Violation, subject: &Subject) -> bool {
-    if !exception.is_for(check) {
+    budget::spend(4 + scope.areas.len());
+    if budget::is_spent() || !exception.is_for(check) {
         return false;
     }
     let Some(values) = &exception.values else { return true };

@@ -1,6 +1,7 @@
 //! Whether a selector picks an object: yes, no, or it depends on what the input lacks.
 
 use super::Request;
+use crate::budget;
 use crate::checks::Subject;
 use crate::document::{Gap, Read};
 use crate::kinds::{Object, Place, View, entry_text};
@@ -45,6 +46,7 @@ pub(crate) fn explain(in_cluster: &ClusterRule, object: &Object, request: &Reque
 
 /// One failed condition settles it, whatever the others leave open.
 pub(super) fn selects(selector: &Selector, breadth: Breadth, subject: &Subject, request: &Request) -> Match {
+    budget::spend(4);
     let mut doubt = None;
     macro_rules! require {
         ($condition:ident, $setting:expr, $test:expr) => {

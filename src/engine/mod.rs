@@ -14,10 +14,12 @@ mod writes;
 use jiff::civil::Date;
 
 pub(crate) use matching::{Match, explain};
-pub(crate) use repair::{NodeRepairs, Repaired, admit, admit_with, repair};
-pub(crate) use verdict::judge;
+pub(crate) use repair::{NodeRepairs, Proposal, Repaired, admit, admit_with, patch, repair};
+pub(crate) use verdict::{Ruling, judge, judge_each};
 
+use crate::budget::{self, Allowance, Usage};
 use crate::checks::Subject;
+use crate::document::Document;
 use crate::kinds::Object;
 use crate::model::{Facts, Stored};
 use crate::policy::ClusterPolicy;
@@ -41,11 +43,22 @@ pub(crate) struct Request<'a> {
     pub(crate) facts: &'a dyn Facts,
     /// Whether it changes only the number of replicas, through the `scale` subresource.
     pub(crate) is_scale: bool,
+    /// Only the full allowance gives a verdict. A smaller one tells quickly whether an object is cheap to judge.
+    pub(crate) allowance: Allowance,
 }
 
 impl<'a> Request<'a> {
     pub(crate) fn new(policy: &'a ClusterPolicy, today: Date, facts: &'a dyn Facts) -> Self {
-        Self { policy, stored: None, user: None, today, facts, is_scale: false }
+        Self { policy, stored: None, user: None, today, facts, is_scale: false, allowance: Allowance::FULL }
+    }
+
+    /// Runs work under the request's budget, of which the two versions of the object take their part.
+    fn metered<T>(&self, object: &Object, work: impl FnOnce() -> T) -> (T, Usage) {
+        let values = object.root.value_count() + self.stored.map_or(0, Stored::values_in_memory);
+        budget::metered(self.allowance, || {
+            budget::keeping(|| budget::hold(values * Document::VALUE_BYTES));
+            work()
+        })
     }
 
     fn subject<'o>(&self, object: &'o Object<'o>) -> Subject<'o>

@@ -31,8 +31,7 @@ fn is_bookkeeping(node: Node) -> bool {
 
 /// Whether this is an update that changes only the fields which `is_ignored` picks.
 fn changes_only(subject: &Subject, is_ignored: &dyn Fn(Node) -> bool) -> bool {
-    let rest = |root: Node| root.ordered_fingerprint_without(is_ignored);
-    subject.stored.is_some_and(|stored| rest(stored.root()) == rest(subject.object.root))
+    subject.stored.is_some_and(|stored| stored.root().is_same_as(subject.object.root, is_ignored))
 }
 
 /// Whether this is an update that changes nothing but finalizers and what the server maintains.

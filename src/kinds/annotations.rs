@@ -1,5 +1,6 @@
 //! Reading the values of annotations as controllers do.
 
+use crate::budget;
 use crate::document::{Node, Read};
 
 /// A label's or an annotation's value. The API server stores a null one as empty.
@@ -14,7 +15,7 @@ pub(super) fn written_text(field: Node<'_>) -> Read<&str> {
 
 /// Whether it holds more than spaces. A placeholder is taken to.
 pub(super) fn is_filled(annotation: Node) -> bool {
-    annotation.written().is_some_and(|text| !text.trim().is_empty())
+    annotation.written().inspect(|text| budget::spend_on_text(text)).is_some_and(|text| !text.trim().is_empty())
 }
 
 /// Reads a flag as Go's `ParseBool` does. Controllers use their default for any other text.
@@ -34,6 +35,7 @@ pub(super) fn is_true(annotation: Node) -> Read<bool> {
 /// A placeholder leaves only its own item unknown.
 pub(super) fn comma_items(annotation: Node<'_>) -> Read<impl Iterator<Item = Read<&str>>> {
     let has_placeholders = annotation.is_unknown();
+    budget::spend(annotation.written().map_or(0, str::len) / 2);
     let mut depth = 0;
     let items = written_text(annotation)?.split(move |character| {
         depth += i32::from(matches!(character, '{' | '(' | '<')) - i32::from(matches!(character, '}' | ')' | '>'));

@@ -1,6 +1,7 @@
 //! Collecting the hosts that an object names.
 
 use super::controllers::{cert_manager, external_dns, nginx};
+use crate::budget;
 use crate::document::{Node, Read};
 use crate::values::{Depth, Host};
 use crate::views::{Body, Mention};
@@ -12,23 +13,36 @@ pub(super) struct Mentions<'a>(pub(super) Vec<Read<Mention<'a>>>);
 impl<'a> Mentions<'a> {
     /// Adds a host that the object names and does not answer on. `None` is the catch-all.
     pub(super) fn add_named(&mut self, node: Node<'a>, host: Option<Host<'a>>) {
-        self.0.push(Ok(Mention { node, host, is_served: false, depth_gap: None }));
+        self.push(Ok(Mention { node, host, is_served: false, depth_gap: None }));
     }
 
     pub(super) fn add_served(&mut self, node: Node<'a>, host: Option<Host<'a>>) {
-        self.0.push(Ok(Mention { node, host, is_served: true, depth_gap: None }));
+        self.push(Ok(Mention { node, host, is_served: true, depth_gap: None }));
+    }
+
+    pub(super) fn push(&mut self, mention: Read<Mention<'a>>) {
+        // A list that doubles may have as much room again.
+        budget::hold(2 * size_of_val(&mention));
+        if !budget::is_spent() {
+            self.0.push(mention);
+        }
     }
 
     pub(super) fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Read<()>) {
         if let Err(gap) = read(self) {
-            self.0.push(Err(gap));
+            self.push(Err(gap));
         }
     }
 
     pub(super) fn each<T>(&mut self, items: Read<impl Iterator<Item = T>>, read: impl Fn(&mut Self, T) -> Read<()>) {
         match items {
-            Ok(items) => items.for_each(|item| self.attempt(|all| read(all, item))),
-            Err(gap) => self.0.push(Err(gap)),
+            Ok(items) => {
+                for item in items.take_while(|_| !budget::is_spent()) {
+                    budget::spend(2);
+                    self.attempt(|all| read(all, item));
+                }
+            }
+            Err(gap) => self.push(Err(gap)),
         }
     }
 

@@ -1,15 +1,16 @@
 //! The NetworkPolicy, as traffic.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use smallvec::SmallVec;
 
 use super::Object;
-use super::defaults::{drop_empty_lists, items, supply};
+use super::defaults::Defaults;
 use crate::document::{Content, Node, Read};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Cidr, Protocol};
 use crate::views::{
     Action, Direction, IpBlock, LabelSelector, Listed, Peer, PodPeer, PodSet, PortEntry, TrafficReader, TrafficRule,
+    read_each,
 };
 
 pub(super) struct NetworkPolicy;
@@ -33,7 +34,7 @@ impl TrafficReader for NetworkPolicy {
             peers: Listed::read(node.get(peers), peer),
             ports: Listed::read(node.get("ports"), port_entry),
         };
-        Ok(spec.get(list).items()?.map(rule).collect())
+        Ok(read_each(spec.get(list).items()?, rule))
     }
 }
 
@@ -115,15 +116,19 @@ fn port_number(field: Node) -> Read<Option<u16>> {
     }
 }
 
-pub(super) fn apply_defaults(_: &Object, spec: &mut Value) {
-    drop_empty_lists(spec);
-    let has_egress = items(spec, "egress").next().is_some();
-    supply(Some(spec), "policyTypes", if has_egress { json!(["Ingress", "Egress"]) } else { json!(["Ingress"]) });
-    supply(Some(spec), "podSelector", json!({}));
-    for direction in ["ingress", "egress"] {
-        for rule in items(spec, direction) {
-            drop_empty_lists(rule);
-            items(rule, "ports").for_each(|port| supply(Some(port), "protocol", "TCP".into()));
+pub(super) fn defaults(object: &Object, path: &[&str]) -> Defaults<'static> {
+    match path {
+        [] => {
+            let egress = object.spec.get("egress");
+            let has_egress = egress.is_list() && !egress.children().is_empty();
+            let types = if has_egress { json!(["Ingress", "Egress"]) } else { json!(["Ingress"]) };
+            Defaults {
+                drops_empty_lists: true,
+                ..Defaults::supplying([("policyTypes", types), ("podSelector", json!({}))])
+            }
         }
+        ["ingress" | "egress", ""] => Defaults { drops_empty_lists: true, ..Defaults::default() },
+        ["ingress" | "egress", "", "ports", ""] => Defaults::supplying([("protocol", json!("TCP"))]),
+        _ => Defaults::default(),
     }
 }

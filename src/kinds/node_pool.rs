@@ -1,9 +1,10 @@
 //! The NodePool of Karpenter, as the set of nodes that it could launch.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::defaults::supply;
+use super::defaults::Defaults;
 use super::{Kind, Object, entry_text};
+use crate::budget;
 use crate::document::{Node, Read};
 use crate::values::Requirement;
 use crate::values::text::quoted;
@@ -85,6 +86,7 @@ pub(crate) fn constraint<'a>(object: &Object<'a>, key: &str) -> Read<Option<Cons
         }
     }
     let required = first.map(|node| Constraint { node, values: entries.values() });
+    budget::spend(node_labels(object).value_count());
     let labels: Vec<_> = node_labels(object).entries()?.filter(|label| canonical_key(label.key()) == key).collect();
     let Some(label) = labels.first().copied() else { return Ok(required) };
     // Karpenter copies a template label onto the node, whatever the requirements say.
@@ -114,6 +116,7 @@ struct Entries<'a> {
 impl<'a> Entries<'a> {
     fn add(&mut self, entry: Node<'a>) -> Read<()> {
         let values = entry.get("values").items()?.map(Node::text_or_empty).collect::<Read<Vec<_>>>()?;
+        budget::spend(values.len());
         let operator = entry.get("operator").text_or_empty()?;
         let bound = || {
             let bound =
@@ -170,12 +173,17 @@ impl<'a> Entries<'a> {
     }
 }
 
-pub(super) fn apply_defaults(object: &Object, spec: &mut Value) {
-    if is_v1beta1(object) {
-        return;
+pub(super) fn defaults(object: &Object, path: &[&str]) -> Defaults<'static> {
+    let disruption =
+        || [("consolidationPolicy", json!("WhenEmptyOrUnderutilized")), ("budgets", json!([{"nodes": "10%"}]))];
+    match path {
+        _ if is_v1beta1(object) => Defaults::default(),
+        [] => {
+            let whole = disruption().into_iter().chain([("consolidateAfter", json!("0s"))]).collect();
+            Defaults::supplying([("disruption", whole)])
+        }
+        ["disruption"] => Defaults::supplying(disruption()),
+        ["template", "spec"] => Defaults::supplying([("expireAfter", json!(default_expiry(object)))]),
+        _ => Defaults::default(),
     }
-    supply(spec.pointer_mut("/template/spec"), "expireAfter", default_expiry(object).into());
-    supply(Some(spec), "disruption", json!({"consolidateAfter": "0s"}));
-    supply(spec.get_mut("disruption"), "consolidationPolicy", "WhenEmptyOrUnderutilized".into());
-    supply(spec.get_mut("disruption"), "budgets", json!([{"nodes": "10%"}]));
 }

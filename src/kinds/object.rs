@@ -1,7 +1,8 @@
 //! What every object has.
 
-use serde_json::Value;
+use smallvec::SmallVec;
 
+use super::defaults::Defaults;
 use super::{Kind, KnownKind, View};
 use crate::document::{Gap, Node, Read};
 use crate::settings::ObjectNames;
@@ -72,16 +73,17 @@ impl<'a> Object<'a> {
         self.known.and_then(|known| known.node_label).map_or_else(|| Ok(Requirement::absent()), |read| read(self, key))
     }
 
-    /// The object with the API server's defaults, as a webhook would receive it.
-    pub(crate) fn defaulted(&self) -> Value {
-        let mut value = self.root.to_value();
-        if let (Place::Namespace(namespace), Some(Value::Object(metadata))) = (self.place, value.get_mut("metadata")) {
-            metadata.insert("namespace".to_owned(), namespace.into());
+    /// What the API server makes of one of its maps, before a webhook sees it.
+    pub(crate) fn defaults_in(&self, map: Node) -> Defaults<'a> {
+        let mut path: SmallVec<[&str; 8]> = map.lineage().map(Node::key).collect();
+        path.reverse();
+        match (&path[..], self.place, self.known.and_then(|known| known.defaults)) {
+            (["metadata"], Place::Namespace(namespace), _) => {
+                Defaults { replaced: Some(("namespace", namespace)), ..Defaults::default() }
+            }
+            (["spec", inner @ ..], _, Some(defaults)) => defaults(self, inner),
+            _ => Defaults::default(),
         }
-        if let Some((apply, spec)) = self.known.and_then(|known| known.defaults).zip(value.get_mut("spec")) {
-            apply(self, spec);
-        }
-        value
     }
 
     /// Its `generateName` while it has no name.

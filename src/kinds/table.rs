@@ -1,7 +1,6 @@
 //! The one table of kinds. The engine, the policy's `kinds` and the chart's list of resources all follow it.
 
-use serde_json::Value;
-
+use super::defaults::Defaults;
 use super::{Kind, Object, certificate, gateway, http_route, ingress, istio, network_policy, node_pool};
 use crate::document::Read;
 use crate::values::Requirement;
@@ -35,6 +34,9 @@ pub(crate) enum Family {
 
 type NodeLabelReader = fn(&Object, &str) -> Read<Requirement>;
 
+/// It gets the keys that lead from `spec` to a map. The key of a list's item is empty.
+type DefaultsReader = fn(&Object, &[&str]) -> Defaults<'static>;
+
 /// A row of the table.
 pub(crate) struct KnownKind {
     name: &'static str,
@@ -50,8 +52,8 @@ pub(crate) struct KnownKind {
     pub(super) traffic: Option<&'static dyn TrafficReader>,
     pub(super) exposure: Option<&'static dyn ExposureReader>,
     pub(super) node_label: Option<NodeLabelReader>,
-    /// Fills in a `spec` as the API server does, for expressions, which read an object without a view.
-    pub(super) defaults: Option<fn(&Object, &mut Value)>,
+    /// The API server's defaults, for expressions, which read an object without a view.
+    pub(super) defaults: Option<DefaultsReader>,
 }
 
 const STATUS: &[&str] = &["status"];
@@ -77,7 +79,7 @@ pub(crate) static KINDS: &[KnownKind] = &[
         family: Family::Primary,
         views: &[View::Traffic],
         traffic: Some(&network_policy::NetworkPolicy),
-        defaults: Some(network_policy::apply_defaults),
+        defaults: Some(network_policy::defaults),
         ..row("NetworkPolicy", "networking.k8s.io", "networkpolicies")
     },
     KnownKind {
@@ -91,7 +93,7 @@ pub(crate) static KINDS: &[KnownKind] = &[
         is_cluster_scoped: true,
         views: &[View::Nodes],
         node_label: Some(node_pool::node_label),
-        defaults: Some(node_pool::apply_defaults),
+        defaults: Some(node_pool::defaults),
         ..row("NodePool", "karpenter.sh", "nodepools")
     },
     KnownKind {

@@ -3,14 +3,20 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::values::{Addresses, HostPattern, OpenPorts, Ports};
+use smallvec::SmallVec;
+
+use crate::budget;
+use crate::values::{Addresses, HostPattern, OpenPorts, Ports, Shared};
 use crate::views::{Peers, Site};
+
+/// Sites that many areas may share. Most lists have one.
+pub(crate) type Sites = Shared<SmallVec<[Site; 1]>>;
 
 /// An area is each of its sites, with each of its peers, on each of its ports.
 /// A part is `None` where it has no meaning: a NetworkPolicy, say, has no sites.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Area {
-    pub(crate) sites: Option<Arc<[Site]>>,
+    pub(crate) sites: Option<Sites>,
     /// The named group of the site's endpoints. `None` is the site itself.
     pub(crate) subset: Option<Arc<str>>,
     pub(crate) peers: Option<Peers>,
@@ -28,7 +34,7 @@ pub(crate) struct Cut<'a> {
 
 impl Area {
     pub(crate) fn at(site: Site) -> Self {
-        Self { sites: Some([site].into()), ..Self::default() }
+        Self { sites: Some(SmallVec::from_buf([site]).into()), ..Self::default() }
     }
 
     pub(crate) fn to(peers: impl Into<Peers>, ports: impl Into<OpenPorts>) -> Self {
@@ -44,10 +50,12 @@ impl Area {
     /// The areas that are left, or `None` if the cut misses this one.
     /// Each step keeps what lies outside one list of the cut, and goes on with what lies inside.
     fn without(&self, cut: Cut) -> Option<Vec<Self>> {
+        budget::spend(40);
         let (mut left, mut inside) = (Vec::new(), self.clone());
         if let Some((sites, patterns)) = self.sites.as_ref().zip(cut.hosts) {
-            let (within, outside): (Vec<_>, Vec<_>) =
-                sites.iter().cloned().partition(|site| site.widest_host().is_within(patterns));
+            budget::hold(sites.iter().map(Site::bytes).sum());
+            let (within, outside): (SmallVec<_>, SmallVec<_>) =
+                sites.iter().cloned().partition(|site| site.is_within(patterns));
             left.push(Self { sites: Some(outside.into()), ..inside.clone() });
             inside.sites = Some(within.into());
         }
@@ -71,6 +79,7 @@ impl Area {
             match area.without(cut) {
                 Some(left) => {
                     has_met = true;
+                    budget::hold(2 * left.len().saturating_sub(1) * size_of::<Self>());
                     areas.extend(left);
                 }
                 None => areas.push(area),

@@ -49,6 +49,11 @@ impl Fact {
 /// The object that an update replaces. Most reviews never need it, so it is read on demand.
 pub(crate) trait Stored {
     fn root(&self) -> Node<'_>;
+
+    /// How many of its values have been read so far.
+    fn values_in_memory(&self) -> usize {
+        self.root().value_count()
+    }
 }
 
 impl Stored for Node<'_> {

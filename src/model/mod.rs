@@ -2,6 +2,7 @@
 
 mod area;
 mod check_id;
+mod draft;
 mod facts;
 mod finding;
 mod host_index;
@@ -9,11 +10,12 @@ mod repair;
 mod scope;
 mod violation;
 
-pub(crate) use area::{Area, Cut};
+pub(crate) use area::{Area, Cut, Sites};
 pub(crate) use check_id::{CheckId, Dimension, MALFORMED, UNKNOWN_OBJECT};
+pub(crate) use draft::Draft;
 pub(crate) use facts::{Fact, FactKind, Facts, Labels, Stored};
 pub(crate) use finding::{Finding, Outcome, Related};
 pub(crate) use host_index::{Claim, Holder, HostIndex, Owner};
 pub(crate) use repair::{Edit, Impact, Repair};
 pub(crate) use scope::{Amount, Name, Scope};
-pub(crate) use violation::{Basis, Violation, Violations, Wording};
+pub(crate) use violation::{Basis, Excuses, Violation, Violations, Wording};

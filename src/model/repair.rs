@@ -1,9 +1,8 @@
 //! A change that would make an object pass.
 
-use json_patch::jsonptr::PointerBuf;
-use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::Value;
 
+use super::Draft;
 use crate::document::{Document, Node, pointer};
 use crate::values::text::{cut, printable};
 
@@ -49,6 +48,11 @@ impl Repair {
         self.restores.unwrap_or_else(|| self.edits.iter().all(|edit| edit.is_done_in(stored)))
     }
 
+    /// About how much memory it takes, with the patch operations that it becomes.
+    pub(crate) fn bytes(&self) -> usize {
+        self.edits.iter().map(|edit| 2 * (size_of::<Edit>() + edit.pointer().len() + 32)).sum()
+    }
+
     pub(crate) fn described(&self) -> String {
         self.edits.iter().map(Edit::described).collect::<Vec<_>>().join(", ")
     }
@@ -74,51 +78,14 @@ impl Edit {
         if let Self::Set(_, value) | Self::Append(_, value) = self { Some(value) } else { None }
     }
 
-    /// The pointer that the supplied value will have in `object`.
-    pub(crate) fn destination(&self, object: &Value) -> Option<String> {
-        match self {
-            Self::Set(at, _) => Some(at.clone()),
-            Self::Append(list, _) => {
-                Some(format!("{list}/{}", object.pointer(list).and_then(Value::as_array).map_or(0, Vec::len)))
-            }
-            Self::Remove(_) => None,
+    /// Makes the edits in a JSON value. `None` if one does not fit it.
+    pub(crate) fn apply_all<'e>(edits: impl IntoIterator<Item = &'e Self>, object: &mut Value) -> Option<()> {
+        let (document, mut operations) = (Document::from_value(object), Vec::new());
+        let mut draft = Draft::Original(document.root());
+        for edit in edits {
+            operations.extend(draft.apply(edit).ok()?.operation);
         }
-    }
-
-    /// The one patch operation that makes this edit in `object`: none if there is nothing to do.
-    /// The outer `None` means that something on the way is no map or list.
-    pub(crate) fn operation(&self, object: &Value) -> Option<Option<PatchOperation>> {
-        let present = |place: &&str| object.pointer(place).is_some_and(|value| !value.is_null());
-        let base = pointer::with_ancestors(self.pointer()).find(present)?;
-        let path = |text: &str| PointerBuf::parse(text).ok();
-        let value = match (self, base == self.pointer()) {
-            (Self::Remove(at), _) if object.pointer(at).is_none() => return Some(None),
-            (Self::Remove(at), _) => return Some(Some(PatchOperation::Remove(RemoveOperation { path: path(at)? }))),
-            (Self::Set(at, value), true) => {
-                let replace = ReplaceOperation { path: path(at)?, value: value.clone() };
-                return Some((object.pointer(at) != Some(value)).then_some(PatchOperation::Replace(replace)));
-            }
-            (Self::Append(at, item), true) => {
-                object.pointer(at)?.as_array()?;
-                return Some(Some(PatchOperation::Add(AddOperation {
-                    path: path(&format!("{at}/-"))?,
-                    value: item.clone(),
-                })));
-            }
-            (Self::Set(_, value), false) => value.clone(),
-            (Self::Append(_, item), false) => Value::Array(vec![item.clone()]),
-        };
-        object.pointer(base)?.as_object()?;
-        let missing: Vec<_> = pointer::steps(&self.pointer()[base.len()..]).collect();
-        let (first, inner) = missing.split_first()?;
-        let value = inner.iter().rev().fold(value, |value, key| [(key.as_ref(), value)].into_iter().collect());
-        Some(Some(PatchOperation::Add(AddOperation { path: path(&pointer::join(base, first))?, value })))
-    }
-
-    /// As `operation`, and makes the change.
-    pub(crate) fn apply(&self, object: &mut Value) -> Option<Option<PatchOperation>> {
-        let operation = self.operation(object)?;
-        json_patch::patch(object, operation.as_slice()).ok().map(|()| operation)
+        json_patch::patch(object, &operations).ok()
     }
 
     fn described(&self) -> String {

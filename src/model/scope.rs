@@ -4,6 +4,7 @@
 //! cover it. A check says nothing else about either.
 
 use super::{Area, Dimension};
+use crate::budget;
 use crate::document::Fingerprint;
 use crate::values::text::quoted;
 use crate::values::{Addresses, Host, Requirement, Shared};
@@ -117,7 +118,7 @@ impl Scope {
 
     /// The host of a violation that is about just one.
     pub(crate) fn host(&self) -> Option<&Host<'static>> {
-        match self.areas.first()?.sites.as_deref()? {
+        match self.areas.first()?.sites.as_ref()?.as_slice() {
             [only] => only.host.as_ref(),
             _ => None,
         }
@@ -127,8 +128,25 @@ impl Scope {
         self.areas.iter().filter_map(|area| area.peers.as_ref()).flat_map(|peers| peers.addresses.iter()).collect()
     }
 
+    fn name_length(&self) -> usize {
+        match &self.name {
+            None => 0,
+            Some(Name::Key(text) | Name::Export(text) | Name::Field(text)) => text.len(),
+            Some(Name::Issuer(issuer)) => issuer.group.len() + issuer.kind.len() + issuer.name.len(),
+            Some(Name::Taint { key, value, effect }) => key.len() + value.len() + effect.len(),
+            Some(Name::Claim { class, host }) => class.len() + host.len(),
+        }
+    }
+
+    /// The memory that it shares with no other scope. Hashing it costs in proportion.
+    pub(crate) fn bytes(&self) -> usize {
+        let subsets: usize = self.areas.iter().filter_map(|area| area.subset.as_deref()).map(str::len).sum();
+        self.name_length() + subsets + self.areas.len() * size_of::<Area>() + self.text.len() * size_of::<Fingerprint>()
+    }
+
     pub(crate) fn topic(&self) -> Topic<'_> {
         let is_below = matches!(self.amount, Some(Amount::Below(_)));
+        budget::spend((self.name_length() + self.host().map_or(0, |host| host.written().len())) / 8);
         Topic { name: self.name.as_ref(), host: self.host().map(Host::written), is_below }
     }
 

@@ -1,8 +1,10 @@
 //! What a check finds, before modes, exceptions and the stored object have their say.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::{CheckId, MALFORMED, Name, Repair, Scope};
+use crate::budget::{self, Overrun};
 use crate::document::{Cause, Fingerprint, Gap, Node, Read, pointer};
 
 /// How a violation follows from the object.
@@ -38,6 +40,17 @@ impl Wording {
 /// A function that builds a violation's text or repair on demand. It gets the scope that exceptions have left.
 type Deferred<'a, T> = Box<dyn Fn(&Scope) -> T + 'a>;
 
+/// What exceptions made of a violation.
+#[derive(Default)]
+pub(crate) struct Excuses {
+    /// The exceptions that took all or a part of it.
+    pub(crate) names: Vec<Arc<str>>,
+    /// Whether they left nothing.
+    pub(crate) is_whole: bool,
+    /// An exception that would have taken some, and the day on which it ended.
+    pub(crate) lapsed: Option<(Arc<str>, jiff::civil::Date)>,
+}
+
 /// A violation is one place where an object breaks one check.
 pub(crate) struct Violation<'a> {
     pub(crate) check: &'a CheckId,
@@ -50,12 +63,15 @@ pub(crate) struct Violation<'a> {
     pub(crate) doubts: Vec<Gap>,
     /// Whether a running pool gets new nodes when it complies.
     pub(crate) replaces_nodes: bool,
+    /// `None` if no exception has a part in it.
+    pub(crate) excuses: Option<Box<Excuses>>,
     wording: Deferred<'a, Wording>,
     repair: Option<Deferred<'a, Read<Option<Repair>>>>,
 }
 
 impl<'a> Violation<'a> {
     pub(crate) fn repaired_by(&mut self, repair: impl Fn(&Scope) -> Read<Option<Repair>> + 'a) -> &mut Self {
+        budget::hold(size_of_val(&repair));
         self.repair = Some(Box::new(repair));
         self
     }
@@ -70,10 +86,21 @@ impl<'a> Violation<'a> {
         self.basis == Basis::Undecided || !self.doubts.is_empty()
     }
 
+    pub(crate) fn is_excused(&self) -> bool {
+        self.excuses.as_ref().is_some_and(|excuses| excuses.is_whole)
+    }
+
+    pub(crate) fn exceptions(&self) -> &[Arc<str>] {
+        self.excuses.as_ref().map_or(&[], |excuses| &excuses.names)
+    }
+
     pub(crate) fn wording(&self) -> Wording {
         let mut wording = (self.wording)(&self.scope);
         for doubt in &self.doubts {
             wording = Wording::new(format!("{}, but {}", wording.message, doubt.message), &doubt.remedy);
+        }
+        if let Some((name, last)) = self.excuses.as_ref().and_then(|excuses| excuses.lapsed.as_ref()) {
+            wording.help = format!("{} (the exception {name} ended on {last})", wording.help);
         }
         wording
     }
@@ -81,14 +108,14 @@ impl<'a> Violation<'a> {
     /// The gap is what keeps the repair from being worked out here, though a cluster could.
     pub(crate) fn repair(&self) -> Read<Option<Repair>> {
         match &self.repair {
-            Some(repair) if !self.is_doubtful() => repair(&self.scope),
+            Some(repair) if !self.is_doubtful() => {
+                budget::spend(40 + self.scope.bytes() / 8);
+                repair(&self.scope)
+            }
             _ => Ok(None),
         }
     }
 }
-
-/// The most violations of one rule. It bounds the memory of a review, where three bytes can make a violation.
-const MAX_VIOLATIONS: usize = 65_000;
 
 /// Collects the violations of one rule, and turns each field that cannot be read into one.
 pub(crate) struct Violations<'a> {
@@ -107,20 +134,21 @@ impl<'a> Violations<'a> {
         Self { root, check: &MALFORMED, found: Vec::new(), malformed: None, last_item: None }
     }
 
-    pub(crate) fn into_vec(mut self) -> Vec<Violation<'a>> {
-        if self.is_full() {
-            self.found.clear();
-            let message = format!("is too large to judge: it breaks one rule in more than {MAX_VIOLATIONS} places");
-            let scope = Scope { text: vec![self.root.fingerprint()], ..Scope::default() };
-            self.add(self.root, scope, move |_| Wording::new(&message, "split it into smaller objects")).check =
-                &MALFORMED;
-        }
+    /// They are incomplete if the budget is spent.
+    pub(crate) fn into_vec(self) -> Vec<Violation<'a>> {
         self.found
     }
 
-    #[inline]
-    fn is_full(&self) -> bool {
-        self.found.len() > MAX_VIOLATIONS
+    /// The violation that stands for all that a rule might have found, had the budget lasted.
+    pub(crate) fn too_costly(root: Node<'a>, cause: Overrun) -> Vec<Violation<'a>> {
+        let message = match cause {
+            Overrun::Steps => "is too large to judge: it takes more work than one review may",
+            Overrun::Memory => "is too large to judge: it takes more memory than one review may",
+            Overrun::Cancelled => "was not judged before the request's deadline",
+        };
+        let mut out = Self::new(root);
+        out.add(root, Scope::default(), move |_| Wording::new(message, "split it into smaller objects"));
+        out.found
     }
 
     /// Records a violation of the running check.
@@ -130,6 +158,9 @@ impl<'a> Violations<'a> {
         scope: Scope,
         wording: impl Fn(&Scope) -> Wording + 'a,
     ) -> &mut Violation<'a> {
+        budget::spend(30 + field.key().len() / 4);
+        // A list that doubles may have as much room again.
+        budget::hold(2 * size_of::<Violation>() + size_of_val(&wording) + scope.bytes());
         self.found.push_mut(Violation {
             check: self.check,
             field,
@@ -138,6 +169,7 @@ impl<'a> Violations<'a> {
             related: None,
             doubts: Vec::new(),
             replaces_nodes: false,
+            excuses: None,
             wording: Box::new(wording),
             repair: None,
         })
@@ -147,7 +179,7 @@ impl<'a> Violations<'a> {
     #[inline]
     pub(crate) fn under(&mut self, check: &'a CheckId, judge: impl FnOnce(&mut Self) -> Read<()>) {
         let outer = std::mem::replace(&mut self.check, check);
-        if !self.is_full()
+        if !budget::is_spent()
             && let Err(gap) = judge(self)
         {
             self.add_gap(*gap);
@@ -162,7 +194,8 @@ impl<'a> Violations<'a> {
         items: impl IntoIterator<Item = T>,
         mut judge: impl FnMut(&mut Self, T) -> Read<()>,
     ) -> Read<()> {
-        for item in items {
+        for item in items.into_iter().take_while(|_| !budget::is_spent()) {
+            budget::spend(4);
             self.under(self.check, |out| judge(out, item));
         }
         Ok(())
@@ -176,6 +209,7 @@ impl<'a> Violations<'a> {
         if is_malformed && !self.malformed.get_or_insert_default().insert((gap.pointer.clone(), gap.message.clone())) {
             return;
         }
+        budget::hold(160 + gap.pointer.len() + gap.message.len());
         let field = self.root.follow(&gap.pointer);
         let item = field.lineage().filter(|node| node.parent().is_list()).last().unwrap_or(field);
         let item_pointer = item.pointer();

@@ -16,7 +16,7 @@ use crate::loading::{self, LoadError, PolicySource};
 use crate::manifests::Diagnostic;
 use crate::policy::{ClusterPolicy, ClusterSet};
 use crate::report::{Format, Report, policy_report};
-use crate::webhook::metrics::{Labelled, encode, finding_labels, register};
+use crate::webhook::metrics::{Labelled, encode, finding_labels, register, register_dropped_lines};
 use crate::webhook::{ServeError, admin};
 
 struct Metrics {
@@ -45,6 +45,7 @@ impl Metrics {
     fn new() -> Self {
         let mut registry = Registry::with_prefix("fleetgate_audit");
         let into = &mut registry;
+        register_dropped_lines(into);
         Self {
             violations: register(into, "violations", "Findings on stored objects, by rule, check and outcome"),
             objects: register(into, "objects", "Stored objects that the last audit judged"),
@@ -64,7 +65,9 @@ impl Metrics {
         let _scrape = unpoisoned(self.registry.lock());
         self.violations.clear();
         for (_, entry) in report.entries() {
-            self.violations.get_or_create(&finding_labels(&entry.finding)).inc();
+            self.violations
+                .get_or_create(&finding_labels(&entry.finding.rule, &entry.finding.check, entry.finding.outcome))
+                .inc();
         }
         self.objects.set(report.counts.judged as i64);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::file;
-use crate::checks::{Cluster, Environment, cluster_domain};
+use crate::checks::{Cluster, Environment, FleetBindings, cluster_domain};
 use crate::document::Node;
 use crate::settings::{Definitions, Field, Mistakes, Resolver};
 use crate::values::text::quoted;
@@ -60,7 +60,7 @@ pub(super) fn describe<'p>(name: Option<&str>, declared: &Declared<'p>, resolver
     Arc::new(Cluster {
         name: name.map(str::to_owned),
         labels: labels.collect(),
-        vars: resolver.vars().map(|(name, node)| (name.to_owned(), resolver.field(node).value())).collect(),
+        vars: resolver.vars().map(|(name, node)| (name.to_owned(), resolver.var_value(name, node))).collect(),
         networks: resolver.networks().map(|(name, addresses)| (name.to_owned(), addresses)).collect(),
     })
 }
@@ -68,7 +68,7 @@ pub(super) fn describe<'p>(name: Option<&str>, declared: &Declared<'p>, resolver
 pub(super) fn environment<'p>(
     resolver: &'p Resolver<'p>,
     cluster: &Arc<Cluster>,
-    all: &Arc<[Arc<Cluster>]>,
+    fleet: &Arc<FleetBindings>,
 ) -> Environment {
     // The checks that need the domain read it themselves. This finds its mistakes in a policy that has none of them.
     cluster_domain(resolver);
@@ -77,5 +77,5 @@ pub(super) fn environment<'p>(
         alb_classes: listed(&file::ALB_CLASSES).unwrap_or(usual.alb_classes),
         nginx_classes: listed(&file::NGINX_CLASSES).unwrap_or(usual.nginx_classes),
     };
-    Environment::new(cluster.clone(), if cluster.name.is_some() { all.clone() } else { Arc::default() }, controllers)
+    Environment::new(cluster.clone(), fleet.clone(), controllers)
 }

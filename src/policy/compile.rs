@@ -6,6 +6,7 @@ use super::clusters::{self, Declared};
 use super::entries::Entries;
 use super::error::locate;
 use super::{ClusterSet, Policy, PolicyError, ReadSource, file, sources};
+use crate::checks::FleetBindings;
 use crate::document::{Document, Node};
 use crate::settings::{Definitions, Fleet, Mistake, Mistakes, Resolver};
 use crate::yaml::{self, Dialect};
@@ -71,11 +72,12 @@ fn compile(root: Node, read_source: ReadSource, kept: ClusterSet, mistakes: &Mis
         declared.iter().map(|(name, cluster)| Resolver::new(&fleet, *name, &cluster.definitions)).collect();
     let described =
         declared.iter().zip(&resolvers).map(|((name, own), resolver)| clusters::describe(*name, own, resolver));
-    let described: Arc<[_]> = described.collect();
+    let described: Vec<_> = described.collect();
+    let bindings = Arc::new(FleetBindings::new(described.clone()));
 
     let (mut entries, mut compiled) = (Entries::new(root, named.keys().copied().collect(), mistakes), Vec::new());
-    for (resolver, cluster) in resolvers.iter().zip(&*described) {
-        let policy = entries.for_cluster(resolver, clusters::environment(resolver, cluster, &described));
+    for (resolver, cluster) in resolvers.iter().zip(&described) {
+        let policy = entries.for_cluster(resolver, clusters::environment(resolver, cluster, &bindings));
         if kept.holds(policy.name()) {
             compiled.push(Arc::new(policy));
         }

@@ -104,7 +104,7 @@ proptest! {
         ];
         let edits: Vec<_> = picked.iter().map(|at| ("", &all[*at])).collect();
         let splice = rewrite(&text, yaml::split(&text).remove(0).unwrap(), &edits).unwrap_or_else(|error| panic!("{error}: {edits:?}\n{text}")); let fixed = spliced(&text, 0, vec![splice]).unwrap();
-        edits.iter().for_each(|(_, edit)| drop(edit.apply(&mut object)));
+        Edit::apply_all(edits.iter().map(|(_, edit)| *edit), &mut object).unwrap();
         assert_eq!(serde_saphyr::from_str::<Value>(&fixed).unwrap(), object, "{text}\n{fixed}");
         assert_eq!(fixed.matches("# note").count(), text.matches("# note").count(), "{text}\n{fixed}");
         assert_eq!(fixed.matches('\n').count(), fixed.matches(line_end).count());

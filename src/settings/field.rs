@@ -71,9 +71,14 @@ impl<'p> Field<'p> {
     }
 
     pub(crate) fn templates(self) -> impl Iterator<Item = (Self, Template)> {
-        self.items().flat_map(|item| {
-            item.resolver.expand(&item.literal(), item.node).into_iter().map(move |template| (item, template))
-        })
+        let mut added = 0;
+        let expanded = self.items().map_while(move |item| {
+            let templates = item.resolver.expand(&item.literal(), item.node);
+            added += templates.len().saturating_sub(1);
+            let is_allowed = templates.len() <= 1 || item.resolver.allows_spreading(added, 0, item.node);
+            is_allowed.then(|| templates.into_iter().map(move |template| (item, template)))
+        });
+        expanded.flatten()
     }
 
     pub(crate) fn compile<T: Item>(self, template: Template) -> Option<Templated<T>> {
@@ -102,9 +107,9 @@ impl<'p> Field<'p> {
     }
 
     /// As `one`. A regular expression is costly, so clusters share the ones that are the same.
-    pub(crate) fn pattern(self) -> Option<Templated<Pattern>> {
+    pub(crate) fn pattern(self) -> Option<Pattern> {
         let templates: Vec<_> = self.templates().map(|(_, template)| template).collect();
-        self.resolver.compile_once(self.node, templates, || self.one())
+        self.resolver.compile_once(self.node, templates, || self.one().map(Pattern::new))
     }
 
     /// Each text, for a setting that cannot depend on the object.

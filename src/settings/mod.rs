@@ -2,15 +2,17 @@
 
 mod field;
 mod form;
+mod pattern;
 mod resolver;
 mod schema;
 mod template;
 
 pub(crate) use field::{Field, scalar_text, words_of};
 pub(crate) use form::{Form, Setting};
+pub(crate) use pattern::{Pattern, search_steps};
 pub(crate) use resolver::{Definitions, Fleet, Resolver};
 pub(crate) use schema::json_schema;
-pub(crate) use template::{Item, List, NoObject, ObjectNames, Pattern, Templated};
+pub(crate) use template::{Item, List, NoObject, ObjectNames, Templated};
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

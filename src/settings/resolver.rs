@@ -15,10 +15,14 @@ use crate::values::text::{quoted, suggestion};
 const DEEPEST_REFERENCE: usize = 32;
 /// In bytes, for one setting after its variables are spread.
 const LARGEST_EXPANSION: usize = 4 << 20;
+/// How many items list variables may add to one setting, and to all the vars of one cluster.
+const MAX_SPREAD_ITEMS: usize = 250_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Sort {
     Var,
+    /// A var as expressions see it.
+    Value,
     Network,
 }
 
@@ -31,7 +35,7 @@ pub(crate) struct Definitions<'p> {
 
 impl<'p> Definitions<'p> {
     fn of(&self, sort: Sort) -> &BTreeMap<&'p str, Node<'p>> {
-        if sort == Sort::Var { &self.vars } else { &self.networks }
+        if sort == Sort::Network { &self.networks } else { &self.vars }
     }
 }
 
@@ -62,7 +66,7 @@ impl<'p> Fleet<'p> {
         'p: 'c,
     {
         let names = |own: &'c Definitions<'p>| {
-            [Sort::Var, Sort::Network]
+            [Sort::Var, Sort::Value, Sort::Network]
                 .into_iter()
                 .flat_map(move |sort| own.of(sort).keys().map(move |name| (sort, *name)))
         };
@@ -79,6 +83,8 @@ pub(crate) struct Resolver<'p> {
     resolved: Resolved,
     resolving: RefCell<Vec<(Sort, String)>>,
     used_local: Cell<bool>,
+    /// How many items list variables have added to the vars so far.
+    spread_into_vars: Cell<usize>,
 }
 
 impl<'p> Resolver<'p> {
@@ -90,6 +96,7 @@ impl<'p> Resolver<'p> {
             resolved: Resolved::default(),
             resolving: RefCell::default(),
             used_local: Cell::new(false),
+            spread_into_vars: Cell::new(0),
         }
     }
 
@@ -185,6 +192,28 @@ impl<'p> Resolver<'p> {
         }
     }
 
+    /// A var with its variables replaced. Clusters in which it is the same share one value.
+    pub(crate) fn var_value(&'p self, name: &str, at: Node) -> Arc<serde_json::Value> {
+        self.look_up(Sort::Value, name, at, |field| Arc::new(field.value())).unwrap_or_default()
+    }
+
+    /// Counts the items that list variables have added to a setting so far, the last `added` of them just now.
+    /// It records a mistake, and is false, if they are too many.
+    pub(super) fn allows_spreading(&self, total: usize, added: usize, at: Node) -> bool {
+        let is_in_var = matches!(self.resolving.borrow().last(), Some((Sort::Var | Sort::Value, _)));
+        if is_in_var {
+            self.spread_into_vars.set(self.spread_into_vars.get() + added);
+        }
+        // Each var is spread twice: for settings, and for expressions.
+        let is_allowed =
+            total <= MAX_SPREAD_ITEMS && (!is_in_var || self.spread_into_vars.get() <= 2 * MAX_SPREAD_ITEMS);
+        if !is_allowed {
+            let message = format!("list variables add more than {MAX_SPREAD_ITEMS} items by here");
+            self.mistakes().add(at, message, "use fewer or shorter lists");
+        }
+        is_allowed
+    }
+
     /// Records a mistake if no such var is defined.
     pub(crate) fn require_var(&'p self, name: &str, at: Node) {
         self.var(name, at);
@@ -269,6 +298,10 @@ impl<'p> Resolver<'p> {
                     "this grows past 4 MiB once its variables are replaced",
                     "use fewer or shorter variables",
                 );
+                return Vec::new();
+            }
+            let count = all.len() * values.len();
+            if count > 1 && !self.allows_spreading(count, count - all.len(), at) {
                 return Vec::new();
             }
             let is_whole = text.len() == name.len() + "${}".len();

@@ -3,10 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::{self, Display};
-use std::sync::Arc;
 
-use regex::Regex;
-
+use crate::budget;
 use crate::document::{Gap, Read};
 use crate::values::text::{listing, quoted};
 use crate::values::{Glob, HostPattern};
@@ -61,7 +59,7 @@ impl Template {
             .sum()
     }
 
-    fn render<T: Item>(&self, object: &dyn ObjectNames) -> Read<String> {
+    pub(super) fn render<T: Item>(&self, object: &dyn ObjectNames) -> Read<String> {
         let mut text = String::new();
         for piece in &self.0 {
             let next = match piece {
@@ -72,6 +70,7 @@ impl Template {
             };
             text.push_str(&next);
         }
+        budget::spend(30 + text.len());
         Ok(text)
     }
 
@@ -143,45 +142,6 @@ impl Item for HostPattern {
     }
 }
 
-/// A regular expression that must match a whole value.
-#[derive(Clone, Debug)]
-pub(crate) struct Pattern {
-    written: Arc<str>,
-    whole: Regex,
-}
-
-impl Pattern {
-    pub(crate) fn matches(&self, text: &str) -> bool {
-        self.whole.is_match(text)
-    }
-}
-
-impl Display for Pattern {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.written)
-    }
-}
-
-impl Item for Pattern {
-    const ESCAPES_VARS: bool = true;
-
-    fn parse(text: &str) -> Result<Self, String> {
-        // Compiled alone first: `a)|(b` would otherwise escape the anchors.
-        let whole = Regex::new(text).and_then(|_| Regex::new(&format!(r"\A(?:{text})\z"))).map_err(|error| {
-            let cause = error.to_string();
-            format!(
-                "write a regular expression: {}",
-                cause.lines().last().unwrap_or_default().trim_start_matches("error: ")
-            )
-        })?;
-        Ok(Self { written: text.into(), whole })
-    }
-
-    fn escape(text: &str) -> Cow<'_, str> {
-        regex::escape(text).into()
-    }
-}
-
 /// A value that is known at load, or that waits for an object's names.
 #[derive(Clone, Debug)]
 pub(crate) enum Templated<T> {
@@ -236,12 +196,16 @@ impl<T: Item> List<T> {
     }
 
     pub(crate) fn resolve(&self, object: &dyn ObjectNames) -> Read<Vec<T>> {
+        budget::spend(20 * self.all.len());
         self.all.iter().map(|item| Ok(item.resolve(object)?.into_owned())).collect()
     }
 
     /// The items, without those that depend on a name which the object lacks.
     pub(crate) fn known(&self, object: &dyn ObjectNames) -> Cow<'_, [T]> {
-        let resolved = || self.all.iter().filter_map(|item| item.resolve(object).ok()).map(Cow::into_owned).collect();
+        let resolved = || {
+            budget::spend(20 * self.all.len());
+            self.all.iter().filter_map(|item| item.resolve(object).ok()).map(Cow::into_owned).collect()
+        };
         self.as_fixed().map_or_else(resolved, Cow::Borrowed)
     }
 
@@ -251,6 +215,7 @@ impl<T: Item> List<T> {
     }
 
     pub(crate) fn any(&self, object: &dyn ObjectNames, test: impl Fn(&T) -> bool) -> Read<bool> {
+        budget::spend(self.all.len() / 2);
         self.suffices(object, |items| items.iter().any(&test))
     }
 

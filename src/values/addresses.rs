@@ -73,6 +73,7 @@ pub(crate) enum Cidr {
 
 impl Cidr {
     pub(crate) fn parse(text: &str) -> Self {
+        crate::budget::spend(8 + text.len() / 2);
         let Some((address, length)) = text.split_once('/') else { return Self::Invalid };
         let is_number = |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
         let Some(prefix) = length.parse::<u8>().ok().filter(|_| is_number(length)) else { return Self::Invalid };

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::budget;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Glob {
     /// The text between the stars.
@@ -31,6 +33,7 @@ impl Glob {
     }
 
     pub(crate) fn matches(&self, name: &str) -> bool {
+        budget::spend(if self.parts.len() > 2 { 4 + name.len() / 8 } else { 1 });
         let [first, middle @ .., last] = &self.parts[..] else { return self.literal() == Some(name) };
         let between = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
         between

@@ -6,6 +6,7 @@ use std::fmt;
 use smallvec::SmallVec;
 
 use super::Glob;
+use crate::budget;
 
 /// How many labels a leading `*` in an object's host stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +42,7 @@ impl<'a> Host<'a> {
     pub(crate) const MAX_LENGTH: usize = 253;
 
     pub(crate) fn new(name: &'a str, depth: Depth) -> Self {
+        budget::spend_on_text(name);
         let name = name.strip_suffix('.').unwrap_or(name);
         let has_capitals = name.bytes().any(|byte| byte.is_ascii_uppercase());
         Self {
@@ -69,6 +71,7 @@ impl<'a> Host<'a> {
     }
 
     pub(crate) fn to_static(&self) -> Host<'static> {
+        budget::hold(16 + self.name.len() + self.inexact.as_ref().map_or(0, |_| 48 + self.written().len()));
         Host { name: self.name.to_string().into(), inexact: self.inexact.clone(), ..*self }
     }
 
@@ -98,6 +101,7 @@ impl<'a> Host<'a> {
 
     /// Whether it certainly covers every name that `other` may. An inexact host covers only the same text.
     pub(crate) fn contains(&self, other: &Host) -> bool {
+        budget::spend(2 + other.written().len() / 32);
         if self.is_unsure && !other.is_unsure {
             return false;
         }
@@ -117,6 +121,7 @@ impl<'a> Host<'a> {
             .filter(|zone| zone.len() <= Self::MAX_LENGTH)
             .map(|zone| format!("*{zone}"))
             .filter(|wildcard| *wildcard != self.name);
+        budget::spend(self.name.len());
         std::iter::once(self.name.to_string()).chain(wildcards)
     }
 
@@ -128,7 +133,10 @@ impl<'a> Host<'a> {
     /// The host at each depth that a pattern of `longest` labels can tell apart.
     fn spellings(&self, longest: usize) -> impl Iterator<Item = Labels<'_>> {
         let deepest = if self.spans_dots() { longest } else { 0 };
-        (0..=deepest).map(|extra| std::iter::repeat_n("*", extra).chain(self.name.split('.')).collect())
+        (0..=deepest).map(|extra| {
+            budget::spend(4 + self.name.len() / 4);
+            std::iter::repeat_n("*", extra).chain(self.name.split('.')).collect()
+        })
     }
 
     /// Whether every name that this host covers matches some pattern.
@@ -144,6 +152,7 @@ impl<'a> Host<'a> {
         if let Some(Inexact::Glob(text)) = self.inexact.as_deref()
             && !pattern.0.iter().any(|label| label.contains('*'))
         {
+            budget::spend(20 + 4 * text.len());
             return Glob::new(&text.replace('?', "*")).matches(&pattern.to_string());
         }
         let could_be = |label: &str, literal: &str| match label.rsplit_once('*') {
@@ -178,6 +187,7 @@ impl HostPattern {
     fn matches(&self, labels: &[&str], fits: impl Fn(&str, &str) -> bool) -> bool {
         let (mut step, mut at, mut resume) = (0, 0, None);
         while let Some(label) = labels.get(at) {
+            budget::spend(1);
             match self.0.get(step).map(String::as_str) {
                 Some("**") => resume = Some((step, at)),
                 Some(part) if part == "*" || fits(label, part) => {}

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
 
-use super::Ranges;
 use super::text::listing;
+use super::{Ranges, Shared};
+use crate::budget;
 
 /// A set of ports. A port is `protocol << 17 | number`. Number 0 stands for the named ports that a policy lists.
 pub(crate) type Ports = Ranges<u32>;
@@ -86,7 +86,8 @@ impl Ports {
 
 impl fmt::Display for Ports {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let is_all = self.without_listed_names() == Self::all().without_listed_names();
+        let is_all = self.range_count() == Protocol::ALL.len()
+            && self.without_listed_names() == Self::all().without_listed_names();
         formatter.write_str(&if is_all { "every port".to_owned() } else { listing(self.spelled()) })
     }
 }
@@ -96,7 +97,7 @@ impl fmt::Display for Ports {
 pub(crate) struct OpenPorts {
     /// Every port that may be open.
     pub(crate) possible: Ports,
-    guesses: Option<Arc<Guesses>>,
+    guesses: Option<Shared<Guesses>>,
 }
 
 /// Which of the possible ports are certain, and which only follow from some text.
@@ -120,6 +121,7 @@ impl<'t> FromIterator<(Option<&'t str>, Ports)> for OpenPorts {
             match guess {
                 None => certain.extend(ports.iter()),
                 Some(text) => {
+                    budget::hold(160 + text.len());
                     let guessed = by_text.entry(text.to_owned()).or_default();
                     *guessed = guessed.union(&ports);
                 }
@@ -130,7 +132,7 @@ impl<'t> FromIterator<(Option<&'t str>, Ports)> for OpenPorts {
             return certain.into();
         }
         let possible = certain.iter().chain(by_text.values().flat_map(Ports::iter)).collect();
-        Self { possible, guesses: Some(Arc::new(Guesses { certain, by_text })) }
+        Self { possible, guesses: Some(Guesses { certain, by_text }.into()) }
     }
 }
 

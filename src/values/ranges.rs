@@ -1,9 +1,15 @@
 //! Sets kept as sorted, disjoint, inclusive ranges.
 
+use std::cmp::Ordering;
+use std::hash::Hash;
+
 use smallvec::SmallVec;
 
+use super::Shared;
+use crate::budget;
+
 /// A value with neighbours, so that ranges of it can be joined and split.
-pub(crate) trait Point: Copy + Ord {
+pub(crate) trait Point: Copy + Ord + Hash {
     fn next(self) -> Option<Self>;
     fn previous(self) -> Option<Self>;
 }
@@ -24,18 +30,42 @@ macro_rules! integer_point {
 integer_point!(u32, i64);
 
 /// A set of points. Operations cost the size of the smaller set and of the result, with a search into the larger.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Ranges<T: Point>(SmallVec<[(T, T); 2]>);
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Ranges<T: Point>(Storage<T>);
+
+/// A long list is shared, because each of many violations may hold it. Its length alone decides which it is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Storage<T: Point> {
+    Few(Buffer<T>),
+    Many(Shared<Vec<(T, T)>>),
+}
+
+type Buffer<T> = SmallVec<[(T, T); 2]>;
+
+const MAX_UNSHARED: usize = 4;
 
 impl<T: Point> Default for Ranges<T> {
     fn default() -> Self {
-        Self(SmallVec::new())
+        Self(Storage::Few(Buffer::new()))
+    }
+}
+
+impl<T: Point> Ord for Ranges<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.as_slice().cmp(other.as_slice())
+    }
+}
+
+impl<T: Point> PartialOrd for Ranges<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
 impl<T: Point> FromIterator<(T, T)> for Ranges<T> {
     fn from_iter<I: IntoIterator<Item = (T, T)>>(ranges: I) -> Self {
-        let mut ranges: SmallVec<[(T, T); 2]> = ranges.into_iter().filter(|(low, high)| low <= high).collect();
+        let mut ranges: Buffer<T> = ranges.into_iter().filter(|(low, high)| low <= high).collect();
+        budget::spend(4 * ranges.len());
         ranges.sort_unstable();
         ranges.dedup_by(|later, earlier| {
             let touches = later.0 <= earlier.1 || Some(later.0) == earlier.1.next();
@@ -44,38 +74,64 @@ impl<T: Point> FromIterator<(T, T)> for Ranges<T> {
             }
             touches
         });
-        Self(ranges)
+        Self::of_sorted(ranges)
     }
 }
 
 impl<T: Point> Ranges<T> {
+    fn of_sorted(ranges: Buffer<T>) -> Self {
+        if ranges.spilled() {
+            budget::hold(ranges.capacity() * size_of::<(T, T)>());
+        }
+        Self(if ranges.len() <= MAX_UNSHARED { Storage::Few(ranges) } else { Storage::Many(ranges.into_vec().into()) })
+    }
+
+    #[inline]
+    pub(crate) fn as_slice(&self) -> &[(T, T)] {
+        match &self.0 {
+            Storage::Few(ranges) => ranges,
+            Storage::Many(ranges) => ranges,
+        }
+    }
+
     pub(crate) fn between(low: T, high: T) -> Self {
-        std::iter::once((low, high)).collect()
+        Self(Storage::Few((low <= high).then_some((low, high)).into_iter().collect()))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (T, T)> + '_ {
-        self.0.iter().copied()
+        self.as_slice().iter().copied()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.as_slice().is_empty()
     }
 
     pub(crate) fn range_count(&self) -> usize {
-        self.0.len()
+        self.as_slice().len()
     }
 
     fn overlapping(&self, (low, high): (T, T)) -> impl Iterator<Item = (T, T)> + '_ {
-        let first = self.0.partition_point(|range| range.1 < low);
-        self.0[first..].iter().copied().take_while(move |range| range.0 <= high)
+        let ranges = self.as_slice();
+        budget::spend(1 + ranges.len().max(1).ilog2() as usize / 2);
+        ranges[ranges.partition_point(|range| range.1 < low)..].iter().copied().take_while(move |range| range.0 <= high)
     }
 
     pub(crate) fn holds(&self, point: T) -> bool {
         self.overlapping((point, point)).next().is_some()
     }
 
+    fn holds_range(&self, range: (T, T)) -> bool {
+        self.overlapping(range).next().is_some_and(|own| own.0 <= range.0 && range.1 <= own.1)
+    }
+
+    /// Whether one of its ranges holds all of a long list, which can then be shared as it is.
+    fn surrounds(&self, other: &Self) -> bool {
+        matches!(other.0, Storage::Many(_))
+            && matches!(other.as_slice(), [first, .., last] if self.holds_range((first.0, last.1)))
+    }
+
     pub(crate) fn contains(&self, other: &Self) -> bool {
-        other.iter().all(|range| self.overlapping(range).next().is_some_and(|own| own.0 <= range.0 && range.1 <= own.1))
+        self.surrounds(other) || other.iter().all(|range| self.holds_range(range))
     }
 
     pub(crate) fn union(&self, other: &Self) -> Self {
@@ -83,14 +139,27 @@ impl<T: Point> Ranges<T> {
     }
 
     pub(crate) fn intersection(&self, other: &Self) -> Self {
-        let (small, large) = if self.0.len() <= other.0.len() { (self, other) } else { (other, self) };
+        let (small, large) = if self.range_count() <= other.range_count() { (self, other) } else { (other, self) };
+        if small.surrounds(large) {
+            return large.clone();
+        }
         let clipped =
             |range: (T, T)| large.overlapping(range).map(move |part| (part.0.max(range.0), part.1.min(range.1)));
-        Self(small.iter().flat_map(clipped).collect())
+        Self::of_sorted(small.iter().flat_map(clipped).collect())
     }
 
     pub(crate) fn without(&self, other: &Self) -> Self {
-        let mut left = SmallVec::new();
+        if matches!(self.0, Storage::Many(_)) {
+            if other.surrounds(self) {
+                return Self::default();
+            }
+            if other.range_count() < self.range_count()
+                && other.iter().all(|hole| self.overlapping(hole).next().is_none())
+            {
+                return self.clone();
+            }
+        }
+        let mut left = Buffer::new();
         for (low, high) in self.iter() {
             let mut from = Some(low);
             for hole in other.overlapping((low, high)) {
@@ -99,6 +168,6 @@ impl<T: Point> Ranges<T> {
             }
             left.extend(from.map(|from| (from, high)));
         }
-        Self(left)
+        Self::of_sorted(left)
     }
 }

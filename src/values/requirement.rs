@@ -1,22 +1,25 @@
 //! The values that a label could have.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use super::text::listing;
 use super::{Operator, Ranges};
+use crate::budget;
 
 /// A set of label values, closed under intersection and complement.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Requirement {
     /// Values that are whole numbers.
     numbers: Ranges<i64>,
-    /// The other values: these, or all but these.
-    words: BTreeSet<String>,
+    /// The other values: these, or all but these. They are sorted, and none is repeated.
+    words: Vec<String>,
     has_other_words: bool,
     /// Whether the label could be missing.
     pub(crate) may_be_absent: bool,
 }
+
+/// The memory that a word takes in a set, beside its text.
+const WORD_BYTES: usize = 64;
 
 fn as_number(value: &str) -> Option<i64> {
     let is_canonical = value == "0" || value.starts_with(|first: char| ('1'..='9').contains(&first));
@@ -33,14 +36,19 @@ impl Requirement {
     }
 
     pub(crate) fn one_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
-        let (mut numbers, mut words) = (Vec::new(), BTreeSet::new());
+        let (mut numbers, mut words) = (Vec::new(), Vec::new());
         for value in values {
+            budget::spend(10);
             if let Some(number) = as_number(value) {
                 numbers.push((number, number));
             } else {
-                words.insert(value.to_owned());
+                budget::hold(WORD_BYTES + value.len());
+                words.push(value.to_owned());
             }
         }
+        words.sort_unstable();
+        words.dedup();
+        words.shrink_to_fit();
         Self { numbers: numbers.into_iter().collect(), words, has_other_words: false, may_be_absent: false }
     }
 
@@ -79,15 +87,20 @@ impl Requirement {
     }
 
     fn has_word(&self, word: &str) -> bool {
-        self.words.contains(word) != self.has_other_words
+        budget::spend(4 + word.len() / 32);
+        self.words.binary_search_by(|own| own.as_str().cmp(word)).is_ok() != self.has_other_words
     }
 
     pub(crate) fn intersection(&self, other: &Self) -> Self {
+        self.words.iter().chain(&other.words).for_each(|word| budget::spend(20 + word.len() / 8));
         let has_other_words = self.has_other_words && other.has_other_words;
         let is_listed = |word: &&String| (self.has_word(word) && other.has_word(word)) != has_other_words;
+        let mut words: Vec<_> = self.words.iter().chain(&other.words).filter(is_listed).cloned().collect();
+        words.sort();
+        words.dedup();
         Self {
             numbers: self.numbers.intersection(&other.numbers),
-            words: self.words.union(&other.words).filter(is_listed).cloned().collect(),
+            words,
             has_other_words,
             may_be_absent: self.may_be_absent && other.may_be_absent,
         }
@@ -107,7 +120,7 @@ impl Requirement {
 
     pub(crate) fn contains(&self, other: &Self) -> bool {
         let has_words = if other.has_other_words {
-            self.has_other_words && self.words.is_subset(&other.words)
+            self.has_other_words && self.words.iter().all(|word| !other.has_word(word))
         } else {
             other.words.iter().all(|word| self.has_word(word))
         };
@@ -118,7 +131,8 @@ impl Requirement {
     pub(crate) fn listed(&self) -> Option<Vec<String>> {
         let is_short = !self.has_other_words && self.numbers.iter().all(|(low, high)| high - low < 32);
         let numbers = self.numbers.iter().flat_map(|(low, high)| low..=high).map(|number| number.to_string());
-        is_short.then(|| self.words.iter().cloned().chain(numbers).collect())
+        let held = |value: &String| budget::hold(WORD_BYTES + value.len());
+        is_short.then(|| self.words.iter().cloned().chain(numbers).inspect(held).collect())
     }
 }
 

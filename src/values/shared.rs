@@ -2,21 +2,32 @@
 
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use ring::digest::{Context, SHA256};
+use sha2::{Digest, Sha256};
+
+use crate::budget;
 
 /// It is cloned, hashed and compared in constant time, because its SHA-256 stands for it.
+/// That is worked out once, when it is first needed.
 #[derive(Debug)]
-pub(crate) struct Shared<T>(Arc<(T, [u8; 32])>);
+pub(crate) struct Shared<T>(Arc<(T, OnceLock<[u8; 32]>)>);
 
-impl<T: Hash> From<T> for Shared<T> {
+impl<T> From<T> for Shared<T> {
     fn from(value: T) -> Self {
-        let mut hasher = Sha256(Context::new(&SHA256));
-        value.hash(&mut hasher);
-        let mut digest = [0; 32];
-        digest.copy_from_slice(hasher.0.finish().as_ref());
-        Self(Arc::new((value, digest)))
+        budget::hold(size_of::<T>() + 64);
+        Self(Arc::new((value, OnceLock::new())))
+    }
+}
+
+impl<T: Hash> Shared<T> {
+    fn digest(&self) -> &[u8; 32] {
+        self.0.1.get_or_init(|| {
+            let mut hasher = DigestHasher(Sha256::new());
+            self.0.0.hash(&mut hasher);
+            budget::spend(10);
+            hasher.0.finalize().into()
+        })
     }
 }
 
@@ -34,29 +45,30 @@ impl<T> Deref for Shared<T> {
     }
 }
 
-impl<T> PartialEq for Shared<T> {
+impl<T: Hash> PartialEq for Shared<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.0.1 == other.0.1
+        Arc::ptr_eq(&self.0, &other.0) || self.digest() == other.digest()
     }
 }
 
-impl<T> Eq for Shared<T> {}
+impl<T: Hash> Eq for Shared<T> {}
 
-impl<T> Hash for Shared<T> {
+impl<T: Hash> Hash for Shared<T> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.1.hash(hasher);
+        hasher.write(self.digest());
     }
 }
 
 /// Feeds the bytes of a `Hash` into a digest. Values that differ write different bytes.
-struct Sha256(Context);
+struct DigestHasher(Sha256);
 
-impl Hasher for Sha256 {
+impl Hasher for DigestHasher {
     fn write(&mut self, bytes: &[u8]) {
+        budget::spend(1 + bytes.len() / 8);
         self.0.update(bytes);
     }
 
     fn finish(&self) -> u64 {
-        self.0.clone().finish().as_ref().first_chunk().copied().map_or(0, u64::from_le_bytes)
+        self.0.clone().finalize().first_chunk().copied().map_or(0, u64::from_le_bytes)
     }
 }

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use sha2::{Digest, Sha256};
+
+use crate::budget;
+
 const LONGEST_QUOTE: usize = 256;
 const LONGEST_LISTING: usize = 8;
 
@@ -14,7 +18,9 @@ pub(crate) fn is_disruptive(character: char) -> bool {
 
 /// The text on one line, with nothing that a terminal would act on.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_disruptive) {
+    // The first test is much faster, and settles nearly all text.
+    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
+    if is_plain || !text.contains(is_disruptive) {
         return text.into();
     }
     let escape = |c: char| if is_disruptive(c) { c.escape_default().to_string() } else { c.to_string() };
@@ -30,24 +36,27 @@ pub(crate) fn cut(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 pub(crate) fn quoted(text: &str) -> String {
-    format!("\"{}\"", printable(&cut(text, LONGEST_QUOTE)))
+    ["\"", &printable(&cut(text, LONGEST_QUOTE)), "\""].concat()
 }
 
 /// `a, b, c`, cut after a few; `nothing` for none.
 pub(crate) fn listing<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    let show = |item: T| printable(&cut(&item.to_string(), LONGEST_QUOTE)).into_owned();
-    let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(LONGEST_LISTING).map(show).collect();
-    match items.next() {
-        _ if shown.is_empty() => "nothing".to_owned(),
-        Some(_) => format!("{} and more", shown.join(", ")),
-        None => shown.join(", "),
+    let (mut items, mut text) = (items.into_iter(), String::new());
+    let Some(first) = items.next() else { return "nothing".to_owned() };
+    for (place, item) in std::iter::once(first).chain(items.by_ref()).take(LONGEST_LISTING).enumerate() {
+        text.push_str(if place == 0 { "" } else { ", " });
+        text.push_str(&printable(&cut(&item.to_string(), LONGEST_QUOTE)));
     }
+    if items.next().is_some() {
+        text.push_str(" and more");
+    }
+    text
 }
 
 /// The SHA-256 of a text, in hexadecimal.
 pub(crate) fn digest(text: &str) -> String {
-    hex(ring::digest::digest(&ring::digest::SHA256, text.as_bytes()).as_ref())
+    budget::spend(30 + text.len() / 8);
+    hex(&Sha256::digest(text))
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {

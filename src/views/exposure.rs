@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use smallvec::SmallVec;
 
 use super::{Issuance, Site};
+use crate::budget;
 use crate::document::{Gap, Node, Read};
 use crate::values::{Addresses, Host, Ports};
 
@@ -171,12 +172,12 @@ impl<'a> Exposure<'a> {
     }
 
     pub(crate) fn hosts(&self) -> impl Iterator<Item = Read<&Mention<'a>>> {
-        let hosts = self.hosts.get_or_init(|| self.reader.hosts(self.body));
+        let hosts = self.hosts.get_or_init(|| budget::keeping(|| self.reader.hosts(self.body)));
         hosts.iter().map(|mention| mention.as_ref().map_err(Clone::clone))
     }
 
     pub(crate) fn issuance(&self) -> Option<&Issuance<'a>> {
-        self.issuance.get_or_init(|| self.reader.issuance(self.body)).as_ref()
+        self.issuance.get_or_init(|| budget::keeping(|| self.reader.issuance(self.body))).as_ref()
     }
 
     pub(crate) fn sites(&self) -> Vec<Site> {

@@ -16,5 +16,5 @@ pub(crate) use issuance::{Conflict, Issuance, IssuerKey, IssuerUse};
 pub(crate) use pods::{LabelSelector, PodPeer, PodSet};
 pub(crate) use site::{Path, PathMatch, Site};
 pub(crate) use traffic::{
-    Action, Direction, IpBlock, Listed, Peer, Peers, PortEntry, Traffic, TrafficReader, TrafficRule,
+    Action, Direction, IpBlock, Listed, Peer, Peers, PortEntry, Traffic, TrafficReader, TrafficRule, read_each,
 };

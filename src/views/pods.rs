@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::budget;
 use crate::document::{Fingerprint, Node, Read};
 use crate::settings::scalar_text;
 use crate::values::{Operator, Requirement, Term};
@@ -13,7 +14,8 @@ const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
 pub(crate) struct LabelSelector<'a>(pub(crate) Node<'a>);
 
 /// For each label, the values that a selector accepts. Two selectors that mean the same have equal maps.
-type AcceptedValues = BTreeMap<String, Requirement>;
+/// They are sorted by label.
+type AcceptedValues = Vec<(String, Requirement)>;
 
 impl LabelSelector<'_> {
     /// Whether it selects something with these labels. A placeholder among its values counts as its text.
@@ -22,16 +24,21 @@ impl LabelSelector<'_> {
     }
 
     fn terms(self) -> Read<Vec<Term>> {
-        let text = |value: Node| value.content().map(|_| scalar_text(value).into_owned()).unwrap_or_default();
+        let text = |value: Node| {
+            let text = value.content().map(|_| scalar_text(value).into_owned()).unwrap_or_default();
+            budget::hold(48 + value.key().len() + text.len());
+            text
+        };
         let mut terms = Vec::new();
-        for label in self.0.get("matchLabels").entries()? {
+        for label in self.0.get("matchLabels").entries()?.take_while(|_| !budget::is_spent()) {
             terms.push(Term { key: label.key().to_owned(), operator: Operator::In, values: vec![text(label)] });
         }
-        for expression in self.0.get("matchExpressions").items()? {
+        for expression in self.0.get("matchExpressions").items()?.take_while(|_| !budget::is_spent()) {
             let field = expression.get("operator");
             let operator = Operator::parse(field.text_or_empty()?)
                 .ok_or_else(|| field.malformed("is no selector operator", "write In, NotIn, Exists or DoesNotExist"))?;
             let key = expression.get("key").text_or_empty()?.to_owned();
+            budget::hold(size_of::<Term>() + key.len());
             terms.push(Term { key, operator, values: expression.get("values").children().map(text).collect() });
         }
         Ok(terms)
@@ -39,11 +46,12 @@ impl LabelSelector<'_> {
 
     /// `None` if its meaning is not known.
     fn accepted_values(self) -> Option<AcceptedValues> {
-        if self.0.descendants().any(Node::is_unknown) {
+        if self.0.has_placeholders() && self.0.descendants().any(Node::is_unknown) {
             return None;
         }
         let mut by_key = BTreeMap::<String, Vec<Requirement>>::new();
-        for term in self.terms().ok()? {
+        for term in self.terms().ok()?.into_iter().take_while(|_| !budget::is_spent()) {
+            budget::hold(4 * size_of::<Requirement>());
             by_key.entry(term.key.clone()).or_default().push(term.requirement());
         }
         Some(by_key.into_iter().map(|(key, parts)| (key, Requirement::all_of(&parts))).collect())
@@ -89,6 +97,7 @@ impl PodSet {
     }
 
     pub(crate) fn contains(&self, other: &Self) -> bool {
+        budget::spend(1);
         let (Self::Labelled { namespaces, pods }, Self::Labelled { namespaces: other_namespaces, pods: other_pods }) =
             (self, other)
         else {
@@ -104,5 +113,8 @@ impl PodSet {
 }
 
 fn is_wider(wide: &AcceptedValues, narrow: &AcceptedValues) -> bool {
-    wide.iter().all(|(key, accepted)| narrow.get(key).is_some_and(|wanted| accepted.contains(wanted)))
+    wide.iter().all(|(key, accepted)| {
+        budget::spend(2 + key.len() / 32);
+        narrow.binary_search_by(|(own, _)| own.cmp(key)).is_ok_and(|at| accepted.contains(&narrow[at].1))
+    })
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::values::{Depth, Host, Shared};
+use crate::budget;
+use crate::values::{Depth, Host, HostPattern, Shared};
 
 /// How a path's text is matched. For one text, each way takes all that the ways before it take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,15 +39,18 @@ impl Site {
     pub(crate) fn paths<'p>(paths: impl IntoIterator<Item = Path<'p>>) -> Option<Shared<BTreeMap<String, PathMatch>>> {
         let mut widest = BTreeMap::<String, PathMatch>::new();
         for (text, matching) in paths {
+            budget::hold(64 + text.len());
             let known = widest.entry(text.to_owned()).or_insert(matching);
             *known = matching.max(*known);
         }
+        // The first node of a map has room for eleven entries.
+        budget::hold(if widest.is_empty() { 0 } else { 288 });
         Some(widest.into())
     }
 
-    /// The host that covers every name which may reach the site.
-    pub(crate) fn widest_host(&self) -> Host<'static> {
-        self.host.clone().unwrap_or_else(|| Host::new("*", Depth::Any))
+    /// Whether every name that may reach the site matches some pattern.
+    pub(crate) fn is_within(&self, patterns: &[HostPattern]) -> bool {
+        self.host.as_ref().unwrap_or(&Host::new("*", Depth::Any)).is_within(patterns)
     }
 
     /// Whether it certainly takes every request for the other site's host, on `path` if there is one.
@@ -55,23 +59,28 @@ impl Site {
             (Some(own), Some(host)) => own.contains(host) && !self.leaves_out_part_of(host, &other.holes),
             (own, host) => own.is_none() && host.is_none(),
         };
+        budget::spend(path.map_or(0, |(text, _)| 4 + text.len() / 32));
         let own_matching = |text| self.paths.as_ref().and_then(|paths| paths.get(text));
         has_host && path.is_none_or(|(text, matching)| own_matching(text).is_some_and(|own| matching <= *own))
     }
 
     fn leaves_out_part_of(&self, host: &Host, its_holes: &Option<Shared<Vec<Host<'static>>>>) -> bool {
         let is_left_out_too = |hole: &Host| {
+            budget::spend(30 + hole.name().len() / 8);
             its_holes.as_ref().is_some_and(|holes| {
                 let lists = |name: &str| holes.binary_search_by(|other| other.name().cmp(name)).is_ok();
                 lists(hole.name()) || hole.covering_wildcard().is_some_and(|wildcard| lists(&wildcard))
             })
         };
+        if self.holes == *its_holes && self.host.as_ref() == Some(host) {
+            return false;
+        }
         let mut holes = self.holes.iter().flat_map(|holes| holes.iter());
         holes.any(|hole| (hole.contains(host) || host.contains(hole)) && !is_left_out_too(hole))
     }
 
-    /// How many steps it takes to compare the site with another.
-    pub(crate) fn weight(&self) -> usize {
-        1 + self.holes.as_ref().map_or(0, |holes| holes.len())
+    /// The memory that a copy takes.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.host.as_ref().map_or(0, |host| 16 + 2 * host.written().len())
     }
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use ipnet::IpNet;
 
 use super::{PodPeer, PodSet};
+use crate::budget;
 use crate::document::{Children, Node, Read};
 use crate::values::{Addresses, OpenPorts, Ports, Protocol, Shared};
 
@@ -39,13 +40,14 @@ impl<'a> Traffic<'a> {
 
     pub(crate) fn selected_pods(&self) -> Option<Shared<PodSet>> {
         let reader = self.reader?;
-        Some(self.selected.get_or_init(|| reader.selected_pods(self.spec).into()).clone())
+        Some(self.selected.get_or_init(|| budget::keeping(|| reader.selected_pods(self.spec).into())).clone())
     }
 
     /// The rules that let traffic through.
     pub(crate) fn allowing(&self, direction: Direction) -> Read<impl Iterator<Item = &TrafficRule<'a>>> {
         let read = || self.reader.map_or(Ok(Vec::new()), |reader| reader.rules(self.spec, direction));
-        let rules = self.rules[direction as usize].get_or_init(read).as_ref().map_err(Clone::clone)?;
+        let rules =
+            self.rules[direction as usize].get_or_init(|| budget::keeping(read)).as_ref().map_err(Clone::clone)?;
         Ok(rules.iter().filter(|rule| rule.action == Action::Allow))
     }
 }
@@ -69,14 +71,18 @@ pub(crate) struct Listed<'a, T> {
     items: Read<Vec<(Node<'a>, Read<T>)>>,
 }
 
+/// Reads the items of a list, into just as much memory as they need. It stops when the budget is spent.
+pub(crate) fn read_each<'a, T>(items: Children<'a>, read: impl Fn(Node<'a>) -> T) -> Vec<T> {
+    let count = items.clone().count();
+    budget::hold(count * size_of::<T>());
+    let mut all = Vec::with_capacity(if budget::is_spent() { 0 } else { count });
+    all.extend(items.take_while(|_| !budget::is_spent()).map(read));
+    all
+}
+
 impl<'a, T> Listed<'a, T> {
     pub(crate) fn read(node: Node<'a>, read_item: impl Fn(Node<'a>) -> Read<T>) -> Self {
-        let read_all = |items: Children<'a>| {
-            // Most lists have one item, and a `Vec` that grows by itself makes room for four.
-            let mut all = Vec::with_capacity(items.clone().count());
-            all.extend(items.map(|item| (item, read_item(item))));
-            all
-        };
+        let read_all = |items| read_each(items, |item| (item, read_item(item)));
         Self { node, items: node.items().map(read_all) }
     }
 
@@ -147,6 +153,8 @@ impl From<Addresses> for Peers {
 
 impl From<PodSet> for Peers {
     fn from(pods: PodSet) -> Self {
+        // The first node of a set has room for eleven.
+        budget::hold(11 * size_of::<PodSet>());
         Self { pods: Some(BTreeSet::from([pods]).into()), ..Self::default() }
     }
 }
@@ -166,13 +174,15 @@ impl TrafficRule<'_> {
             return Peers { is_unlimited: true, ..Addresses::all().into() };
         }
         let (mut ranges, mut pods) = (Vec::new(), Vec::new());
-        for (node, peer) in peers {
+        for (node, peer) in peers.take_while(|_| !budget::is_spent()) {
             match peer {
                 Ok(Peer::Addresses(Ok(block))) => ranges.extend(block.addresses.iter()),
                 Ok(Peer::Pods(peer)) => pods.push(PodSet::of(*peer, node)),
                 _ => pods.push(PodSet::Opaque(node.fingerprint())),
             }
         }
+        budget::hold(3 * pods.len() * size_of::<PodSet>());
+        budget::spend(pods.len() * 4 * pods.len().max(1).ilog2() as usize);
         let pods = (!pods.is_empty()).then(|| BTreeSet::from_iter(pods).into());
         Peers { addresses: ranges.into_iter().collect(), pods, is_unlimited: false }
     }

@@ -8,17 +8,16 @@ use super::metrics::{KindLabel, Metrics};
 use super::reload::Loaded;
 use super::reply::Reply;
 use super::review::{Admission, Review};
+use super::summary::Summary;
+use crate::budget::{Allowance, Overrun, Usage};
 use crate::cluster::{Answers, Claimant, Inquiry, LiveFacts, Questions};
 use crate::document::Node;
-use crate::engine::{self, NodeRepairs, Request, User};
+use crate::engine::{self, Request, User};
 use crate::kinds::{Kind, Object, Place, node_pool};
 use crate::loading::today;
-use crate::model::{Finding, Outcome, Stored};
+use crate::model::{MALFORMED, Outcome, Stored};
 use crate::policy::ClusterPolicy;
 use crate::values::text::{cut, printable};
-
-/// One review cannot flood the log.
-const MAX_LOG_LINES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Route {
@@ -39,10 +38,29 @@ impl Route {
     }
 }
 
+/// How a round ends.
 pub(super) enum Step {
-    Reply { body: Vec<u8>, is_allowed: bool },
-    Fetch(Questions),
-    Reserve(Questions, Claimant),
+    Reply {
+        body: Vec<u8>,
+        is_allowed: bool,
+    },
+    /// It needs more than its lane allows.
+    Outgrown {
+        namespace: String,
+    },
+    /// Each of these two comes with the steps that the round took.
+    Fetch(Questions, usize),
+    Reserve(Questions, Claimant, usize),
+}
+
+/// What one round may do.
+#[derive(Clone, Copy)]
+pub(super) struct Round {
+    pub(super) route: Route,
+    pub(super) allowance: Allowance,
+    /// Whether a larger allowance follows if this one runs out.
+    pub(super) may_grow: bool,
+    pub(super) may_ask: bool,
 }
 
 pub(super) struct Decider<'a> {
@@ -51,24 +69,17 @@ pub(super) struct Decider<'a> {
     live: &'a LiveFacts,
     metrics: &'a Metrics,
     answers: &'a Answers,
-    may_ask: bool,
 }
 
 impl<'a> Decider<'a> {
-    pub(super) fn of(server: &'a Server, loaded: &'a Loaded, answers: &'a Answers, may_ask: bool) -> Self {
-        Self {
-            policy: &loaded.policy,
-            kind_labels: &loaded.kind_labels,
-            live: &server.facts,
-            metrics: &server.metrics,
-            answers,
-            may_ask,
-        }
+    pub(super) fn of(server: &'a Server, loaded: &'a Loaded, answers: &'a Answers) -> Self {
+        let (policy, kind_labels) = (&*loaded.policy, &loaded.kind_labels);
+        Self { policy, kind_labels, live: &server.facts, metrics: &server.metrics, answers }
     }
 
-    pub(super) fn decide(&self, route: Route, body: &[u8]) -> Result<Step, RequestError> {
+    pub(super) fn decide(&self, round: Round, body: &[u8]) -> Result<Step, RequestError> {
         let review = Review::parse(body)?;
-        let admission = &review.request;
+        let (admission, route) = (&review.request, round.route);
         let is_scale = route == Route::Validate && admission.is_pool_scale();
         let kind = match &admission.kind {
             _ if is_scale => node_pool::kind(),
@@ -92,39 +103,52 @@ impl<'a> Decider<'a> {
             stored: stored.as_ref().map(|stored| stored as &dyn Stored),
             user: Some(User { name: admission.user(), groups: &groups }),
             is_scale,
+            allowance: round.allowance,
             ..Request::new(self.policy, today(), &inquiry)
         };
         let mut object = Object::stored(root, kind, root.get("apiVersion").written().unwrap_or_default());
         if !admission.namespace.is_empty() && !object.kind.is_cluster_scoped() {
             object.place = Place::Namespace(&admission.namespace);
         }
-        let findings = match route {
-            Route::Mutate => engine::repair(&object, &request, NodeRepairs::AsAdmitted)
-                .map(|repaired| repaired.findings)
-                .unwrap_or_default(),
-            _ if is_scale => super::scale::judge(&admission.name, root, request, &inquiry),
-            _ => engine::judge(&object, &request),
+        let mut summary = Summary::new();
+        let usage = match route {
+            Route::Mutate => repair(&object, &request, &mut summary),
+            _ if is_scale => {
+                super::scale::judge(&admission.name, root, request, &inquiry, &mut |ruling| summary.add_ruling(&ruling))
+            }
+            _ => engine::judge_each(&object, &request, &mut |ruling| summary.add_ruling(&ruling)),
         };
-        let is_allowed = !findings.iter().any(|finding| finding.outcome.blocks());
-        let questions = inquiry.into_questions();
-        if self.may_ask && questions.wants_objects() {
-            return Ok(Step::Fetch(questions));
+        match usage.overrun {
+            Some(Overrun::Cancelled) => return Err(RequestError::Late),
+            Some(_) if round.may_grow => return Ok(Step::Outgrown { namespace: cut(&admission.namespace, 64).into() }),
+            _ => {}
+        }
+        let (outcome, questions) = (summary.outcome(), inquiry.into_questions());
+        let is_allowed = !outcome.is_some_and(Outcome::blocks);
+        if round.may_ask && questions.wants_objects() {
+            return Ok(Step::Fetch(questions, usage.steps));
         }
         if is_allowed && route == Route::Validate && admission.dry_run != Some(true) && questions.has_claims() {
-            return Ok(Step::Reserve(questions, claimant(&object, stored.as_ref().map(Stored::root))));
+            return Ok(Step::Reserve(questions, claimant(&object, stored.as_ref().map(Stored::root)), usage.steps));
         }
 
-        let count = |result| self.metrics.review(route, label.text.clone(), result);
-        match findings.iter().map(|finding| finding.outcome).min() {
-            Some(Outcome::Deny | Outcome::Unknown) => count("denied"),
-            Some(Outcome::Warn) => count("warned"),
-            Some(Outcome::Mutated) => count("patched"),
-            Some(Outcome::Audit | Outcome::Excepted) | None => self.metrics.allowed(route, label),
-        }
-        findings.iter().for_each(|finding| self.metrics.finding(finding));
-        log(admission, &object, &findings);
-        Ok(Step::Reply { body: Reply::to(&review).with(&object, &findings).into_bytes(), is_allowed })
+        self.metrics.judged(route, label, outcome);
+        summary.tallies.iter().for_each(|tally| self.metrics.findings(tally));
+        usage.overrun.inspect(|cause| self.metrics.over_budget(route, *cause));
+        log(admission, &object, &summary, usage);
+        Ok(Step::Reply { body: Reply::to(&review).with(&object, summary).into_bytes(), is_allowed })
     }
+}
+
+fn repair(object: &Object, request: &Request, summary: &mut Summary) -> Usage {
+    let (made, usage) = engine::patch(object, request);
+    made.into_iter().for_each(|made| summary.add_repair(made));
+    if usage.overrun.is_some() {
+        summary.warnings.add(&MALFORMED, || {
+            format!("[{MALFORMED}] the object is not repaired: its repairs cost too much to work out. Make them in its source")
+        });
+    }
+    usage
 }
 
 fn claimant(object: &Object, stored: Option<Node>) -> Claimant {
@@ -137,29 +161,43 @@ fn claimant(object: &Object, stored: Option<Node>) -> Claimant {
     }
 }
 
-fn log(admission: &Admission, object: &Object, findings: &[Finding]) {
-    let shown = |text: &str| printable(&cut(text, 512)).into_owned();
-    let mut logged = findings.iter().filter(|finding| !matches!(finding.outcome, Outcome::Warn | Outcome::Excepted));
-    for finding in logged.by_ref().take(MAX_LOG_LINES) {
+fn log(admission: &Admission, object: &Object, summary: &Summary, usage: Usage) {
+    if summary.logged.is_empty() && !tracing::enabled!(tracing::Level::DEBUG) && usage.overrun.is_none() {
+        return;
+    }
+    let texts = [admission.user(), object.shown_namespace().unwrap_or_default(), object.shown_name(), &admission.uid];
+    let texts = texts.map(|text| cut(text, 512));
+    let [user, namespace, name, uid] = texts.each_ref().map(|text| printable(text));
+    let (user, namespace, name, uid, kind) = (&*user, &*namespace, &*name, &*uid, &*object.kind.name);
+    let (operation, dry_run) = (&*admission.operation, admission.dry_run == Some(true));
+    tracing::Span::current().record("uid", uid);
+    for (tally, field) in &summary.logged {
+        let tally = &summary.tallies[*tally];
+        let (outcome, check, rule, field) = (tally.outcome.name(), &*tally.check, &*tally.rule, field.as_str());
         tracing::info!(
-            outcome = finding.outcome.name(),
-            check = &*finding.check,
-            rule = &*finding.rule,
-            user = shown(admission.user()),
-            operation = &*admission.operation,
-            kind = &*object.kind.name,
-            namespace = shown(object.shown_namespace().unwrap_or_default()),
-            name = shown(object.shown_name()),
-            field = shown(&finding.field()),
-            dry_run = admission.dry_run == Some(true),
-            uid = shown(&admission.uid),
-            "finding"
+            message = "finding",
+            outcome,
+            check,
+            rule,
+            user,
+            operation,
+            kind,
+            namespace,
+            name,
+            field,
+            dry_run,
+            uid
         );
     }
-    let unlogged = logged.count();
-    if unlogged > 0 {
-        tracing::info!(uid = shown(&admission.uid), unlogged, "more findings than are logged");
+    if summary.unlogged > 0 {
+        tracing::info!(uid, unlogged = summary.unlogged, "more findings than are logged");
     }
+    if let Some(cause) = usage.overrun {
+        let resource = cause.resource();
+        tracing::warn!(resource, user, kind, namespace, name, uid, "a review ran out of its budget");
+    }
+    let outcome = summary.outcome().map_or("none", Outcome::name);
+    tracing::debug!(outcome, steps = usage.steps, user, operation, kind, namespace, name, dry_run, uid, "judged");
 }
 
 /// A route's answer with no server and no cluster, for tests and fuzzing.
@@ -167,15 +205,9 @@ fn log(admission: &Admission, object: &Object, findings: &[Finding]) {
 pub(crate) fn decide_offline(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<serde_json::Value> {
     let live = LiveFacts::new(Default::default(), None, Default::default());
     let kind_labels = &super::reload::kind_labels(policy);
-    let decider = Decider {
-        policy,
-        kind_labels,
-        live: &live,
-        metrics: &Metrics::new(),
-        answers: &Answers::default(),
-        may_ask: false,
-    };
-    match decider.decide(if is_mutation { Route::Mutate } else { Route::Validate }, body) {
+    let decider = Decider { policy, kind_labels, live: &live, metrics: &Metrics::new(), answers: &Answers::default() };
+    let route = if is_mutation { Route::Mutate } else { Route::Validate };
+    match decider.decide(Round { route, allowance: Allowance::FULL, may_grow: false, may_ask: false }, body) {
         Ok(Step::Reply { body, .. }) => serde_json::from_slice(&body).ok(),
         _ => None,
     }

@@ -12,17 +12,20 @@ use tokio::time::timeout;
 
 use super::connections::READ_TIME;
 
-/// Up to this size a review is judged where it arrives. Nearly all are.
-const SMALL_BYTES: usize = 32 << 10;
-const MEDIUM_BYTES: usize = 512 << 10;
-const QUEUE_TIME: Duration = Duration::from_secs(3);
+/// Up to this size a body needs no share of a pool, because the limit on connections bounds them all.
+pub(super) const SMALL_BYTES: usize = 32 << 10;
+pub(super) const MEDIUM_BYTES: usize = 512 << 10;
+/// How long a review waits in each line.
+pub(super) const QUEUE_TIME: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum RequestError {
     #[error("the body is larger than {0} bytes; --max-body sets that limit")]
     TooLarge(usize),
-    #[error("too many large reviews are in progress; try again")]
+    #[error("too many costly reviews are in progress; try again")]
     Busy,
+    #[error("the review was not judged within the request's timeout; try again, or send a smaller object")]
+    Late,
     #[error("the body did not arrive whole within {} seconds", READ_TIME.as_secs())]
     Slow,
     #[error("the body is no AdmissionReview: {0}")]
@@ -37,6 +40,7 @@ impl RequestError {
         match self {
             Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
             Self::Busy => (StatusCode::SERVICE_UNAVAILABLE, "busy"),
+            Self::Late => (StatusCode::SERVICE_UNAVAILABLE, "deadline"),
             Self::Slow => (StatusCode::REQUEST_TIMEOUT, "slow_body"),
             Self::Invalid(_) => (StatusCode::BAD_REQUEST, "invalid"),
             Self::Fault => (StatusCode::INTERNAL_SERVER_ERROR, "fault"),
@@ -44,39 +48,34 @@ impl RequestError {
     }
 }
 
-/// Reviews of like size share a budget, so that larger ones cannot starve smaller ones.
-struct Lane {
-    bytes: Arc<Semaphore>,
-    workers: Arc<Semaphore>,
-}
-
-impl Lane {
-    fn new(bytes: usize, workers: usize) -> Self {
-        Self { bytes: Arc::new(Semaphore::new(bytes)), workers: Arc::new(Semaphore::new(workers)) }
-    }
-}
-
+/// Bodies of like size share a pool of memory, so that larger ones cannot starve smaller ones.
 pub(super) struct Intake {
     largest: usize,
-    medium: Lane,
-    large: Lane,
+    medium: Arc<Semaphore>,
+    large: Arc<Semaphore>,
 }
 
 #[derive(Clone)]
 pub(super) struct Received {
-    pub(super) bytes: Bytes,
-    /// For a review that is not small: its share of the budget, and its lane's workers.
-    lane: Option<(Arc<OwnedSemaphorePermit>, Arc<Semaphore>)>,
+    bytes: Bytes,
+    /// Its share of a pool, if it is not small.
+    _share: Option<Arc<OwnedSemaphorePermit>>,
 }
 
-async fn queue(semaphore: &Arc<Semaphore>, count: usize) -> Result<OwnedSemaphorePermit, RequestError> {
-    let permits = semaphore.clone().acquire_many_owned(u32::try_from(count).map_err(|_| RequestError::Busy)?);
+impl Received {
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+async fn queue(pool: &Arc<Semaphore>, bytes: usize) -> Result<OwnedSemaphorePermit, RequestError> {
+    let permits = pool.clone().acquire_many_owned(u32::try_from(bytes).map_err(|_| RequestError::Busy)?);
     timeout(QUEUE_TIME, permits).await.ok().and_then(Result::ok).ok_or(RequestError::Busy)
 }
 
 impl Intake {
     pub(super) fn new(largest: usize) -> Self {
-        Self { largest, medium: Lane::new(16 * MEDIUM_BYTES, 2), large: Lane::new(4 * largest, 1) }
+        Self { largest, medium: Semaphore::new(64 * MEDIUM_BYTES).into(), large: Semaphore::new(4 * largest).into() }
     }
 
     pub(super) async fn receive(&self, mut body: Incoming) -> Result<Received, RequestError> {
@@ -90,54 +89,24 @@ impl Intake {
 
     async fn read(&self, body: &mut Incoming) -> Result<Received, RequestError> {
         let declared = body.size_hint().exact().map(|size| usize::try_from(size).unwrap_or(usize::MAX));
-        let (mut bytes, mut lane) = (Vec::new(), None);
+        let (mut bytes, mut share) = (Vec::new(), None);
         loop {
             let size = declared.unwrap_or(bytes.len());
             if size > self.largest {
                 return Err(RequestError::TooLarge(self.largest));
             }
-            if size > SMALL_BYTES && lane.is_none() {
+            if size > SMALL_BYTES && share.is_none() {
                 let size = declared.unwrap_or(self.largest);
-                let chosen = if size <= MEDIUM_BYTES { &self.medium } else { &self.large };
-                lane = Some((Arc::new(queue(&chosen.bytes, size).await?), chosen.workers.clone()));
+                let pool = if size <= MEDIUM_BYTES { &self.medium } else { &self.large };
+                share = Some(Arc::new(queue(pool, size).await?));
             }
-            let Some(frame) = body.frame().await else { return Ok(Received { bytes: bytes.into(), lane }) };
+            let Some(frame) = body.frame().await else { return Ok(Received { bytes: bytes.into(), _share: share }) };
             let data = frame.map_err(|error| RequestError::Invalid(error.to_string()))?.into_data().unwrap_or_default();
             if Some(data.len()) == declared {
-                return Ok(Received { bytes: data, lane });
+                return Ok(Received { bytes: data, _share: share });
             }
             bytes.reserve(size.saturating_sub(bytes.len()));
             bytes.extend_from_slice(&data);
         }
-    }
-
-    /// For work that is costly whatever the size of its body.
-    pub(super) async fn as_large(&self, received: Received) -> Result<Received, RequestError> {
-        let share = match received.lane {
-            Some((share, _)) => share,
-            None => Arc::new(queue(&self.large.bytes, 0).await?),
-        };
-        Ok(Received { bytes: received.bytes, lane: Some((share, self.large.workers.clone())) })
-    }
-}
-
-impl Received {
-    pub(super) fn is_small(&self) -> bool {
-        self.lane.is_none()
-    }
-
-    /// Runs off the threads that serve connections, when one of its lane's workers is free.
-    pub(super) async fn work<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&[u8]) -> T + Send + 'static,
-    ) -> Result<T, RequestError> {
-        let Some((_, workers)) = &self.lane else { return Ok(work(&self.bytes)) };
-        // The task holds both permits, because it goes on even if the client leaves.
-        let (worker, received) = (queue(workers, 1).await?, self.clone());
-        let task = tokio::task::spawn_blocking(move || {
-            let held = (worker, received);
-            work(&held.1.bytes)
-        });
-        task.await.map_err(|_| RequestError::Fault)
     }
 }

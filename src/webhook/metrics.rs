@@ -13,10 +13,14 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
 use super::decide::Route;
+use super::lanes::Lane;
+use super::log::DROPPED_LINES;
 use super::reload::Loaded;
+use super::summary::Tally;
+use crate::budget::Overrun;
 use crate::cluster::{LiveFacts, unpoisoned};
 use crate::kinds::Kind;
-use crate::model::Finding;
+use crate::model::{CheckId, Outcome};
 use crate::policy::Exception;
 
 /// A label's value. The library writes text as it is, so this escapes it.
@@ -37,18 +41,26 @@ impl EncodeLabelValue for Label {
 
 pub(crate) type Labelled<const N: usize, M> = Family<[(&'static str, Label); N], M>;
 
-pub(crate) fn finding_labels(finding: &Finding) -> [(&'static str, Label); 3] {
-    let check = match finding.check.text() {
+pub(crate) fn finding_labels(rule: &Arc<str>, check: &CheckId, outcome: Outcome) -> [(&'static str, Label); 3] {
+    let check = match check.text() {
         Cow::Borrowed(id) => Label::Fixed(id),
         Cow::Owned(id) => Label::Shared(id.as_str().into()),
     };
-    [("rule", Label::Shared(finding.rule.clone())), ("check", check), ("outcome", Label::Fixed(finding.outcome.name()))]
+    [("rule", Label::Shared(rule.clone())), ("check", check), ("outcome", Label::Fixed(outcome.name()))]
 }
 
 pub(crate) fn register<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
     let metric = M::default();
     registry.register(name, help, metric.clone());
     metric
+}
+
+pub(crate) fn register_dropped_lines(registry: &mut Registry) {
+    registry.register(
+        "log_dropped_lines",
+        "Log lines that were lost, because nothing read them",
+        DROPPED_LINES.clone(),
+    );
 }
 
 pub(crate) fn encode(registry: &Registry) -> String {
@@ -58,17 +70,19 @@ pub(crate) fn encode(registry: &Registry) -> String {
     text
 }
 
+const RESULTS: [&str; 4] = ["denied", "warned", "patched", "allowed"];
+
 /// A kind that the policy sees, as metrics name it.
 pub(super) struct KindLabel {
     pub(super) kind: Kind<'static>,
     pub(super) text: Arc<str>,
-    /// Its counters of allowed reviews, in the order of `Route::ALL`.
-    allowed: [OnceLock<Counter>; 3],
+    /// Its counters for each route and each of `RESULTS`, so that no review looks its series up.
+    reviews: [[OnceLock<Counter>; 4]; 3],
 }
 
 impl KindLabel {
     pub(super) fn new(kind: &Kind<'static>) -> Self {
-        Self { kind: kind.clone(), text: kind.to_string().into(), allowed: Default::default() }
+        Self { kind: kind.clone(), text: kind.to_string().into(), reviews: Default::default() }
     }
 }
 
@@ -80,6 +94,8 @@ pub(super) struct Metrics {
     /// In the order of `Route::ALL`, so that no request looks its series up.
     latency: [Histogram; 3],
     shed: Labelled<1, Counter>,
+    over_budget: Labelled<2, Counter>,
+    moved: Labelled<1, Counter>,
     reload_failures: Labelled<1, Counter>,
     reload_is_failing: Labelled<1, Gauge>,
     policy: Labelled<1, Gauge>,
@@ -97,11 +113,14 @@ impl Metrics {
         let latency =
             Labelled::<1, Histogram>::new_with_constructor(|| Histogram::new(exponential_buckets(0.000_025, 2.5, 14)));
         into.register("review_duration_seconds", "Time from a request's head to its answer", latency.clone());
+        register_dropped_lines(into);
         let metrics = Self {
             latency: Route::ALL.map(|route| latency.get_or_create(&[("route", Label::Fixed(route.name()))]).clone()),
             reviews: register(into, "reviews", "Reviews, by route, kind and result"),
             findings: register(into, "findings", "Findings, by rule, check and outcome"),
             shed: register(into, "refused", "Requests and connections that got no verdict, by reason"),
+            over_budget: register(into, "budget_exceeded", "Reviews that ran out of work or of memory"),
+            moved: register(into, "offloaded", "Rounds of reviews that left their connection's thread, by lane"),
             reload_failures: register(
                 into,
                 "reload_failures",
@@ -136,6 +155,10 @@ impl Metrics {
         for subject in ["policy", "certificate"] {
             metrics.reloaded(subject, true);
         }
+        for route in [Route::Validate, Route::Mutate] {
+            metrics.over_budget_of(route, Overrun::Steps);
+            metrics.over_budget_of(route, Overrun::Memory);
+        }
         metrics
     }
 
@@ -143,9 +166,17 @@ impl Metrics {
         self.reviews_of(route, kind, result).inc();
     }
 
-    /// Counts the usual review without looking its series up.
-    pub(super) fn allowed(&self, route: Route, kind: &KindLabel) {
-        kind.allowed[route as usize].get_or_init(|| self.reviews_of(route, kind.text.clone(), "allowed")).inc();
+    /// Counts a review by its gravest outcome.
+    pub(super) fn judged(&self, route: Route, kind: &KindLabel, outcome: Option<Outcome>) {
+        let result = match outcome {
+            Some(Outcome::Deny | Outcome::Unknown) => 0,
+            Some(Outcome::Warn) => 1,
+            Some(Outcome::Mutated) => 2,
+            Some(Outcome::Audit | Outcome::Excepted) | None => 3,
+        };
+        kind.reviews[route as usize][result]
+            .get_or_init(|| self.reviews_of(route, kind.text.clone(), RESULTS[result]))
+            .inc();
     }
 
     fn reviews_of(&self, route: Route, kind: Arc<str>, result: &'static str) -> Counter {
@@ -154,8 +185,23 @@ impl Metrics {
         self.reviews.get_or_create(&labels).clone()
     }
 
-    pub(super) fn finding(&self, finding: &Finding) {
-        self.findings.get_or_create(&finding_labels(finding)).inc();
+    pub(super) fn findings(&self, tally: &Tally) {
+        self.findings.get_or_create(&finding_labels(&tally.rule, &tally.check, tally.outcome)).inc_by(tally.count);
+    }
+
+    pub(super) fn over_budget(&self, route: Route, cause: Overrun) {
+        self.over_budget_of(route, cause).inc();
+    }
+
+    fn over_budget_of(&self, route: Route, cause: Overrun) -> Counter {
+        let resource = cause.resource();
+        self.over_budget
+            .get_or_create(&[("route", Label::Fixed(route.name())), ("resource", Label::Fixed(resource))])
+            .clone()
+    }
+
+    pub(super) fn moved(&self, lane: Lane) {
+        self.moved.get_or_create(&[("lane", Label::Fixed(lane.name()))]).inc();
     }
 
     pub(super) fn latency(&self, route: Route, time: Duration) {

@@ -6,12 +6,15 @@ mod decide;
 mod guard;
 mod handshake;
 mod intake;
+mod lanes;
+pub(crate) mod log;
 pub(crate) mod metrics;
 mod reload;
 mod reply;
 mod review;
 mod routes;
 mod scale;
+mod summary;
 mod tls;
 
 use std::net::SocketAddr;
@@ -67,6 +70,7 @@ struct Server {
     tls: RwLock<Option<Arc<rustls::ServerConfig>>>,
     facts: LiveFacts,
     intake: intake::Intake,
+    workers: lanes::Workers,
     metrics: metrics::Metrics,
     handshake_logged_at: Mutex<Option<Instant>>,
     has_started: AtomicBool,
@@ -113,6 +117,7 @@ pub(crate) async fn serve(options: Options, facts: LiveFacts) -> Result<(), Serv
         tls: RwLock::default(),
         facts,
         intake: intake::Intake::new(options.largest_body),
+        workers: lanes::Workers::new(),
         metrics: metrics::Metrics::new(),
         handshake_logged_at: Mutex::default(),
         has_started: AtomicBool::new(false),

@@ -1,21 +1,17 @@
 //! The answer to a review. It names every check id, and cuts detail to stay under 64 KiB.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 
 use super::review::Review;
+use super::summary::{Summary, Tally};
 use crate::kinds::Object;
-use crate::model::{Finding, Impact, Outcome};
-use crate::values::text::{counted, cut, printable};
+use crate::model::Outcome;
+use crate::values::text::{cut, printable};
 
-/// In bytes, before JSON's escapes, which can double them.
-const DENIAL_BUDGET: usize = 16 << 10;
-/// Past 4096 characters the API server cuts warnings, and drops the later ones.
-const WARNING_BUDGET: usize = 3000;
-const LONGEST_LINE: usize = 1000;
 const LONGEST_ANNOTATION: usize = 1024;
 
 #[derive(Serialize)]
@@ -68,78 +64,40 @@ impl<'a> Reply<'a> {
         self
     }
 
-    pub(super) fn with(mut self, object: &Object, findings: &[Finding]) -> Self {
-        if findings.is_empty() {
-            return self;
+    pub(super) fn with(mut self, object: &Object, summary: Summary) -> Self {
+        if !summary.patch.is_empty() {
+            self.response.patch = serde_json::to_vec(&summary.patch).ok().map(|patch| BASE64_STANDARD.encode(patch));
+            self.response.patch_type = Some("JSONPatch");
         }
-        let patch: Vec<_> =
-            findings.iter().filter_map(|finding| finding.patch.as_ref()).flat_map(|patch| &patch.0).collect();
-        self.response.patch =
-            serde_json::to_vec(&patch).ok().filter(|_| !patch.is_empty()).map(|patch| BASE64_STANDARD.encode(patch));
-        self.response.patch_type = self.response.patch.as_ref().map(|_| "JSONPatch");
         for outcome in Outcome::ALL {
-            let named = findings.iter().filter(|finding| finding.outcome == outcome).map(|finding| match outcome {
-                Outcome::Excepted => format!("{}: {} by {}", finding.rule, finding.check, finding.exceptions.join("+")),
-                _ => format!("{}: {}", finding.rule, finding.check),
-            });
-            let named: Vec<_> = named.collect::<BTreeSet<_>>().into_iter().collect();
+            let mut named: Vec<_> =
+                summary.tallies.iter().filter(|tally| tally.outcome == outcome).map(named).collect();
+            named.sort_unstable();
+            named.dedup();
             if !named.is_empty() {
-                self.response
-                    .audit_annotations
-                    .insert(outcome.name(), cut(&named.join(", "), LONGEST_ANNOTATION).into_owned());
+                let annotation = cut(&named.join(", "), LONGEST_ANNOTATION).into_owned();
+                self.response.audit_annotations.insert(outcome.name(), annotation);
             }
         }
-        let replaces_nodes = |finding: &Finding| {
-            finding.outcome == Outcome::Mutated
-                && finding.repair.as_ref().is_some_and(|repair| repair.impact == Impact::Nodes)
-        };
-        let warned = findings.iter().filter(|finding| finding.outcome == Outcome::Warn || replaces_nodes(finding));
-        let reply = self.warning(lines(warned.collect(), WARNING_BUDGET));
-        let denied = lines(findings.iter().filter(|finding| finding.outcome.blocks()).collect(), DENIAL_BUDGET);
-        if denied.is_empty() {
+        let (reply, denials) = (self.warning(summary.warnings.finish()), summary.denials.finish());
+        if denials.is_empty() {
             return reply;
         }
-        let name = printable(&cut(object.shown_name(), 256)).into_owned();
-        reply.denying(format!("{} {name} breaks the fleet's policy:\n- {}", object.kind.name, denied.join("\n- ")))
+        let name = cut(object.shown_name(), 256);
+        let heading = [&object.kind.name, " ", &printable(&name), " breaks the fleet's policy:"].concat();
+        reply.denying(std::iter::once(heading).chain(denials).collect::<Vec<_>>().join("\n- "))
     }
 
     pub(super) fn into_bytes(self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(192);
+        let mut bytes = Vec::with_capacity(if self.response.audit_annotations.is_empty() { 192 } else { 1024 });
         // Writing strings into memory cannot fail.
         let _ = serde_json::to_writer(&mut bytes, &self);
         bytes
     }
 }
 
-fn line(finding: &Finding) -> String {
-    let Finding { check, rule, message, help, .. } = finding;
-    let text = match finding.outcome {
-        Outcome::Mutated => {
-            format!("[{check}] repaired: {help}. Write that into the pool's source: losing it would replace the nodes")
-        }
-        _ => format!("[{check}] {}: {message} (rule {rule}). To pass, {help}", cut(&finding.field(), 256)),
-    };
-    cut(&printable(&text), LONGEST_LINE).into_owned()
-}
-
-/// The first finding of each check goes first. A last line names the checks of those that do not fit.
-fn lines(mut findings: Vec<&Finding>, budget: usize) -> Vec<String> {
-    let mut seen = HashSet::new();
-    findings.sort_by_cached_key(|finding| !seen.insert(&finding.check));
-    let mut used = 0;
-    let fitting = findings.iter().map(|finding| line(finding)).take_while(|line| {
-        used += line.len();
-        used <= budget
-    });
-    let mut lines: Vec<_> = fitting.collect();
-    let rest = &findings[lines.len()..];
-    if !rest.is_empty() {
-        let checks: Vec<_> = rest.iter().map(|finding| &*finding.check).collect::<BTreeSet<_>>().into_iter().collect();
-        lines.push(format!(
-            "{} of {}; `fleetgate check` lists them all",
-            counted(rest.len(), "more finding"),
-            checks.join(", ")
-        ));
-    }
-    lines
+/// How an audit annotation names some findings.
+fn named(Tally { rule, check, exceptions, .. }: &Tally) -> String {
+    let by = if exceptions.is_empty() { "" } else { " by " };
+    [rule, ": ", check, by, &exceptions.join("+")].concat()
 }

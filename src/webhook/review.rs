@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::ops::Deref;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
 use super::intake::RequestError;
 use crate::document::{Document, Node, ObjectDocument};
@@ -55,7 +55,7 @@ pub(super) struct Admission<'a> {
     pub(super) operation: Text<'a>,
     pub(super) user_info: Option<UserInfo<'a>>,
     pub(super) object: Option<ObjectDocument<'a>>,
-    old_object: Option<IgnoredAny>,
+    old_object: Option<&'a RawValue>,
     pub(super) dry_run: Option<bool>,
     /// The whole review, from which the parts that few reviews need are read.
     #[serde(skip)]
@@ -75,12 +75,6 @@ fn reread<'a, T: Deserialize<'a>>(text: &'a str) -> Option<T> {
 struct ResourceField<'a> {
     #[serde(borrow)]
     resource: TypeName<'a>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct OldObjectField<'a> {
-    old_object: ObjectDocument<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -137,11 +131,11 @@ impl<'a> Admission<'a> {
     /// Whether it changes labels or annotations. The API server stores those through some subresources too.
     pub(super) fn changes_metadata(&self) -> bool {
         let (Ok(new), Some(old)) = (self.object(), self.stored()) else { return false };
-        let entries = |root: Node, key| {
-            let map = root.at(&["metadata", key]);
-            (!map.children().is_empty()).then(|| map.fingerprint())
-        };
-        ["labels", "annotations"].into_iter().any(|key| entries(new, key) != entries(old.root(), key))
+        ["labels", "annotations"].into_iter().any(|key| {
+            let [new, old] = [new, old.root()].map(|root| root.at(&["metadata", key]));
+            let are_empty = new.children().is_empty() && old.children().is_empty();
+            !are_empty && !new.is_same_as(old, &|_| false)
+        }) || !new.is_map()
     }
 
     pub(super) fn object(&self) -> Result<Node<'_>, RequestError> {
@@ -152,8 +146,8 @@ impl<'a> Admission<'a> {
     }
 
     pub(super) fn stored(&self) -> Option<StoredJson<'a>> {
-        let is_update = self.old_object.is_some() && &*self.operation == "UPDATE";
-        is_update.then(|| StoredJson { review: self.text, document: OnceCell::new() })
+        let text = self.old_object.filter(|_| &*self.operation == "UPDATE")?.get();
+        Some(StoredJson { text, document: OnceCell::new() })
     }
 
     pub(super) fn user(&self) -> &str {
@@ -163,14 +157,19 @@ impl<'a> Admission<'a> {
 
 /// `oldObject`, parsed when something first needs it.
 pub(super) struct StoredJson<'a> {
-    review: &'a str,
+    text: &'a str,
     document: OnceCell<Document<'a>>,
 }
 
+/// A larger one is parsed at once, so that its memory counts from the start.
+const MAX_UNPARSED_BYTES: usize = 32 << 10;
+
 impl Stored for StoredJson<'_> {
     fn root(&self) -> Node<'_> {
-        let read =
-            || reread(self.review).map_or_else(Document::unreadable, |OldObjectField { old_object }| old_object.0);
-        self.document.get_or_init(read).root()
+        self.document.get_or_init(|| Document::from_json(self.text).unwrap_or_else(|_| Document::unreadable())).root()
+    }
+
+    fn values_in_memory(&self) -> usize {
+        if self.text.len() > MAX_UNPARSED_BYTES { self.root().value_count() } else { 0 }
     }
 }

@@ -9,15 +9,20 @@ use hyper::body::Incoming;
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode, Uri};
 use tokio::time::Instant;
+use tracing::Instrument;
 
-use super::decide::{Decider, Route, Step};
+use super::decide::{Decider, Round, Route, Step};
 use super::intake::RequestError;
+use super::lanes::Lane;
 use super::{Server, guard};
+use crate::budget::Allowance;
 use crate::cluster::Answers;
 use crate::values::text::{cut, printable};
 
 /// Each round can only reveal a need for a namespace, an issuer or a reservation.
 const MAX_ROUNDS: usize = 5;
+/// What all the rounds of one review may take together. Each judges the whole object again.
+const MAX_STEPS_IN_ALL: usize = Allowance::FULL.steps * 3 / 2;
 
 type Answer = Response<Full<Bytes>>;
 
@@ -31,11 +36,15 @@ pub(super) async fn answer(server: &Arc<Server>, request: Request<Incoming>) -> 
             with_header(in_text(StatusCode::METHOD_NOT_ALLOWED, "POST an AdmissionReview"), header::ALLOW, "POST")
         }
         Some(route) => {
-            let answer = match review(server, route, request, started).await {
+            let span = tracing::debug_span!("review", route = route.name(), uid = tracing::field::Empty);
+            let reply = review(server, route, request, started).instrument(span.clone()).await;
+            let (_inside, time) = (span.enter(), started.elapsed());
+            let answer = match reply {
                 Ok(reply) => with_header(Response::new(reply.into()), header::CONTENT_TYPE, "application/json"),
                 Err(refusal) => refuse(server, route, &refusal),
             };
-            server.metrics.latency(route, started.elapsed());
+            server.metrics.latency(route, time);
+            tracing::debug!(status = answer.status().as_u16(), seconds = time.as_secs_f64(), "answered");
             answer
         }
     };
@@ -64,19 +73,19 @@ fn refuse(server: &Server, route: Route, refusal: &RequestError) -> Answer {
     let cause = printable(&cut(&refusal.to_string(), 512)).into_owned();
     tracing::warn!(route = route.name(), status = status.as_u16(), cause, "refused a request");
     match refusal {
-        RequestError::Busy => with_header(in_text(status, &cause), header::RETRY_AFTER, "1"),
+        RequestError::Busy | RequestError::Late => with_header(in_text(status, &cause), header::RETRY_AFTER, "1"),
         _ => in_text(status, &cause),
     }
 }
 
-/// Most of the `?timeout=` that the API server sends, which leaves time to say what could not be decided.
-fn time_for_lookups(uri: &Uri) -> Duration {
+/// The `?timeout=` that the API server sends, after which it no longer waits.
+fn client_timeout(uri: &Uri) -> Duration {
     let seconds = uri
         .query()
         .unwrap_or_default()
         .split('&')
         .find_map(|pair| pair.strip_prefix("timeout=")?.strip_suffix('s')?.parse().ok());
-    Duration::from_secs(seconds.unwrap_or(5u64).min(30)).mul_f64(0.7)
+    Duration::from_secs(seconds.unwrap_or(10u64).min(30))
 }
 
 async fn review(
@@ -87,36 +96,51 @@ async fn review(
 ) -> Result<Vec<u8>, RequestError> {
     let (head, body) = request.into_parts();
     let received = server.intake.receive(body).await?;
+    let deadline = || started + client_timeout(&head.uri);
+    // Lookups end sooner, which leaves time to say what could not be decided.
+    let lookup_deadline = || started + client_timeout(&head.uri).mul_f64(0.7);
     if route == Route::Policy {
-        let (received, server) = (server.intake.as_large(received).await?, server.clone());
-        return Box::pin(received.work(move |body| guard::decide(&server, body))).await?;
+        let own = server.clone();
+        let work = move || guard::decide(&own, received.bytes());
+        return Box::pin(server.workers.run(Lane::Full, "", deadline(), work)).await?;
     }
     let (policy, mut answers) = (server.policy(), Answers::default());
-    for round in 1.. {
-        let may_ask = round < MAX_ROUNDS;
-        let step = if received.is_small() {
-            Decider::of(server, &policy, &answers, may_ask).decide(route, &received.bytes)
+    let (mut lane, mut namespace) = (Lane::for_size(received.bytes().len()), String::new());
+    let (mut rounds, mut steps_left) = (1, MAX_STEPS_IN_ALL);
+    loop {
+        let allowance = Allowance { steps: lane.allowance().steps.min(steps_left), ..lane.allowance() };
+        let round = Round { route, allowance, may_grow: lane != Lane::Full, may_ask: rounds < MAX_ROUNDS };
+        let step = if lane == Lane::Inline {
+            Decider::of(server, &policy, &answers).decide(round, received.bytes())
         } else {
-            let (server, policy, lent) = (server.clone(), policy.clone(), answers);
-            let work = move |body: &[u8]| (Decider::of(&server, &policy, &lent, may_ask).decide(route, body), lent);
+            server.metrics.moved(lane);
+            let (own, policy, received, lent) = (server.clone(), policy.clone(), received.clone(), answers);
+            let work = move || (Decider::of(&own, &policy, &lent).decide(round, received.bytes()), lent);
             let step;
-            (step, answers) = Box::pin(received.work(work)).await?;
+            // Boxed, as the futures below are, so that the common request does not carry them.
+            (step, answers) = Box::pin(server.workers.run(lane, &namespace, deadline(), work)).await?;
             step
         };
-        let deadline = || started + time_for_lookups(&head.uri);
-        match step? {
+        let steps = match step? {
             Step::Reply { body, is_allowed } => {
                 if is_allowed {
                     answers.keep_reservation();
                 }
                 return Ok(body);
             }
-            // Boxed, so that the common request does not carry these large futures.
-            Step::Fetch(questions) => Box::pin(answers.fetch(&server.facts, questions, deadline())).await,
-            Step::Reserve(questions, claimant) => {
-                Box::pin(answers.reserve(&server.facts, questions, claimant, deadline())).await
+            Step::Outgrown { namespace: own } => {
+                (lane, namespace) = (lane.next(), own);
+                continue;
             }
-        }
+            Step::Fetch(questions, steps) => {
+                Box::pin(answers.fetch(&server.facts, questions, lookup_deadline())).await;
+                steps
+            }
+            Step::Reserve(questions, claimant, steps) => {
+                Box::pin(answers.reserve(&server.facts, questions, claimant, lookup_deadline())).await;
+                steps
+            }
+        };
+        (rounds, steps_left) = (rounds + 1, steps_left.saturating_sub(steps));
     }
-    Err(RequestError::Busy)
 }

@@ -2,14 +2,21 @@
 
 use serde_json::{Value, json};
 
+use crate::budget::Usage;
 use crate::cluster::Inquiry;
 use crate::document::{Content, Document, Node};
-use crate::engine::{self, Request};
+use crate::engine::{self, Request, Ruling};
 use crate::kinds::{Object, Place, node_pool};
-use crate::model::{FactKind, Finding, Stored};
+use crate::model::{FactKind, Stored};
 
 /// A Scale holds only a name and a count, so the pool is fetched if a selector reads more.
-pub(super) fn judge(name: &str, scale: Node, request: Request, inquiry: &Inquiry) -> Vec<Finding> {
+pub(super) fn judge(
+    name: &str,
+    scale: Node,
+    request: Request,
+    inquiry: &Inquiry,
+    take: &mut dyn FnMut(Ruling),
+) -> Usage {
     let is_needed = request.policy.needs.contains(&FactKind::NodePools);
     let fetched = if is_needed { inquiry.node_pool(name).ok().flatten() } else { None };
     let scaled = |scale: Node| {
@@ -24,7 +31,7 @@ pub(super) fn judge(name: &str, scale: Node, request: Request, inquiry: &Inquiry
     let (new, old) = (read(&new, fetched.is_some()), old.as_ref().map(|old| read(old, fetched.is_some())));
     let old = old.as_ref().map(Document::root);
     let request = Request { stored: old.as_ref().map(|old| old as &dyn Stored), ..request };
-    engine::judge(&Object::new(new.root(), node_pool::kind(), Place::Cluster), &request)
+    engine::judge_each(&Object::new(new.root(), node_pool::kind(), Place::Cluster), &request, take)
 }
 
 fn read(pool: &Value, is_fetched: bool) -> Document<'_> {

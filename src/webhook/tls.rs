@@ -65,8 +65,7 @@ fn certificates(pem: &str, what: &'static str) -> Result<Vec<CertificateDer<'sta
 fn install(server: &Server, material: &Material) -> Result<(), TlsError> {
     let (pair, client_ca) = material.as_ref().map_err(Clone::clone)?;
     let unusable = |error: &dyn ToString| TlsError::Unusable(error.to_string());
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, and needs no C toolchain beyond cc")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     let builder = ServerConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()
         .map_err(|error| unusable(&error))?;

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::support::{Folder, Output, fleetgate, project};
 
 /// Each may use only those after it.
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 18] = [
     "cli",
     "offline",
     "webhook",
@@ -25,6 +25,7 @@ const LAYERS: [&str; 17] = [
     "values",
     "yaml",
     "document",
+    "budget",
 ];
 
 fn files(folder: &str, extension: &str) -> Vec<(PathBuf, String)> {

@@ -1,12 +1,13 @@
 //! The namespaces that a DestinationRule affects.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::steered;
 use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::kinds::Object;
-use crate::model::{Basis, CheckId, Dimension, Edit, Impact, Name, Repair, Scope, Violations, Wording};
+use crate::model::{Area, Basis, CheckId, Dimension, Edit, Impact, Name, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, ObjectNames, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
@@ -40,7 +41,7 @@ impl AllowedExports {
         })
     }
 
-    fn scope(&self, object: &Object, target: &str) -> Scope {
+    fn scope(object: &Object, target: &str, host: &Area) -> Scope {
         // Istio keeps a rule that has a `workloadSelector` to its own namespace, whatever it lists.
         let has_selector = object.spec.get("workloadSelector").is_map();
         let namespaces = match if has_selector { "." } else { target } {
@@ -49,7 +50,7 @@ impl AllowedExports {
             namespace => Requirement::one_of([namespace]),
         };
         let name = Some(Name::Export(target.to_owned()));
-        Scope { name, values: Some(Box::new(namespaces)), ..Scope::over(vec![steered(object, &self.domain)]) }
+        Scope { name, values: Some(Box::new(namespaces)), ..Scope::over(vec![host.clone()]) }
     }
 
     fn wording(&self, object: &Object, target: &str, reason: &str) -> Wording {
@@ -72,12 +73,12 @@ impl Check for AllowedExports {
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
-        let list = object.spec.get("exportTo");
+        let (list, host) = (object.spec.get("exportTo"), LazyCell::new(|| steered(object, &self.domain)));
         if list.items()?.is_empty() {
             let target = if object.spec.get("workloadSelector").map()?.is_some() { "." } else { "*" };
             if !self.allows(object, target)? {
                 let wording = move |_: &_| self.wording(object, target, " (it has no exportTo)");
-                let violation = out.add(list, self.scope(object, target), wording).because(Basis::Omitted);
+                let violation = out.add(list, Self::scope(object, target, &host), wording).because(Basis::Omitted);
                 if target == "*" {
                     violation.repaired_by(move |_| self.repair(object));
                 }
@@ -86,7 +87,7 @@ impl Check for AllowedExports {
         out.each(list.items()?, |out, item| {
             let target = item.text_or_empty()?;
             if !self.allows(object, target)? {
-                out.add(item, self.scope(object, target), move |_| self.wording(object, target, ""));
+                out.add(item, Self::scope(object, target, &host), move |_| self.wording(object, target, ""));
             }
             Ok(())
         })

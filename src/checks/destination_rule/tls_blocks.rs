@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use super::steered;
+use crate::budget;
 use crate::document::{Fingerprint, Node, Read};
 use crate::kinds::Object;
 use crate::kinds::destination_rule::{self, Level};
@@ -29,13 +30,14 @@ impl<'a> Scopes<'a> {
 
     pub(super) fn area(&self, level: Level, ports: impl Into<OpenPorts>) -> Area {
         let host = self.host.get_or_init(|| steered(self.object, self.domain)).clone();
+        budget::spend(20 + level.subset.map_or(0, str::len) / 16);
         Area { subset: level.subset.map(Into::into), ports: Some(ports.into()), ..host }
     }
 
     pub(super) fn named(&self, name: &str, areas: Vec<Area>, is_traced: bool) -> Scope {
         let mut scope = Scope { name: Some(Name::Key(name.to_owned())), ..Scope::over(areas) };
         if !is_traced {
-            scope.text.push(*self.spec.get_or_init(|| self.object.spec.ordered_fingerprint_without(&|_| false)));
+            scope.text.push(*self.spec.get_or_init(|| self.object.spec.ordered_fingerprint()));
         }
         scope
     }
@@ -62,6 +64,7 @@ impl<'a> Reach<'a> {
                 first_entries.entry(number).or_insert(place);
             }
         }
+        budget::hold(size_of::<(Level, Ports)>() + 48 * first_entries.len());
         let listed = first_entries.keys().filter_map(|number| port(*number).iter().next()).collect();
         let subsets = destination_rule::subsets(object).ok().filter(|_| level.subset.is_none()).into_iter().flatten();
         let heirs = subsets.filter(|subset| matches!(destination_rule::tls(subset.policy), Ok(None)));

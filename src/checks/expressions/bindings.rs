@@ -1,55 +1,88 @@
 //! What an expression sees.
 
 use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
+use cel::common::types::{CelBool, CelNull};
 use cel::{Context, ExecutionError, Value};
 use serde_json::json;
 
 use super::compile::Program;
+use super::patterns::{self, FixedPatterns};
+use super::values::{self, Boxed};
 use super::{cost, functions};
+use crate::budget;
 use crate::checks::{Cluster, Environment, Subject};
 
 pub(super) const NAMES: [&str; 5] = ["object", "oldObject", "vars", "cluster", "clusters"];
 
-/// Whole numbers become `int`. Serde would make them `uint`, and `n + 1` would fail.
-fn from_json(value: serde_json::Value) -> Value {
-    use serde_json::Value as Json;
-    match value {
-        Json::Null => Value::Null,
-        Json::Bool(flag) => Value::Bool(flag),
-        Json::Number(number) => {
-            number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or_default()), Value::Int)
+/// What the expressions of all clusters share. Each part is made when the first expression needs it.
+#[derive(Default)]
+pub(crate) struct FleetBindings {
+    clusters: Vec<Arc<Cluster>>,
+    described: OnceLock<Described>,
+    patterns: Arc<FixedPatterns>,
+}
+
+/// The clusters as CEL values.
+struct Described {
+    list: Boxed<'static>,
+    /// Each cluster and its vars, by its name.
+    each: HashMap<Option<String>, [Boxed<'static>; 2]>,
+}
+
+impl FleetBindings {
+    pub(crate) fn new(clusters: Vec<Arc<Cluster>>) -> Self {
+        Self { clusters, ..Self::default() }
+    }
+
+    fn describe(&self) -> Described {
+        // Clusters share the vars that they do not replace, and so do their values here.
+        let mut converted = HashMap::new();
+        let (mut list, mut each) = (Vec::new(), HashMap::new());
+        for cluster in &self.clusters {
+            let vars = values::map(cluster.vars.iter().map(|(name, value)| {
+                (name.clone(), converted.entry(Arc::as_ptr(value)).or_insert_with(|| values::of_json(value)).clone())
+            }));
+            let whole = values::map([
+                ("name".to_owned(), values::of_json(&json!(cluster.name.as_deref().unwrap_or_default()))),
+                ("labels".to_owned(), values::of_json(&json!(cluster.labels))),
+                ("vars".to_owned(), vars.clone()),
+            ]);
+            list.extend(cluster.name.as_ref().map(|_| whole.clone()));
+            each.insert(cluster.name.clone(), [whole, vars]);
         }
-        Json::String(text) => text.into(),
-        Json::Array(items) => items.into_iter().map(from_json).collect::<Vec<_>>().into(),
-        // The API server drops null fields, so `has()` must not find them in a file.
-        Json::Object(entries) => {
-            let present = entries.into_iter().filter(|(_, value)| !value.is_null());
-            present.map(|(key, value)| (key, from_json(value))).collect::<HashMap<_, _>>().into()
-        }
+        Described { list: values::list(list), each }
     }
 }
 
 fn shared(environment: &Environment) -> Context<'static, 'static> {
-    let describe = |cluster: &Cluster| json!({"name": cluster.name.as_deref().unwrap_or_default(), "labels": cluster.labels, "vars": cluster.vars});
-    let mut context = functions::context(environment.cluster.clone());
-    context.add_variable_from_value("vars", from_json(environment.cluster.vars.clone().into()));
-    context.add_variable_from_value("cluster", from_json(describe(&environment.cluster)));
-    context.add_variable_from_value(
-        "clusters",
-        from_json(environment.clusters.iter().map(|cluster| describe(cluster)).collect()),
-    );
+    let fleet = &environment.fleet;
+    let described = fleet.described.get_or_init(|| fleet.describe());
+    let mut context = functions::context(environment.cluster.clone(), fleet.patterns.clone());
+    context.add_variable_as_val("clusters", described.list.clone());
+    if let Some([cluster, vars]) = described.each.get(&environment.cluster.name) {
+        context.add_variable_as_val("cluster", cluster.clone());
+        context.add_variable_as_val("vars", vars.clone());
+    }
     context
 }
 
-pub(super) fn evaluate(program: &Program, subject: &Subject) -> Result<Value, ExecutionError> {
-    let mut scope = subject.environment.expressions.get_or_init(|| shared(subject.environment)).new_inner_scope();
-    scope.add_variable_from_value("object", from_json(subject.object.defaulted()));
-    if program.reads_old_object {
-        scope.add_variable_from_value(
+/// The expression's result, or `None` if that is no boolean.
+pub(super) fn evaluate(program: &Program, subject: &Subject) -> Result<Option<bool>, ExecutionError> {
+    let environment = subject.environment;
+    let shared = environment.expressions.get_or_init(|| budget::unmetered(|| shared(environment)));
+    let stored = if program.reads_old_object { subject.stored_object() } else { None };
+    let result = cost::metered(|| {
+        budget::spend(program.steps * cost::STEP);
+        let mut scope = shared.new_inner_scope();
+        scope.add_variable_as_val("object", values::of_object(subject.object));
+        scope.add_variable_as_val(
             "oldObject",
-            subject.stored_object().map_or(Value::Null, |stored| from_json(stored.defaulted())),
+            stored.as_ref().map_or_else(|| Box::new(CelNull) as Boxed, values::of_object),
         );
-    }
-    cost::metered(|| scope.resolve(&program.tree))
+        Ok(Value::resolve_val(&program.tree, &scope)?.downcast_ref::<CelBool>().map(|flag| *flag.inner()))
+    });
+    patterns::forget_open_patterns();
+    result
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use cel::ExecutionError;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
 
-use super::{bindings, cost, functions};
+use super::cost::{self, Use};
+use super::{bindings, costly, functions, patterns};
 use crate::values::text::{quoted, suggestion};
 
 const LONGEST_SOURCE: usize = 16 << 10;
@@ -44,6 +45,8 @@ pub(super) struct Program {
     pub(super) vars: Vec<String>,
     pub(super) networks: Vec<String>,
     pub(super) reads_old_object: bool,
+    /// How many operations it has, with each loop's body counted once.
+    pub(super) steps: usize,
 }
 
 impl Program {
@@ -76,8 +79,8 @@ impl Program {
                     help,
                 )
             })?;
-        let mut walk =
-            Walk { program: Self::default(), locals: Vec::new(), probe: functions::context(Arc::default()), steps: 0 };
+        let probe = functions::context(Arc::default(), Arc::default());
+        let mut walk = Walk { program: Self::default(), locals: Vec::new(), probe, object_reads: 0 };
         walk.visit(&mut tree)?;
         Ok(Self { tree, one_line: source.split_whitespace().collect::<Vec<_>>().join(" "), ..walk.program })
     }
@@ -102,48 +105,103 @@ fn fixed_path(expression: &IdedExpr) -> Option<(Vec<String>, bool)> {
     Some((path, was_optional || is_optional))
 }
 
+/// A variable of a loop.
+struct Local {
+    name: String,
+    /// Whether an object has a part in its value.
+    is_from_object: bool,
+}
+
+/// A walk notes what an expression names, and makes it pay for its work.
 struct Walk {
     program: Program,
-    locals: Vec<String>,
+    locals: Vec<Local>,
     probe: cel::Context<'static, 'static>,
-    steps: i64,
+    /// How often the parts so far have read an object, directly or through a local.
+    object_reads: usize,
+}
+
+/// What a call does with its first operand, and with its others. `None` costs the same whatever the size.
+fn operand_uses(call: &CallExpr, is_function: bool) -> [Option<Use>; 2] {
+    let has_literal = call.args.iter().any(|operand| matches!(operand.expr, Expr::Literal(_)));
+    let accumulates =
+        matches!(call.args.first(), Some(IdedExpr { expr: Expr::Ident(name), .. }) if name.starts_with('@'));
+    match &*call.func_name {
+        "_==_" | "_!=_" | "_<_" | "_<=_" | "_>_" | "_>=_" if has_literal => [None, None],
+        "_==_" | "_!=_" | "_<_" | "_<=_" | "_>_" | "_>=_" => [Some(Use::Compare); 2],
+        "@in" => [Some(Use::Compare), Some(Use::Search)],
+        "_[_]" | "_[?_]" => [None, Some(Use::Read)],
+        // The library appends to a loop's result in place, but only if the call keeps this shape.
+        "_+_" if accumulates => [None, None],
+        "_+_" | "_-_" | "_*_" | "_/_" | "_%_" => [Some(Use::Read); 2],
+        "size" => [Some(Use::Measure); 2],
+        "orValue" | "or" | "value" | "hasValue" | "dyn" | "type" | "of" | "ofNonZeroValue" => [Some(Use::Copy); 2],
+        _ => [is_function.then_some(Use::Read); 2],
+    }
+}
+
+/// A short literal costs no more than the step that it is in.
+fn charge(operand: &mut IdedExpr, used: Use) {
+    if !matches!(operand.expr, Expr::Literal(_)) || literal_text(operand).is_some_and(|text| text.len() > 64) {
+        cost::wrap(operand, used);
+    }
 }
 
 impl Walk {
     fn visit(&mut self, expression: &mut IdedExpr) -> Result<(), Diagnostic> {
-        self.steps += 1;
+        self.program.steps += 1;
         if let Some((path, is_optional)) = fixed_path(expression) {
             return self.note_path(&path, is_optional);
         }
         match &mut expression.expr {
             Expr::Call(call) => self.visit_call(call),
             Expr::Select(select) => self.visit(&mut select.operand),
-            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.visit(element)),
+            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.visit_for(element, Use::Copy)),
             Expr::Map(map) => map.entries.iter_mut().try_for_each(|entry| match &mut entry.expr {
-                EntryExpr::MapEntry(entry) => self.visit(&mut entry.key).and_then(|()| self.visit(&mut entry.value)),
+                EntryExpr::MapEntry(entry) => {
+                    self.visit_for(&mut entry.key, Use::Read).and_then(|()| self.visit_for(&mut entry.value, Use::Copy))
+                }
                 _ => Ok(()),
             }),
-            Expr::Comprehension(looped) => {
-                self.visit(&mut looped.iter_range)?;
-                self.visit(&mut looped.accu_init)?;
-                let (outer, before) = (self.locals.len(), self.steps);
-                self.locals.extend([looped.iter_var.clone(), looped.accu_var.clone()]);
-                [&mut looped.loop_cond, &mut looped.loop_step, &mut looped.result]
-                    .into_iter()
-                    .try_for_each(|part| self.visit(part))?;
-                self.locals.truncate(outer);
-                cost::wrap(&mut looped.iter_range, (self.steps - before) * cost::STEP);
-                Ok(())
-            }
+            Expr::Comprehension(looped) => self.visit_loop(looped),
             Expr::Struct(_) => Err(("an expression cannot build a message".to_owned(), "use a map".to_owned())),
             _ => Ok(()),
         }
     }
 
+    fn visit_for(&mut self, operand: &mut IdedExpr, used: Use) -> Result<(), Diagnostic> {
+        self.visit(operand)?;
+        charge(operand, used);
+        Ok(())
+    }
+
+    fn visit_loop(&mut self, looped: &mut ComprehensionExpr) -> Result<(), Diagnostic> {
+        let reads_before = self.object_reads;
+        self.visit(&mut looped.iter_range)?;
+        self.visit_for(&mut looped.accu_init, Use::Copy)?;
+        let (outer, steps_before, is_from_object) =
+            (self.locals.len(), self.program.steps, self.object_reads > reads_before);
+        self.locals
+            .extend([&looped.iter_var, &looped.accu_var].map(|name| Local { name: name.clone(), is_from_object }));
+        for part in [&mut looped.loop_cond, &mut looped.loop_step, &mut looped.result] {
+            self.visit(part)?;
+        }
+        self.locals.truncate(outer);
+        cost::wrap(&mut looped.iter_range, Use::Loop(self.program.steps - steps_before));
+        Ok(())
+    }
+
+    fn local(&self, name: &str) -> Option<&Local> {
+        self.locals.iter().rfind(|local| local.name == name)
+    }
+
     fn note_path(&mut self, path: &[String], is_optional: bool) -> Result<(), Diagnostic> {
-        let Some((name, keys)) = path.split_first().filter(|(name, _)| !self.locals.contains(name)) else {
+        let Some((name, keys)) = path.split_first() else { return Ok(()) };
+        if let Some(local) = self.local(name) {
+            self.object_reads += usize::from(local.is_from_object);
             return Ok(());
-        };
+        }
+        self.object_reads += usize::from(matches!(&**name, "object" | "oldObject"));
         match &**name {
             "object" => self.program.paths.push(keys.to_vec()),
             "oldObject" => self.program.reads_old_object = true,
@@ -160,7 +218,7 @@ impl Walk {
     }
 
     fn is_namespace(&self, target: &IdedExpr) -> bool {
-        matches!(&target.expr, Expr::Ident(name) if BUILT_IN.contains(&&**name) && !self.locals.contains(name))
+        matches!(&target.expr, Expr::Ident(name) if BUILT_IN.contains(&&**name) && self.local(name).is_none())
     }
 
     fn visit_call(&mut self, call: &mut CallExpr) -> Result<(), Diagnostic> {
@@ -169,21 +227,22 @@ impl Walk {
         if is_function {
             self.require_function(call)?;
         }
-        match &*name {
-            "inNetwork" => self.program.networks.extend(call.args.get(1).and_then(literal_text)),
-            // Each call compiles its pattern.
-            "matches" => self.steps += 100,
-            _ => {}
+        if name == "inNetwork" {
+            self.program.networks.extend(call.args.get(1).and_then(literal_text));
         }
-        let is_accumulator =
-            |operand: &IdedExpr| matches!(&operand.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
-        let is_linear = is_function && !matches!(&*name, "size" | "orValue" | "or")
-            || matches!(&*name, "@in" | "_+_" | "_==_" | "_!=_");
-        let target = call.target.as_deref_mut().filter(|target| !self.is_namespace(target));
-        for operand in target.into_iter().chain(&mut call.args) {
+        let has_value_target = call.target.as_deref().is_some_and(|target| !self.is_namespace(target));
+        let mut reads_before_last = self.object_reads;
+        for operand in call.target.as_deref_mut().filter(|_| has_value_target).into_iter().chain(&mut call.args) {
+            reads_before_last = self.object_reads;
             self.visit(operand)?;
-            if is_linear && !is_accumulator(operand) && !matches!(operand.expr, Expr::Literal(_)) {
-                cost::wrap(operand, 1);
+        }
+        if name == "matches" {
+            patterns::reroute(call, self.object_reads == reads_before_last);
+        } else if !costly::reroute(call) {
+            let uses = operand_uses(call, is_function);
+            let operands = call.target.as_deref_mut().filter(|_| has_value_target).into_iter().chain(&mut call.args);
+            for (place, operand) in operands.enumerate() {
+                uses[place.min(1)].into_iter().for_each(|used| charge(operand, used));
             }
         }
         Ok(())

@@ -8,7 +8,8 @@ use cel::objects::Opaque;
 use cel::{Context, Env, ExecutionError, FunctionContext, Value};
 use ipnet::IpNet;
 
-use super::cost;
+use super::patterns::{self, FixedPatterns};
+use super::{cost, costly};
 use crate::checks::Cluster;
 use crate::values::{Cidr, Quantity};
 
@@ -143,6 +144,7 @@ fn add(
     function: impl Fn(&[Value]) -> Option<Value> + Send + Sync + 'static,
 ) {
     let raw: Raw = Box::new(move |call| {
+        cost::pay(2 * cost::STEP)?;
         let arguments = call.this.iter().chain(&call.args).map(|argument| Value::try_from(argument.as_ref()));
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
         let unfit = || {
@@ -158,9 +160,17 @@ fn add(
     let _ = context.add_function(name, raw);
 }
 
-pub(super) fn context(cluster: Arc<Cluster>) -> Context<'static, 'static> {
+pub(super) fn context(cluster: Arc<Cluster>, fixed: Arc<FixedPatterns>) -> Context<'static, 'static> {
     let mut context = Context::with_env(ENVIRONMENT.clone());
-    let _ = context.add_function(cost::CHARGE, Box::new(cost::charge) as Raw);
+    let internal: [(_, Raw); 4] = [
+        (cost::CHARGE, Box::new(cost::charge)),
+        (costly::CALL, Box::new(costly::call)),
+        (patterns::MATCHES_FIXED, Box::new(move |call| fixed.matches(call))),
+        (patterns::MATCHES_OPEN, Box::new(patterns::matches_open)),
+    ];
+    for (name, function) in internal {
+        let _ = context.add_function(name, function);
+    }
     for (name, function) in UNARY {
         add(&mut context, name, |arguments| if let [only] = arguments { function(only) } else { None });
     }

@@ -3,11 +3,16 @@
 mod bindings;
 mod compile;
 mod cost;
+mod costly;
 mod functions;
+mod patterns;
+mod values;
 
 use std::sync::Arc;
 
-use cel::{ExecutionError, Value};
+use cel::ExecutionError;
+
+pub(crate) use bindings::FleetBindings;
 
 use self::compile::Program;
 use super::{Block, Check, Subject};
@@ -82,8 +87,9 @@ impl Check for Expression {
             out.add_undecided(object.root.follow(&gap.pointer), scope(), *gap);
             return Ok(());
         }
-        let result = bindings::evaluate(&self.program, subject);
-        if !matches!(result, Ok(Value::Bool(true))) {
+        // An error may hold copies of values, so only its text is kept.
+        let result = bindings::evaluate(&self.program, subject).map_err(|error| cause(&error, object));
+        if result != Ok(Some(true)) {
             let field = fields.iter().find(|field| field.is_written()).or(fields.first());
             out.add(field.copied().unwrap_or(object.root), scope(), move |_| self.wording(object, &result));
         }
@@ -92,15 +98,15 @@ impl Check for Expression {
 }
 
 impl Expression {
-    fn wording(&self, object: &Object, result: &Result<Value, ExecutionError>) -> Wording {
+    fn wording(&self, object: &Object, result: &Result<Option<bool>, String>) -> Wording {
         let message = match &self.message {
             Some(message) => printable(&message.shown(object)).into_owned(),
             None => "the expression is not true".to_owned(),
         };
         let message = match result {
-            Ok(Value::Bool(_)) => message,
-            Ok(_) => format!("{message} (its result is no boolean)"),
-            Err(error) => format!("{message} (it failed: {})", cause(error, object)),
+            Ok(Some(_)) => message,
+            Ok(None) => format!("{message} (its result is no boolean)"),
+            Err(cause) => format!("{message} (it failed: {cause})"),
         };
         Wording::new(message, format!("make this true: {}", printable(&cut(&self.program.one_line, 400))))
     }
@@ -109,6 +115,9 @@ impl Expression {
         let names_namespace = |path: &Vec<String>| path.starts_with(&["metadata".into(), "namespace".into()]);
         if object.place == Place::Unstated && self.program.paths.iter().any(names_namespace) {
             object.namespace()?;
+        }
+        if !object.root.has_placeholders() && !object.root.has_oversized_part() {
+            return Ok(());
         }
         let is_unreadable = |node: &Node| node.is_unknown() || matches!(node.content(), Some(Content::Oversized));
         let mut inside = fields.iter().flat_map(|field| std::iter::once(*field).chain(field.descendants()));

@@ -14,6 +14,9 @@ pub(super) const SETTING: Setting =
     Setting::new("unique", Form::Flag, "No two namespaces may serve one host in one Ingress class.");
 pub(super) static ID: CheckId = CheckId::new("host/taken", &[Dimension::Hosts]);
 
+const MAX_NEW_HOSTS: usize = 2500;
+const MAX_NEW_BYTES: usize = 240 << 10;
+
 pub(super) struct UniqueHosts;
 
 impl UniqueHosts {
@@ -41,22 +44,47 @@ impl Check for UniqueHosts {
         let Some(classes) = subject.exposure.classes().filter(|_| subject.has_user || !looks_like_solver) else {
             return Ok(());
         };
-        let classes = classes.names()?;
+        let classes: Vec<_> = classes.names()?.into_iter().map(Claim::class_of).collect();
         let stored = subject.stored_object().map(|stored| stored.exposure(&subject.environment.controllers));
         let held = stored.as_ref().map(Claim::held_by).unwrap_or_default();
         // Controllers update a stored solver too. Only the hosts that they add are judged.
         let mut seen: HashSet<_> = stored.iter().filter(|_| looks_like_solver).flat_map(Claim::served_by).collect();
-        out.each(subject.exposure.hosts(), |out, mention| {
+        let mut claims = Vec::new();
+        out.each(subject.exposure.hosts(), |_, mention| {
             let mention = mention?;
             for class in classes.iter().filter(|_| mention.is_served) {
                 let claim = Claim::new(class, mention.host.as_ref());
                 if seen.insert(claim.clone()) {
-                    judge_claim(subject, mention, &claim, !held.contains(&claim), out);
+                    claims.push((mention, !held.contains(&claim), claim));
                 }
             }
             Ok(())
+        })?;
+        require_few(subject, claims.iter().filter(|(_, is_new, _)| *is_new).map(|(.., claim)| claim))?;
+        out.each(claims, |out, (mention, is_new, claim)| {
+            judge_claim(subject, mention, &claim, is_new, out);
+            Ok(())
         })
     }
+}
+
+/// The new claims of one write are reserved together, in one annotation, which Kubernetes limits to 256 KiB.
+fn require_few<'c>(subject: &Subject, new: impl Iterator<Item = &'c Claim>) -> Read<()> {
+    let mut bytes = 0;
+    for (count, claim) in new.enumerate() {
+        bytes += serde_json::to_vec(claim).map_or(0, |json| json.len() + 1);
+        if count == MAX_NEW_HOSTS || bytes > MAX_NEW_BYTES {
+            let message = format!(
+                "adds too many hosts at once: hosts.unique takes {MAX_NEW_HOSTS} in one write, or {} KiB of names and classes",
+                MAX_NEW_BYTES >> 10
+            );
+            return Err(subject
+                .object
+                .spec
+                .malformed(message, "split it into smaller objects, or add the hosts in steps"));
+        }
+    }
+    Ok(())
 }
 
 fn judge_claim<'a>(subject: &Subject, mention: &'a Mention, claim: &Claim, is_new: bool, out: &mut Violations<'a>) {
@@ -66,7 +94,7 @@ fn judge_claim<'a>(subject: &Subject, mention: &'a Mention, claim: &Claim, is_ne
         Ok(holder) => (holder, namespace.err()),
         Err(gap) => (None, Some(gap)),
     };
-    let name = Name::Claim { class: claim.class.clone(), host: claim.host.clone() };
+    let name = Name::Claim { class: claim.class.to_string(), host: claim.host.to_string() };
     let scope = Scope { name: Some(name), ..Scope::of_host(mention.host.as_ref()) };
     let violation = out.add(mention.node, scope, move |_| {
         let what = match &mention.host {

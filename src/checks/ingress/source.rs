@@ -1,8 +1,10 @@
 //! Who may reach an object's hosts.
 
+use smallvec::SmallVec;
+
 use crate::checks::{Check, Subject};
 use crate::document::Read;
-use crate::model::{Area, Basis, CheckId, Dimension, Scope, Violations, Wording};
+use crate::model::{Area, Basis, CheckId, Dimension, Scope, Sites, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{hex, listing, quoted};
 use crate::values::{Addresses, OpenPorts, Ports};
@@ -75,7 +77,7 @@ impl Check for AllowedSources {
             if sites.is_empty() {
                 sites.push(Site::of(None));
             }
-            let (site_count, sites) = (sites.len(), Some(sites.into()));
+            let (site_count, sites) = (sites.len(), Some(Sites::from(SmallVec::from_vec(sites))));
             areas.iter_mut().for_each(|area| area.sites.clone_from(&sites));
             let (basis, void_list) = match openness {
                 Openness::Listed => (Basis::Stated, None),

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use ipnet::IpNet;
 
 use super::{CIDRS_OR_PORTS, RulePorts, Side, is_judged_whole};
+use crate::budget;
 use crate::checks::{Check, Subject};
 use crate::document::{Cause, Node, Read, pointer};
 use crate::model::{Area, Basis, CheckId, Cut, Edit, Impact, Repair, Scope, Violation, Violations, Wording};
@@ -196,7 +197,9 @@ impl ForbiddenCidrs {
             return None;
         }
         let list = pointer::join(&block.cidr_field.parent().pointer(), block.holes_key);
-        let edits = holes.blocks().map(|hole| Edit::Append(list.clone(), hole.to_string().into())).collect();
+        let affordable =
+            holes.blocks().inspect(|_| budget::hold(3 * size_of::<Edit>())).take_while(|_| !budget::is_spent());
+        let edits = affordable.map(|hole| Edit::Append(list.clone(), hole.to_string().into())).collect();
         let restores = stored.get(&block.cidr).is_some_and(|stored| stored.contains(&holes));
         Some(Repair { edits, impact: Impact::Live, overwrites: false, restores: Some(restores) })
     }

@@ -1,12 +1,15 @@
 //! The certificates in the Secret, and when each is renewed. Times are Unix seconds.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
+use std::collections::BTreeMap;
+
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::Secret;
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+    PublicKeyData,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// A new certificate is valid from this long ago, for API servers whose clocks are behind.
 const CLOCK_SKEW: i64 = 3600;
@@ -56,6 +59,19 @@ impl Pair {
         expiry(self.certificate.as_bytes()).unwrap_or(0)
     }
 
+    /// Whether the key is the certificate's, and the certificate has the signature of the authority.
+    fn is_sound_under(&self, authority: &Self) -> bool {
+        let block =
+            |pair: &Self| x509_parser::pem::parse_x509_pem(pair.certificate.as_bytes()).ok().map(|(_, block)| block);
+        let verify = || {
+            let (own, signer, key) = (block(self)?, block(authority)?, KeyPair::from_pem(&self.key).ok()?);
+            let (own, signer) = (own.parse_x509().ok()?, signer.parse_x509().ok()?);
+            own.verify_signature(Some(signer.public_key())).ok()?;
+            Some(*own.public_key().subject_public_key.data == *key.der_bytes())
+        };
+        verify() == Some(true)
+    }
+
     fn is_due(&self, life: i64, now: i64) -> bool {
         self.expiry() - now < life / 3
     }
@@ -96,19 +112,26 @@ impl Pair {
 }
 
 impl Keyring {
-    pub(super) fn from_data(data: &Value) -> Option<Self> {
-        serde_json::from_slice(&BASE64_STANDARD.decode(data["keyring.json"].as_str()?).ok()?).ok()
+    pub(super) fn in_secret(secret: &Secret) -> Option<Self> {
+        serde_json::from_slice(&secret.data.as_ref()?.get("keyring.json")?.0).ok()
+    }
+
+    pub(super) fn is_damaged(&self) -> bool {
+        let is_whole = |authority: &Pair| authority.is_sound_under(authority);
+        !(is_whole(&self.authority)
+            && self.next_authority.iter().all(is_whole)
+            && self.leaf.is_sound_under(&self.authority))
     }
 
     /// The usual three keys are there for people and their tools.
-    pub(super) fn to_data(&self) -> Value {
+    pub(super) fn to_data(&self) -> BTreeMap<String, ByteString> {
         let entries = [
             ("keyring.json", &json!(self).to_string()),
             ("tls.crt", &self.leaf.certificate),
             ("tls.key", &self.leaf.key),
             ("ca.crt", &self.bundle()),
         ];
-        entries.into_iter().map(|(key, text)| (key, BASE64_STANDARD.encode(text))).collect()
+        entries.into_iter().map(|(key, text)| (key.to_owned(), ByteString(text.clone().into_bytes()))).collect()
     }
 
     pub(super) fn bundle(&self) -> String {
@@ -118,6 +141,12 @@ impl Keyring {
         let all: std::collections::BTreeSet<_> =
             current.chain(self.retired.iter().map(|(certificate, _)| &**certificate)).collect();
         all.into_iter().collect()
+    }
+
+    fn fresh(schedule: &Schedule, now: i64, retired: Vec<(String, i64)>) -> Result<Self, rcgen::Error> {
+        let authority = Pair::authority(schedule, now)?;
+        let (leaf, names) = (authority.issue(schedule, now)?, schedule.names.clone());
+        Ok(Self { authority, leaf, names, next_authority: None, next_trusted_since: None, retired })
     }
 
     /// The keyring as it should be now. `is_published`: both configurations carry its bundle.
@@ -130,23 +159,22 @@ impl Keyring {
     ) -> Result<Self, rcgen::Error> {
         // An expired CA vouches for nothing, so there is nothing to keep working.
         let Some(mut keyring) = keyring.filter(|keyring| keyring.authority.expiry() > now) else {
-            let authority = Pair::authority(schedule, now)?;
-            let (leaf, names) = (authority.issue(schedule, now)?, schedule.names.clone());
-            return Ok(Self {
-                authority,
-                leaf,
-                names,
-                next_authority: None,
-                next_trusted_since: None,
-                retired: Vec::new(),
-            });
+            return Self::fresh(schedule, now, Vec::new());
         };
+        if keyring.next_authority.take_if(|next| !next.is_sound_under(next)).is_some() {
+            keyring.next_trusted_since = None;
+        }
+        // A CA that cannot sign is replaced as an old one is, while its last leaf serves.
+        let mut can_sign = keyring.authority.is_sound_under(&keyring.authority);
         keyring.retired.retain(|(_, until)| *until >= now);
-        let mut needs_leaf =
-            renewal == Some(Renewal::Leaf) || !schedule.names.iter().all(|name| keyring.names.contains(name));
+        let mut needs_leaf = renewal == Some(Renewal::Leaf)
+            || !keyring.leaf.is_sound_under(&keyring.authority)
+            || !schedule.names.iter().all(|name| keyring.names.contains(name));
         match (keyring.next_authority.clone(), keyring.next_trusted_since) {
             (None, _)
-                if renewal == Some(Renewal::Authority) || keyring.authority.is_due(schedule.authority_life, now) =>
+                if renewal == Some(Renewal::Authority)
+                    || !can_sign
+                    || keyring.authority.is_due(schedule.authority_life, now) =>
             {
                 keyring.next_authority = Some(Pair::authority(schedule, now)?);
             }
@@ -154,15 +182,19 @@ impl Keyring {
                 keyring
                     .retired
                     .push((std::mem::replace(&mut keyring.authority, next).certificate, keyring.leaf.expiry()));
-                (keyring.next_authority, keyring.next_trusted_since, needs_leaf) = (None, None, true);
+                (keyring.next_authority, keyring.next_trusted_since, needs_leaf, can_sign) = (None, None, true, true);
             }
             (Some(_), since) => keyring.next_trusted_since = is_published.then(|| since.unwrap_or(now)),
             (None, _) => {}
         }
         // A leaf cannot outlive its CA, so one that ends with it gains nothing from renewal.
-        if needs_leaf
-            || (keyring.leaf.is_due(schedule.leaf_life, now) && keyring.leaf.expiry() < keyring.authority.expiry())
-        {
+        let is_due = keyring.leaf.is_due(schedule.leaf_life, now) && keyring.leaf.expiry() < keyring.authority.expiry();
+        if !can_sign && (needs_leaf || keyring.leaf.expiry() <= now) {
+            // Other replicas may still serve a leaf of the old CA.
+            keyring.retired.push((keyring.authority.certificate, now + schedule.trust_delay));
+            return Self::fresh(schedule, now, keyring.retired);
+        }
+        if can_sign && (needs_leaf || is_due) {
             (keyring.leaf, keyring.names) = (keyring.authority.issue(schedule, now)?, schedule.names.clone());
         }
         Ok(keyring)
@@ -192,6 +224,30 @@ mod tests {
         assert!(step(Some(&first), 59, true) == first);
         let renewed = step(Some(&first), 61, true);
         assert_eq!((renewed.leaf.expiry(), renewed.bundle()), (START + 151 * DAY, first.bundle()));
+    }
+
+    #[test]
+    fn a_damaged_part_is_replaced_and_what_works_is_kept() {
+        let (first, other) = (step(None, 0, false), step(None, 0, false));
+        for key in ["damaged", &other.leaf.key] {
+            let broken = |pair: &Pair| Pair { key: key.to_owned(), ..pair.clone() };
+            let mended = step(Some(&Keyring { leaf: broken(&first.leaf), ..first.clone() }), 1, true);
+            assert!(!mended.is_damaged() && mended.authority == first.authority);
+
+            let without_signer = Keyring { authority: broken(&first.authority), ..first.clone() };
+            let announced = step(Some(&without_signer), 1, true);
+            assert!(without_signer.is_damaged() && announced.leaf == first.leaf && announced.next_authority.is_some());
+            assert!(!step(Some(&step(Some(&announced), 2, true)), 4, true).is_damaged());
+
+            let renewed = step(Some(&Keyring { leaf: broken(&first.leaf), ..without_signer }), 1, true);
+            assert!(!renewed.is_damaged() && renewed.bundle().contains(&first.authority.certificate));
+
+            let next =
+                step(Some(&Keyring { next_authority: Some(broken(&other.authority)), ..first.clone() }), 1, true);
+            assert!(next == first);
+        }
+        let foreign = step(Some(&Keyring { leaf: other.leaf, ..first.clone() }), 1, true);
+        assert!(!foreign.is_damaged() && foreign.authority == first.authority);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::web_ports;
+use crate::budget;
 use crate::document::{Document, Node, Read};
 use crate::kinds::annotations::{comma_list, is_filled, is_true, written_text};
 use crate::values::text::{digest, quoted};
@@ -35,6 +36,9 @@ impl Listeners {
             return Ok(Self { http: Protocol::Tcp.range(80, 80), https: Ports::default() });
         };
         let malformed = || field.malformed("is no list of listeners", r#"write JSON such as [{"HTTPS": 443}]"#);
+        if !can_parse(text) {
+            return Err(malformed());
+        }
         let entries: Vec<BTreeMap<String, u16>> = serde_json::from_str(text).map_err(|_| malformed())?;
         let (mut http, mut https) = (Vec::new(), Vec::new());
         for (protocol, port) in entries.iter().flatten() {
@@ -61,6 +65,12 @@ impl Listeners {
     }
 }
 
+/// Pays for reading JSON in an annotation, where two bytes can make a value. It is false if the budget does not last.
+fn can_parse(json: &str) -> bool {
+    budget::releasing(|| budget::hold(json.len() * Document::VALUE_BYTES / 2));
+    !budget::is_spent()
+}
+
 pub(crate) fn has_regex_paths(annotations: Node) -> bool {
     !matches!(is_true(annotations.get(REGEX_PATHS)), Ok(false))
 }
@@ -80,7 +90,7 @@ pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
         return Ok(vec![admitted(groups, Addresses::default(), voided_by(groups))]);
     }
     let (mut blocks, mut gap) = (Vec::new(), None);
-    for item in comma_list(list)? {
+    for item in comma_list(list)?.take_while(|_| !budget::is_spent()) {
         let block = item.and_then(|item| match Cidr::parse(item) {
             Cidr::Valid(block) => Ok(block),
             _ => {
@@ -115,7 +125,9 @@ impl Conditions {
     pub(crate) fn read(annotation: Node) -> Read<Self> {
         let remedy =
             r#"write JSON such as [{"field": "host-header", "hostHeaderConfig": {"values": ["a.example.com"]}}]"#;
-        let document = Document::from_json(written_text(annotation)?).ok().filter(|document| document.root().is_list());
+        let text = Some(written_text(annotation)?).filter(|text| can_parse(text));
+        let document =
+            text.and_then(|text| Document::from_json(text).ok()).filter(|document| document.root().is_list());
         let Some(document) = document else {
             annotation.text()?;
             return Err(annotation.malformed("is no list of conditions", remedy));
@@ -126,6 +138,7 @@ impl Conditions {
             for config in members(condition, "HOSTHEADERCONFIG") {
                 // A placeholder in some other kind of condition hides no host.
                 annotation.text()?;
+                budget::hold(2 * config.value_count() * (size_of::<Host>() + 64));
                 all.hosts.extend(texts(config, "VALUES").map(|value| Host::glob(value).to_static()));
                 all.hosts.extend(texts(config, "REGEXVALUES").map(Host::opaque));
             }

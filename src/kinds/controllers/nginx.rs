@@ -1,6 +1,7 @@
 //! ingress-nginx.
 
 use super::web_ports;
+use crate::budget;
 use crate::document::{Gap, Node, Read};
 use crate::kinds::annotations::{comma_items, comma_list, flag, is_filled, is_true, written_text};
 use crate::kinds::mentions::Mentions;
@@ -28,7 +29,7 @@ const DEFAULT_BACKEND: &str = "nginx.ingress.kubernetes.io/default-backend";
 /// An alias becomes part of nginx's `server_name`, so spaces separate names too, and a wildcard spans dots.
 pub(crate) fn add_aliases<'a>(annotation: Node<'a>, all: &mut Mentions<'a>) {
     all.each(comma_list(annotation), |all, item| {
-        for alias in item?.split_whitespace() {
+        for alias in item?.split_whitespace().take_while(|_| !budget::is_spent()) {
             if alias.contains(['~', '\\', '^', '$', '(', '[']) {
                 all.add_served(annotation, Some(Host::opaque(alias)));
             } else if let Some(zone) = alias.strip_prefix('.') {
@@ -93,7 +94,7 @@ fn read_list(list: Node) -> Read<(Addresses, Option<Box<Gap>>)> {
     let malformed =
         |item: &str| list.malformed(format!("{} is not a plain CIDR", quoted(item)), "list CIDRs, with commas between");
     let (mut blocks, mut gap) = (Vec::new(), None);
-    for item in comma_items(list)? {
+    for item in comma_items(list)?.take_while(|_| !budget::is_spent()) {
         match item.map(|item| (item, Cidr::parse_or_address(item))) {
             Ok((_, Cidr::Valid(block))) => blocks.push(block),
             Ok(("", _)) => {
@@ -130,6 +131,7 @@ fn voiding_settings(annotations: Node<'_>, has_list: bool) -> Read<Vec<Node<'_>>
         }
     }
     // A snippet is nginx configuration, and can say `allow all` or add a location.
+    budget::spend(annotations.value_count());
     let is_snippet = |entry: &Node| SNIPPETS.iter().any(|name| entry.key().strip_prefix(PREFIX) == Some(name));
     found.extend(annotations.children().filter(is_snippet).filter(|snippet| is_filled(*snippet)));
     Ok(found)

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::CLASS_ANNOTATION;
 use crate::document::{Content, Document, Node};
-use crate::kinds::defaults::supply;
 use crate::kinds::{Kind, Object};
 use crate::values::text::listing;
 
@@ -82,7 +81,9 @@ impl DefaultClass {
             return None;
         }
         let mut value = object.root.to_value();
-        supply(value.get_mut("spec"), "ingressClassName", self.name.as_str().into());
+        if let Some(Value::Object(spec)) = value.get_mut("spec") {
+            spec.insert("ingressClassName".to_owned(), self.name.as_str().into());
+        }
         Some(value)
     }
 }

@@ -13,6 +13,7 @@ pub(crate) use default_class::{DefaultClass, DefinedClass};
 use self::routes::Routes;
 use super::annotations::written_text;
 use super::controllers::{Controller, alb, cert_manager, external_dns, nginx, web_ports};
+use crate::budget;
 use crate::document::{Children, Node, Read};
 use crate::values::{Addresses, Depth};
 use crate::views::{Admitted, Body, Classes, Conflict, ExposureReader, Issuance, Mention, Openness, Plaintext, Site};
@@ -149,7 +150,8 @@ fn add_shared_secrets<'a>(spec: Node<'a>, conflicts: &mut Vec<Read<Conflict<'a>>
     }
     let mut seen = HashSet::new();
     for field in entries.map(|entry| entry.get("secretName")) {
-        if !seen.insert(written_text(field)?) {
+        budget::hold(2 * size_of::<Read<Conflict>>());
+        if !seen.insert(written_text(field).inspect(|name| budget::spend_on_text(name))?) {
             conflicts.push(Ok(Conflict::SharedSecret(field)));
         }
     }

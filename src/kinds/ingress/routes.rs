@@ -1,8 +1,12 @@
 //! The hosts and paths that an Ingress serves, as its controllers read its rules.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use smallvec::SmallVec;
+
 use super::{classes, controllers, default_backend, paths};
+use crate::budget;
 use crate::document::{Node, Read};
 use crate::kinds::controllers::alb::{self, Conditions};
 use crate::kinds::controllers::{Controller, nginx};
@@ -14,6 +18,7 @@ use crate::views::{Body, Mention, Path, PathMatch, Site};
 pub(super) struct Routes<'a> {
     body: Body<'a>,
     conditions: ConditionsByBackend<'a>,
+    controllers: OnceCell<Read<SmallVec<[Controller; 2]>>>,
 }
 
 /// Each annotation and its content, by the name of the backend that it is for.
@@ -29,7 +34,13 @@ impl<'a> Routes<'a> {
     pub(super) fn of(body: Body<'a>) -> Self {
         let has_conditions =
             body.annotations.children().any(|annotation| annotation.key().starts_with(alb::CONDITIONS));
-        Self { body, conditions: if has_conditions { Self::conditions_in_force(body) } else { BTreeMap::new() } }
+        budget::spend(body.annotations.value_count());
+        let conditions = if has_conditions { Self::conditions_in_force(body) } else { BTreeMap::new() };
+        Self { body, conditions, controllers: OnceCell::new() }
+    }
+
+    fn controllers(&self) -> &Read<SmallVec<[Controller; 2]>> {
+        self.controllers.get_or_init(|| controllers(self.body))
     }
 
     /// They count wherever an ALB may serve the Ingress, as it may one with no class.
@@ -43,6 +54,7 @@ impl<'a> Routes<'a> {
         let may_be_any = backends().any(Node::is_unknown);
         let read = |annotation: Node<'a>| {
             let name = annotation.key().strip_prefix(alb::CONDITIONS)?;
+            budget::hold(200);
             (may_be_any || names.contains(name)).then(|| (name, (annotation, Conditions::read(annotation))))
         };
         body.annotations.children().filter_map(read).collect()
@@ -53,7 +65,7 @@ impl<'a> Routes<'a> {
     }
 
     fn is_served_only_by(&self, controller: Controller) -> bool {
-        controllers(self.body).is_ok_and(|all| all.iter().all(|own| *own == controller))
+        self.controllers().as_ref().is_ok_and(|all| all.iter().all(|own| *own == controller))
     }
 
     /// Whether a field with hosts is the annotation of a controller that may not be the one to serve the Ingress.
@@ -66,6 +78,7 @@ impl<'a> Routes<'a> {
 
     /// The site of a host that an annotation adds.
     fn added_site(&self, annotation: Node, host: Option<&Host>) -> Site {
+        budget::hold(2 * size_of::<Site>());
         let mut site = Site::of(host);
         if let Some(host) = site.host.as_mut().filter(|_| self.may_ignore(annotation)) {
             host.mark_unsure();
@@ -88,10 +101,10 @@ impl<'a> Routes<'a> {
         let mut mention =
             Mention { node: field, host: host_in(field, Depth::OneLabel)?, is_served: true, depth_gap: None };
         if mention.host.as_ref().is_some_and(Host::is_wildcard) {
-            match controllers(self.body) {
+            match self.controllers() {
                 Ok(all) if all.contains(&Controller::Alb) => mention.host = host_in(field, Depth::Any)?,
                 Ok(_) => {}
-                Err(gap) => mention.depth_gap = Some(gap),
+                Err(gap) => mention.depth_gap = Some(gap.clone()),
             }
         }
         Ok(mention)
@@ -104,7 +117,7 @@ impl<'a> Routes<'a> {
             let mention = self.rule_host(rule.get("host"))?;
             let twin = mention.host.as_ref().map(|host| nginx::www_twin(host, redirect));
             if mention.host.is_some() || !self.is_limited(rule) {
-                all.0.push(Ok(mention));
+                all.push(Ok(mention));
             }
             if let Some(twin) = twin.transpose()?.flatten() {
                 all.add_served(redirect, Some(twin));
@@ -123,7 +136,7 @@ impl<'a> Routes<'a> {
         for (annotation, conditions) in self.conditions.values() {
             match conditions {
                 Ok(read) => read.hosts.iter().for_each(|host| all.add_served(*annotation, Some(host.clone()))),
-                Err(gap) => all.0.push(Err(gap.clone())),
+                Err(gap) => all.push(Err(gap.clone())),
             }
         }
     }
@@ -136,7 +149,9 @@ impl<'a> Routes<'a> {
         let unreadable = |field: Node| Site::of(Some(&Host::opaque(&field.to_value().to_string())));
         let (mut sites, mut every_path) = (Vec::new(), Vec::new());
         let mut by_backend = HashMap::<&str, Vec<Path>>::new();
-        for rule in self.body.spec.get("rules").children() {
+        let redirect = annotations.get(nginx::WWW_REDIRECT);
+        for rule in self.body.spec.get("rules").children().take_while(|_| !budget::is_spent()) {
+            budget::hold(2 * size_of::<Site>());
             let field = rule.get("host");
             let site = self.rule_host(field).map_or_else(|_| unreadable(field), |own| Site::of(own.host.as_ref()));
             let mut own_paths = Vec::new();
@@ -148,7 +163,6 @@ impl<'a> Routes<'a> {
                     own_paths.extend(self.conditions_of(path).into_iter().flat_map(added_paths));
                 }
             }
-            let redirect = annotations.get(nginx::WWW_REDIRECT);
             match site.host.as_ref().map(|host| nginx::www_twin(host, redirect)) {
                 Some(Ok(Some(twin))) => sites.push(self.added_site(redirect, Some(&twin))),
                 Some(Err(_)) => sites.push(unreadable(redirect)),
@@ -179,7 +193,7 @@ impl<'a> Routes<'a> {
         let (alias, paths, mut aliases) =
             (annotations.get(nginx::SERVER_ALIAS), Site::paths(every_path), Mentions::default());
         nginx::add_aliases(alias, &mut aliases);
-        for mention in aliases.0 {
+        for mention in aliases.0.into_iter().take_while(|_| !budget::is_spent()) {
             let site =
                 mention.map_or_else(|_| unreadable(alias), |mention| self.added_site(alias, mention.host.as_ref()));
             sites.push(Site { paths: paths.clone(), ..site });

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::routes::Routes;
 use super::{controllers, default_backend};
+use crate::budget;
 use crate::document::{Gap, Node, Read};
 use crate::kinds::annotations::written_text;
 use crate::kinds::controllers::{Controller, alb, nginx};
@@ -57,7 +58,7 @@ fn rule_hosts<'a>(body: Body<'a>, routes: &Routes<'a>) -> Read<Mentions<'a>> {
         match written_text(field)? {
             "" if routes.is_limited(rule) => {}
             name if field.is_unknown() => all.add_served(field, Some(Host::new(name, Depth::OneLabel))),
-            _ => all.0.push(routes.rule_host(field)),
+            _ => all.push(routes.rule_host(field)),
         }
         Ok(())
     });
@@ -84,7 +85,12 @@ fn on_listeners(body: Body<'_>) -> Read<Found<'_>> {
             or list both protocols there and set alb.ingress.kubernetes.io/ssl-redirect to the HTTPS port"
             .to_owned(),
     };
-    Ok(hosts.0.into_iter().map(|mention| mention.map(plaintext)).collect())
+    Ok(hosts.0.into_iter().map(|mention| mention.map(plaintext)).take_while(is_affordable).collect())
+}
+
+fn is_affordable(found: &Read<Plaintext>) -> bool {
+    budget::hold(2 * size_of_val(found) + found.as_ref().map_or(0, |plaintext| plaintext.remedy.len()));
+    !budget::is_spent()
 }
 
 /// The hosts that `spec.tls` lists.
@@ -103,8 +109,10 @@ impl<'a> TlsHosts<'a> {
         for entry in spec.get("tls").items()? {
             all.has_entries = true;
             for host in entry.get("hosts").items()? {
+                budget::spend(20);
+                budget::hold(2 * size_of::<Host>());
                 all.sorted.extend(host.written().map(|name| Host::new(name, Depth::OneLabel)));
-                all.unreadable = all.unreadable.or(host.text().err());
+                all.unreadable = all.unreadable.or_else(|| host.text().err());
             }
         }
         all.sorted.sort_unstable_by(|a, b| a.name().cmp(b.name()));
@@ -114,6 +122,7 @@ impl<'a> TlsHosts<'a> {
     /// A catch-all needs some entry. No certificate covers a wildcard that spans dots.
     fn cover(&self, mention: &Mention) -> Read<bool> {
         let Some(host) = &mention.host else { return Ok(self.has_entries) };
+        budget::spend(20 + host.name().len() / 4);
         let lists = |name: &str| self.sorted.binary_search_by(|listed| listed.name().cmp(name)).is_ok();
         if !host.spans_dots() && (lists(host.name()) || host.covering_wildcard().is_some_and(|name| lists(&name))) {
             return Ok(true);
@@ -165,7 +174,7 @@ fn outside_tls_entries(body: Body<'_>, is_nginx: bool) -> Read<Found<'_>> {
             remedy,
         }))
     };
-    Ok(hosts.0.into_iter().filter_map(|mention| judge(mention).transpose()).collect())
+    Ok(hosts.0.into_iter().filter_map(|mention| judge(mention).transpose()).take_while(is_affordable).collect())
 }
 
 fn listing_remedy(host: Option<&Host>) -> String {

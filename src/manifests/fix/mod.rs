@@ -45,17 +45,16 @@ pub(crate) fn rewrite(file_text: &str, chunk: Chunk, edits: &[(&str, &Edit)]) ->
     let read = |chunk: Chunk| Some(chunk.read(Dialect::Kubectl).ok()??.root().to_value());
     let (syntax, old) = chunk.syntax().ok().flatten().zip(read(chunk)).ok_or(FixError::Layout)?;
     let mut new = old.clone();
-    for (object, edit) in edits {
-        let object = new.pointer_mut(object).ok_or(FixError::Layout)?;
-        let key = crate::document::pointer::steps(edit.pointer()).next_back().unwrap_or_default();
-        if object
-            .pointer(edit.pointer())
-            .and_then(Value::as_str)
-            .is_some_and(|text| super::placeholders::is_in(&key, text))
-        {
-            return Err(FixError::Placeholder);
+    for of_one in edits.chunk_by(|(a, _), (b, _)| a == b) {
+        let object = of_one.first().and_then(|(object, _)| new.pointer_mut(object)).ok_or(FixError::Layout)?;
+        for (_, edit) in of_one {
+            let key = crate::document::pointer::steps(edit.pointer()).next_back().unwrap_or_default();
+            let text = object.pointer(edit.pointer()).and_then(Value::as_str);
+            if text.is_some_and(|text| super::placeholders::is_in(&key, text)) {
+                return Err(FixError::Placeholder);
+            }
         }
-        edit.apply(object).ok_or(FixError::Layout)?;
+        Edit::apply_all(of_one.iter().map(|(_, edit)| *edit), object).ok_or(FixError::Layout)?;
     }
     let mut is_shared = false;
     for strategy in Strategy::ALL {

@@ -1,0 +1,111 @@
+//! Functions whose work or result can be far larger than their arguments.
+//!
+//! At load, a call of one becomes a call of `CALL`, which sees all the arguments, charges for what the function will
+//! really do, and only then runs it.
+
+use std::collections::HashSet;
+
+use cel::common::ast::{CallExpr, Expr, IdedExpr, LiteralValue};
+use cel::common::types::{CelInt, CelList, CelString};
+use cel::common::value::{CowVal, Val};
+use cel::{ExecutionError, FunctionContext, Value};
+
+use super::cost::{Size, Use, pay, pay_to_make};
+
+/// No source text can name it.
+pub(super) const CALL: &str = "@call";
+const NAMES: [&str; 10] = [
+    "replace",
+    "split",
+    "join",
+    "indexOf",
+    "lastIndexOf",
+    "format",
+    "distinct",
+    "sort",
+    "@sortByAssociatedKeys",
+    "range",
+];
+
+/// Routes the call through `CALL`, if it is of such a function. Tells whether it was.
+pub(super) fn reroute(call: &mut CallExpr) -> bool {
+    let Some(target) = call.target.take_if(|_| NAMES.contains(&&*call.func_name)) else { return false };
+    let name = std::mem::replace(&mut call.func_name, CALL.to_owned());
+    // The target of `lists.range` is no value.
+    if name != "range" {
+        call.args.insert(0, *target);
+    }
+    call.args.push(IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::String(name.into())) });
+    true
+}
+
+fn text<'b>(value: Option<&'b CowVal>) -> &'b str {
+    value.and_then(|value| value.downcast_ref::<CelString>()).map_or("", CelString::inner)
+}
+
+fn integer(value: Option<&CowVal>) -> Option<usize> {
+    usize::try_from(*value?.downcast_ref::<CelInt>()?.inner()).ok()
+}
+
+fn charge(name: &str, arguments: &[CowVal]) -> Result<(), ExecutionError> {
+    arguments.iter().try_for_each(|argument| Use::Read.pay_for(&**argument))?;
+    let (first, second) = (text(arguments.first()), text(arguments.get(1)));
+    let size = |place: usize| arguments.get(place).map(|argument| Size::of(&**argument)).unwrap_or_default();
+    let item_count = || arguments.first().and_then(|list| list.downcast_ref::<CelList>()).map_or(0, |list| list.len());
+    let matches =
+        |limit_at: usize| first.matches(second).take(integer(arguments.get(limit_at)).unwrap_or(usize::MAX)).count();
+    match name {
+        "replace" => {
+            pay_to_make(Size { values: 0, bytes: matches(3).saturating_mul(1 + text(arguments.get(2)).len()) })
+        }
+        "split" => pay_to_make(Size { values: matches(2) + 1, bytes: 0 }),
+        "join" => pay_to_make(Size { values: 0, bytes: item_count().saturating_mul(second.len()) }),
+        // The library compares the whole needle at each place.
+        "indexOf" | "lastIndexOf" => pay(first.len().saturating_mul(1 + second.len() / 32)),
+        // Each `%` may ask for a number with many digits.
+        "format" => pay_to_make(Size { values: 0, bytes: first.matches('%').count() * 512 + 4 * size(1).bytes }),
+        "distinct" => pay(item_count().saturating_mul(size(0).to_compare()) / 2),
+        "range" => pay_to_make(Size { values: integer(arguments.first()).unwrap_or(0), bytes: 0 }),
+        _ => pay((size(0).to_compare() + size(1).to_compare()) * item_count().max(2).ilog2() as usize),
+    }
+}
+
+/// The library compares each item with every other. Text and whole numbers can be looked up instead.
+fn distinct_scalars<'v>(list: &(dyn Val + 'v)) -> Option<CelList<'v>> {
+    let (mut seen, mut unique) = (HashSet::new(), Vec::new());
+    for item in list.downcast_ref::<CelList>()?.inner() {
+        let key =
+            (item.downcast_ref::<CelString>().map(CelString::inner), item.downcast_ref::<CelInt>().map(CelInt::inner));
+        if key == (None, None) {
+            return None;
+        }
+        if seen.insert(key) {
+            unique.push(item.clone());
+        }
+    }
+    Some(unique.into())
+}
+
+/// The function behind `CALL`. Its last argument is the name of the function to run.
+pub(super) fn call<'c, 'v>(call: &mut FunctionContext<'c, 'v>) -> Result<CowVal<'c, 'v>, ExecutionError> {
+    let (name, arguments) = (call.args.pop(), std::mem::take(&mut call.args));
+    let name = text(name.as_ref());
+    if let ("distinct", [list]) = (name, &arguments[..]) {
+        Use::Read.pay_for(&**list)?;
+        if let Some(unique) = distinct_scalars(&**list) {
+            return Ok(CowVal::owned(unique));
+        }
+    }
+    charge(name, &arguments)?;
+
+    // The library runs a method only from a tree, so the arguments become the variables of a small one.
+    let identifier = |name: String| IdedExpr { id: 0, expr: Expr::Ident(name) };
+    let (mut scope, mut args) = (call.ptx.new_inner_scope(), Vec::new());
+    for (place, argument) in arguments.into_iter().enumerate() {
+        scope.add_variable_as_val(format!("@{place}"), argument.into_owned());
+        args.push(identifier(format!("@{place}")));
+    }
+    let target = if name == "range" || args.is_empty() { identifier("lists".to_owned()) } else { args.remove(0) };
+    let expr = Expr::Call(CallExpr { func_name: name.to_owned(), target: Some(Box::new(target)), args });
+    Ok(CowVal::Owned(Value::resolve_val(&IdedExpr { id: 0, expr }, &scope)?.into_owned()))
+}
