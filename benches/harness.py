@@ -23,7 +23,7 @@ Command = Sequence[str | Path]
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "benches/data"
 POLICY = DATA / "policy.yaml"
-FLEETGATE = ROOT / "target/release/fleetgate"
+FLEETGATE = ROOT / "target" / os.environ.get("FLEETGATE_PROFILE", "release") / "fleetgate"
 # Below the range that the system hands to clients.
 PORTS = itertools.count(10_000 + os.getpid() % 19 * 100)
 

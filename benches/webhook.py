@@ -4,6 +4,7 @@ import re
 import statistics
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple
 
 import harness
@@ -63,26 +64,34 @@ def rates(loads: dict[str, Load], rounds: int = 11) -> dict[str, float]:
 
 def run(stack: ExitStack) -> dict[str, float]:
     ours, opa = harness.fleetgate(stack, is_pinned=True), harness.opa(stack, is_pinned=True)
-    denials = {"fleetgate, denials": Load(ours, "/validate", DENIED), "OPA, denials": Load(opa, "/", DENIED)}
-    for load in denials.values():
-        load.verify(is_allowed=False)
+    repairing = harness.fleetgate(stack, write("repairing.yaml", REPAIRING), is_pinned=True)
+    idle = harness.idle_webhook(stack, is_pinned=True)
     loads = {
-        "fleetgate": Load(ours, "/validate", PASSING),
-        "OPA": Load(opa, "/", PASSING),
-        "a server that does nothing": Load(harness.idle_webhook(stack, is_pinned=True), "/", PASSING),
+        "allowed": Load(ours, "/validate", PASSING).verify(is_allowed=True),
+        "OPA, allowed": Load(opa, "/", PASSING).verify(is_allowed=True),
+        "denied and logged": Load(ours, "/validate", DENIED).verify(is_allowed=False),
+        "OPA, denied": Load(opa, "/", DENIED).verify(is_allowed=False),
+        "repaired": Load(repairing, "/mutate", PASSING).verify(is_allowed=True, is_patched=True),
+        "/mutate with no repair": Load(ours, "/mutate", PASSING).verify(is_allowed=True),
+        "a server that does nothing": Load(idle, "/", PASSING).verify(is_allowed=True),
     }
-    main = rates({name: load.verify(is_allowed=True) for name, load in loads.items()}, rounds=31)
+    rate = rates(loads, rounds=21)
     for name, load in loads.items():
-        print(f"{name}: {main[name]:.0f}/s, {main[name] / main['OPA']:.1f} times OPA, {load.server.memory():.1f} MiB")
-    ratios = {
-        "Reviews a second, against OPA": main["fleetgate"] / main["OPA"],
+        peer = rate["OPA, denied" if "denied" in name else "OPA, allowed"]
+        print(f"{name}: {rate[name]:.0f}/s, {rate[name] / peer:.1f} times OPA, {load.server.memory():.1f} MiB")
+    for server in (ours, repairing):
+        require_whole_log(server)
+    return {
+        "Allowed reviews a second, against OPA": rate["allowed"] / rate["OPA, allowed"],
+        "Denied reviews a second, against OPA": rate["denied and logged"] / rate["OPA, denied"],
         "Less server memory than OPA": opa.memory() / ours.memory(),
     }
-    repairing = harness.fleetgate(stack, write("repairing.yaml", REPAIRING), is_pinned=True)
-    mutations = {
-        "/mutate, no repair": Load(ours, "/mutate", PASSING).verify(is_allowed=True),
-        "/mutate, a repair": Load(repairing, "/mutate", PASSING).verify(is_allowed=True, is_patched=True),
-    }
-    for name, rate in rates(denials | mutations).items():
-        print(f"{name}: {rate:.0f}/s")
-    return ratios
+
+
+def require_whole_log(server: Server) -> None:
+    """Its log file has a line for each finding that its metrics count."""
+    with Path(f"{server.port}.log").open("rb") as log:
+        lines = sum(b'"message":"finding"' in line for line in log)
+    findings, dropped = server.metric("fleetgate_findings_total"), server.metric("fleetgate_log_dropped_lines_total")
+    print(f"{findings:.0f} findings, {lines} lines in the log, {dropped:.0f} dropped")
+    require(lines == findings and not dropped, "the log lost lines")

@@ -1,4 +1,4 @@
-# Turns on every check and repair that needs no cluster.
+# Turns on every check and repair, for the fuzzers and the growth search.
 version: 1
 networks: {vpc: [10.0.0.0/8, "2001:db8::/32"]}
 rules:
@@ -15,7 +15,15 @@ rules:
       ingress: *side
   - name: sites
     mutate: overwrite
-    match: {kinds: [Ingress, Certificate.cert-manager.io, Gateway.gateway.networking.k8s.io, Gateway.networking.istio.io]}
+    match:
+      kinds:
+        - Ingress
+        - Certificate.cert-manager.io
+        - Gateway.gateway.networking.k8s.io
+        - Gateway.networking.istio.io
+        - HTTPRoute.gateway.networking.k8s.io
+        - VirtualService.networking.istio.io
+        - ServiceEntry.networking.istio.io
     hosts: {allowed: ["**.${namespace}.example.com"], forbidden: [admin.example.com], forbidWildcards: true}
     certManager: {allowedClusterIssuers: [public], requireIssuer: true}
     ingress: {allowedClasses: [nginx], requireTLS: true, allowedSourceCIDRs: [vpc], allowedDNSTargets: [vpc, "*.example.com"]}
@@ -44,7 +52,11 @@ rules:
     mode: warn
     mutate: overwrite
     labels: {required: {app: "${name}"}, forbidden: ["tmp*"]}
-    annotations: {required: {owner: {pattern: "[a-z]+", default: nobody}}}
-    expressions: [{name: named, expression: "size(object.metadata.name) < 20"}]
+    annotations: {required: {owner: {pattern: "[a-z]+|${name}-[0-9]+", default: nobody}}}
+    expressions:
+      - {name: named, expression: "size(object.metadata.name) < 20"}
+      - {name: same, expression: "oldObject == null || object.spec == oldObject.spec"}
+      - name: keys
+        expression: "object.metadata.?labels.orValue({}).map(k, k.replace('-', '')).distinct().all(k, k.matches('^[a-z]'))"
 exceptions:
-  - {name: some, reason: Tests., rules: [network, sites], values: {cidrs: [8.8.8.8], ports: [443], hosts: [a.example.org]}}
+  - {name: some, reason: Tests., rules: [network, sites, mesh], values: {cidrs: [8.8.8.8], ports: [443], hosts: [a.example.org]}}

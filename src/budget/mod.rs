@@ -123,6 +123,16 @@ pub(crate) fn spend(steps: usize) {
     });
 }
 
+/// Comes before work that is done once for all reviews, and so is not counted.
+/// A review under a smaller allowance than that work takes ends here, and starts again under a larger one.
+pub(crate) fn require_allowance(steps: usize) {
+    METER.with(|meter| {
+        if meter.allowance.get().steps < steps {
+            meter.stop(Overrun::Steps);
+        }
+    });
+}
+
 /// Pays for reading or comparing some text.
 #[inline]
 pub(crate) fn spend_on_text(text: &str) {

@@ -3,34 +3,36 @@
 //! The stored object is read at its narrowest and the new one at its widest. Several stored violations may cover a new
 //! one between them, so that merging or splitting rules changes nothing.
 //!
-//! A new scope is taken one site, path, set of pods and guessed port at a time. What is left of each is addresses on
+//! Where no one stored piece holds a new piece whole, that is taken one path, set of pods and guessed port at a time. What is left of each is addresses on
 //! ports. The search finds a stored piece that holds the first of those, subtracts the piece, and goes on with the rest.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
 
-use indexmap::{Equivalent, IndexMap};
-
+use super::containment::{Containment, Piece};
 use crate::budget;
 use crate::document::Fingerprint;
 use crate::model::{Area, CheckId, Name, Scope, Violation};
 use crate::values::{Addresses, IntervalTree, Point, Ports, Ranges, Shared};
-use crate::views::{Direction, Path, Peers, PodSet, Site};
+use crate::views::{Direction, Path, PodSet};
 
 /// The parts of a violation that must be the same in both objects. The other parts may shrink.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Fixed<'s> {
     check: &'s CheckId,
     name: Option<&'s Name>,
     selected: &'s Option<(Direction, Shared<PodSet>)>,
     text: &'s [Fingerprint],
+    /// Of a scope that is about just one value, which can then cover no other.
+    only_value: Option<String>,
 }
 
 impl<'s> Fixed<'s> {
     fn of(Violation { check, scope, .. }: &'s Violation) -> Self {
         let name = scope.name.as_ref().filter(|name| !matches!(name, Name::Export(_)));
-        Self { check, name, selected: &scope.selected, text: &scope.text }
+        let only_value = scope.values.as_ref().and_then(|values| values.only());
+        Self { check, name, selected: &scope.selected, text: &scope.text, only_value }
     }
 }
 
@@ -45,6 +47,7 @@ struct Group<'s> {
 /// The violations of the stored object under one rule.
 pub(super) struct Coverage<'s> {
     groups: HashMap<Fixed<'s>, Group<'s>>,
+    containment: Containment<'s>,
 }
 
 impl<'s> Coverage<'s> {
@@ -59,7 +62,7 @@ impl<'s> Coverage<'s> {
             }
             budget::hold(48 + (groups.len() - count) * 2 * (size_of::<(Fixed, Group)>() + 64));
         }
-        Self { groups }
+        Self { groups, containment: Containment::default() }
     }
 
     /// It is false once the budget is spent.
@@ -68,21 +71,15 @@ impl<'s> Coverage<'s> {
             return false;
         }
         budget::spend(40 + violation.scope.bytes() / 4);
-        let (Some(group), scope) = (self.groups.get(&Fixed::of(violation)), &violation.scope) else { return false };
-        if group.unchanged.contains(scope) {
-            return true;
-        }
-        let index = group.index.get_or_init(|| Box::new(Index::new(&group.scopes)));
-        budget::releasing(|| scope.areas.iter().all(|area| index.covers(scope, area)))
+        let (fixed, scope) = (Fixed::of(violation), &violation.scope);
+        let of_many_values = fixed.only_value.as_ref().map(|_| Fixed { only_value: None, ..fixed.clone() });
+        let mut groups = [Some(fixed), of_many_values].into_iter().filter_map(|fixed| self.groups.get(&fixed?));
+        groups.any(|group| {
+            let index = || group.index.get_or_init(|| Box::new(Index::new(&group.scopes)));
+            group.unchanged.contains(scope)
+                || scope.areas.iter().all(|area| index().covers(scope, area, &self.containment))
+        })
     }
-}
-
-/// A piece is one area of a scope, at one of its sites.
-#[derive(Clone, Copy)]
-struct Piece<'s> {
-    scope: &'s Scope,
-    area: &'s Area,
-    site: Option<&'s Site>,
 }
 
 fn pieces<'s>(scope: &'s Scope, area: &'s Area) -> impl Iterator<Item = Piece<'s>> {
@@ -114,13 +111,6 @@ impl Sought<'_> {
 
     /// The addresses and ports on which a stored piece has it. A part that has no meaning there counts as all.
     fn share_of(&self, stored: Piece) -> Option<(Addresses, Ports)> {
-        let has_pods = |peers: &Peers, sought: &PodSet| {
-            let holds = |all: &BTreeSet<PodSet>| {
-                budget::spend(20);
-                all.contains(sought) || all.iter().any(|wider| wider.contains(sought))
-            };
-            peers.is_unlimited || peers.pods.as_deref().is_some_and(holds)
-        };
         let has_site = match (stored.site, self.piece.site) {
             (Some(own), Some(site)) => own.contains(site, self.path),
             (own, site) => own.is_none() && site.is_none(),
@@ -129,7 +119,7 @@ impl Sought<'_> {
             return None;
         }
         let addresses = match (&stored.area.peers, self.pods) {
-            (Some(peers), Some(pods)) => has_pods(peers, pods).then(Addresses::all)?,
+            (Some(peers), Some(pods)) => peers.hold(pods).then(Addresses::all)?,
             (Some(peers), None) => self.has_addresses().then(|| peers.addresses.clone())?,
             (None, _) => self.piece.area.peers.is_none().then(Addresses::all)?,
         };
@@ -150,53 +140,59 @@ fn outline<T: Point>(set: &Ranges<T>) -> impl Iterator<Item = (T, T)> {
     groups.filter_map(|group| Some((group.first()?.0, group.last()?.1)))
 }
 
+/// A subset, and the name that a host is filed under, which is empty if there is none.
+type Place = (Option<Shared<String>>, String);
+
 /// The pieces of a group, by their places in `pieces`.
 struct Index<'s> {
     pieces: Vec<Piece<'s>>,
-    /// The key is a subset and the name of a host, which is empty if there is none.
-    by_place: IndexMap<(Option<&'s str>, &'s str), Vec<usize>>,
-    /// These two hold only the pieces that have no site. The others are found well enough by their hosts.
+    by_place: HashMap<Place, Vec<usize>>,
+    /// It holds only the pieces that have no site. The others are found well enough by their hosts.
     by_address: IntervalTree<IpAddr>,
     by_port: IntervalTree<u32>,
-}
-
-/// A key of `by_place` whose text lives only as long as a lookup.
-#[derive(Hash)]
-struct Place<'k> {
-    subset: Option<&'k str>,
-    host: &'k str,
-}
-
-impl Equivalent<(Option<&str>, &str)> for Place<'_> {
-    fn equivalent(&self, (subset, host): &(Option<&str>, &str)) -> bool {
-        self.subset == *subset && self.host == *host
-    }
 }
 
 impl<'s> Index<'s> {
     fn new(scopes: &[&'s Scope]) -> Self {
         budget::hold(size_of::<Self>());
         let all = scopes.iter().flat_map(|scope| scope.areas.iter().flat_map(|area| pieces(scope, area)));
-        let (mut pieces, mut by_place) = (Vec::new(), IndexMap::<_, Vec<_>>::new());
+        let (mut pieces, mut by_place) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         let (mut addresses, mut ports) = (Vec::new(), Vec::new());
         for (at, piece) in all.take_while(|_| !budget::is_spent()).enumerate() {
             let Piece { area, site, .. } = piece;
-            let host = site.and_then(|site| site.host.as_ref()).map_or("", |host| host.name());
-            budget::spend_on_text(host);
-            budget::hold(PIECE_BYTES);
+            let host = site.and_then(|site| site.host.as_ref()).map_or("", |host| host.filed_name());
+            budget::spend(20);
+            budget::hold(PIECE_BYTES + host.len());
             pieces.push(piece);
-            by_place.entry((area.subset.as_deref(), host)).or_default().push(at);
+            by_place.entry((area.subset.clone(), host.to_owned())).or_default().push(at);
             if let Some(peers) = area.peers.as_ref().filter(|_| site.is_none()) {
                 addresses.extend(outline(&peers.addresses).map(|(low, high)| (low, high, at)));
             }
-            if let Some(own) = area.ports.as_ref().filter(|_| site.is_none()) {
+            if let Some(own) = &area.ports {
                 ports.extend(outline(&own.possible).map(|(low, high)| (low, high, at)));
             }
         }
         Self { pieces, by_place, by_address: addresses.into_iter().collect(), by_port: ports.into_iter().collect() }
     }
 
-    fn covers(&self, scope: &Scope, area: &Area) -> bool {
+    fn covers(&self, scope: &'s Scope, area: &'s Area, containment: &Containment<'s>) -> bool {
+        pieces(scope, area).all(|piece| {
+            !budget::is_spent()
+                && (self.has_whole(piece, containment) || budget::releasing(|| self.has_in_parts(piece)))
+        })
+    }
+
+    /// Whether one of the first few stored pieces that could hold the piece's first point holds all of it.
+    fn has_whole(&self, piece: Piece<'s>, containment: &Containment<'s>) -> bool {
+        budget::spend(50);
+        let address = piece.area.peers.as_ref().and_then(|peers| peers.addresses.iter().next());
+        let port = piece.area.ports.as_ref().and_then(|ports| ports.possible.iter().next());
+        let candidates = self.candidates(piece, address.map(|(first, _)| first), port.map(|(first, _)| first));
+        candidates.take(6).any(|stored| containment.holds(stored, piece))
+    }
+
+    fn has_in_parts(&self, piece: Piece) -> bool {
+        let area = piece.area;
         let everywhere = PodSet::EVERYWHERE;
         let mut peers = Vec::new();
         match &area.peers {
@@ -208,14 +204,13 @@ impl<'s> Index<'s> {
             }
         }
         let ports = area.ports.as_ref().map_or_else(|| vec![(None, Ports::all())], |ports| ports.parts().collect());
-        pieces(scope, area).all(|piece| {
-            let paths = piece.site.and_then(|site| site.paths.as_deref()).into_iter().flatten();
-            each_or_none(paths.map(|(text, matching)| (text.as_str(), *matching))).all(|path| {
-                peers.iter().all(|(pods, addresses)| {
-                    ports.iter().all(|(guess, ports)| {
-                        let sought = Sought { piece, path, pods: *pods, guess: *guess };
-                        budget::releasing(|| self.covers_part(sought, (addresses.clone(), ports.clone())))
-                    })
+        budget::spend(2 * peers.len() + 4 * ports.len());
+        let paths = piece.site.and_then(|site| site.paths.as_deref()).into_iter().flatten();
+        each_or_none(paths.map(|(text, matching)| (text.as_str(), *matching))).all(|path| {
+            peers.iter().all(|(pods, addresses)| {
+                ports.iter().all(|(guess, ports)| {
+                    let sought = Sought { piece, path, pods: *pods, guess: *guess };
+                    budget::releasing(|| self.covers_part(sought, (addresses.clone(), ports.clone())))
                 })
             })
         })
@@ -226,7 +221,8 @@ impl<'s> Index<'s> {
         while let Some((addresses, ports)) = pending.pop() {
             let Some(((address, _), (port, _))) = addresses.iter().next().zip(ports.iter().next()) else { continue };
             budget::spend(50);
-            let found = self.candidates(sought, address, port).take_while(|_| !budget::is_spent()).find_map(|stored| {
+            let candidates = self.candidates(sought.piece, sought.has_addresses().then_some(address), Some(port));
+            let found = candidates.take_while(|_| !budget::is_spent()).find_map(|stored| {
                 budget::spend(8);
                 sought.share_of(stored).filter(|(addresses, ports)| addresses.holds(address) && ports.holds(port))
             });
@@ -239,21 +235,20 @@ impl<'s> Index<'s> {
 
     /// The stored pieces that could hold a point. One that does is in each of three lists, so they are read in turn,
     /// and the search ends with the shortest.
-    fn candidates(&self, sought: Sought, address: IpAddr, port: u32) -> impl Iterator<Item = Piece<'s>> {
-        let Piece { area, site, .. } = sought.piece;
+    fn candidates(&self, piece: Piece, address: Option<IpAddr>, port: Option<u32>) -> impl Iterator<Item = Piece<'s>> {
+        let Piece { area, site, .. } = piece;
         let names: Vec<_> = match site.and_then(|site| site.host.as_ref()) {
             Some(host) => host.enclosing_names().collect(),
             None => vec![String::new()],
         };
-        let subset = area.subset.as_deref();
-        budget::spend(names.len() * (8 + subset.map_or(0, str::len) / 8));
+        budget::spend(12 * names.len());
         let at_place: Vec<_> =
-            names.iter().filter_map(|name| self.by_place.get(&Place { subset, host: name })).collect();
+            names.into_iter().filter_map(|name| self.by_place.get(&(area.subset.clone(), name))).collect();
         let mut lists: Vec<Box<dyn Iterator<Item = usize>>> = vec![Box::new(at_place.into_iter().flatten().copied())];
-        if site.is_none() && sought.has_addresses() {
+        if let Some(address) = address.filter(|_| site.is_none()) {
             lists.push(Box::new(self.by_address.holding(address)));
         }
-        if site.is_none() && area.ports.is_some() {
+        if let Some(port) = port.filter(|_| area.ports.is_some()) {
             lists.push(Box::new(self.by_port.holding(port)));
         }
         (0..lists.len()).cycle().map_while(move |turn| lists[turn].next()).map(|at| self.pieces[at])

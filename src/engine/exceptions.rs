@@ -14,13 +14,39 @@ use crate::model::{Area, Cut, Dimension, Excuses, Name, Sites, Violation};
 use crate::policy::{ClusterRule, Exception};
 use crate::views::Site;
 
+/// An exception, with what it takes out of this object's violations.
+struct Excuser<'p> {
+    exception: &'p Exception,
+    /// `None` takes everything.
+    cut: Option<Cut<'p>>,
+}
+
+impl<'p> Excuser<'p> {
+    fn new(exception: &'p Exception, subject: &Subject) -> Self {
+        let cut = exception.values.as_ref().map(|values| {
+            let hosts = values.hosts.as_ref().map(|hosts| hosts.known(subject.object));
+            Cut::new(hosts, values.cidrs.as_ref(), values.ports.as_ref())
+        });
+        Self { exception, cut }
+    }
+
+    /// Takes what the exception allows out of some areas, and tells whether that was anything.
+    fn subtract_from(&self, areas: &mut Vec<Area>) -> bool {
+        let Some(cut) = &self.cut else {
+            areas.clear();
+            return true;
+        };
+        Area::subtract(areas, cut)
+    }
+}
+
 /// The exceptions of one rule that select an object.
 #[derive(Default)]
 pub(super) struct InForce<'p> {
-    certain: Vec<&'p Exception>,
+    certain: Vec<Excuser<'p>>,
     /// Whether these select it depends on a missing fact.
-    possible: Vec<(&'p Exception, Box<Gap>)>,
-    expired: Vec<&'p Exception>,
+    possible: Vec<(Excuser<'p>, Box<Gap>)>,
+    expired: Vec<Excuser<'p>>,
     /// A site for each of the object's hosts.
     object_sites: OnceCell<Option<Sites>>,
 }
@@ -29,11 +55,11 @@ impl<'p> InForce<'p> {
     pub(super) fn new(in_cluster: &'p ClusterRule, subject: &Subject, request: &Request) -> Self {
         let mut found = Self::default();
         for exception in in_cluster.exceptions.iter().take_while(|_| !budget::is_spent()) {
-            let is_valid = exception.is_valid_on(request.today);
+            let (is_valid, excuser) = (exception.is_valid_on(request.today), || Excuser::new(exception, subject));
             match selects(&exception.selector, Breadth::All, subject, request) {
-                Match::Yes if is_valid => found.certain.push(exception),
-                Match::Yes => found.expired.push(exception),
-                Match::Maybe(gap) if is_valid => found.possible.push((exception, gap)),
+                Match::Yes if is_valid => found.certain.push(excuser()),
+                Match::Yes => found.expired.push(excuser()),
+                Match::Maybe(gap) if is_valid => found.possible.push((excuser(), gap)),
                 _ => {}
             }
         }
@@ -48,7 +74,7 @@ impl<'p> InForce<'p> {
         budget::spend(20 + violation.scope.bytes() / 8);
         budget::hold(size_of::<Excuses>() + 64);
         let mut excuses = Excuses::default();
-        let applies = |exception: &Exception| applies(exception, violation, subject);
+        let applies = |excuser: &Excuser| applies(excuser.exception, violation, subject);
         let object_sites = affects_every_host(violation)
             .then(|| self.object_sites.get_or_init(|| sites_of(subject)).clone())
             .flatten();
@@ -56,24 +82,24 @@ impl<'p> InForce<'p> {
         if object_sites.is_some() {
             left.iter_mut().for_each(|area| area.sites.clone_from(&object_sites));
         }
-        for exception in self.certain.iter().filter(|exception| applies(exception)) {
-            if subtract(exception, &mut left, subject) {
-                excuses.names.push(exception.name.clone());
+        for excuser in self.certain.iter().filter(|excuser| applies(excuser)) {
+            if excuser.subtract_from(&mut left) {
+                excuses.names.push(excuser.exception.name.clone());
             }
             if left.is_empty() {
                 violation.excuses = Some(Box::new(Excuses { is_whole: true, ..excuses }));
                 return;
             }
         }
-        let would_help = |exception: &&Exception| applies(exception) && subtract(exception, &mut left.clone(), subject);
-        let lapsed = self.expired.iter().copied().find(would_help);
+        let would_help = |excuser: &&Excuser| applies(excuser) && excuser.subtract_from(&mut left.clone());
+        let lapsed = self.expired.iter().find(would_help).map(|excuser| excuser.exception);
         excuses.lapsed = lapsed.and_then(|exception| Some((exception.name.clone(), exception.expires?)));
         let mut possibly_left = left.clone();
-        let decisive = self.possible.iter().filter(|(exception, _)| applies(exception)).find(|(exception, _)| {
-            subtract(exception, &mut possibly_left, subject);
+        let decisive = self.possible.iter().filter(|(excuser, _)| applies(excuser)).find(|(excuser, _)| {
+            excuser.subtract_from(&mut possibly_left);
             possibly_left.is_empty()
         });
-        if let Some((exception, gap)) = decisive {
+        if let Some((Excuser { exception, .. }, gap)) = decisive {
             violation.doubts.push(gap.explaining(&format!("the exception {} may excuse it", exception.name)));
         }
         if object_sites.is_none() {
@@ -128,14 +154,4 @@ fn applies(exception: &Exception, Violation { check, scope, .. }: &Violation, su
         || (check.also_named_by.is_some_and(|list| values.has(list)) && lists().all(|list| scope.has(list)));
     let names = values.strings.as_ref().zip(scope.name.as_ref().and_then(Name::text));
     is_named && names.is_none_or(|(strings, text)| matches!(strings.contains(subject.object, text), Ok(true)))
-}
-
-/// Takes what one exception allows out of some areas, and tells whether that was anything.
-fn subtract(exception: &Exception, areas: &mut Vec<Area>, subject: &Subject) -> bool {
-    let Some(values) = &exception.values else {
-        areas.clear();
-        return true;
-    };
-    let hosts = values.hosts.as_ref().map(|hosts| hosts.known(subject.object));
-    Area::subtract(areas, Cut { hosts: hosts.as_deref(), cidrs: values.cidrs.as_ref(), ports: values.ports.as_ref() })
 }

@@ -4,6 +4,7 @@
 //! stored object had the rest. All that it knows of a violation is its scope.
 
 mod assess;
+mod containment;
 mod coverage;
 mod exceptions;
 mod matching;

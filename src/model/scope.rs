@@ -3,10 +3,12 @@
 //! Exceptions subtract from a scope. An update keeps a violation, and does not add one, if the stored object's scopes
 //! cover it. A check says nothing else about either.
 
+use std::borrow::Cow;
+
 use super::{Area, Dimension};
 use crate::budget;
 use crate::document::Fingerprint;
-use crate::values::text::quoted;
+use crate::values::text::{cut, quoted};
 use crate::values::{Addresses, Host, Requirement, Shared};
 use crate::views::{Direction, IssuerKey, PodSet, Site};
 
@@ -59,7 +61,7 @@ pub(crate) enum Amount {
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Topic<'s> {
     name: Option<&'s Name>,
-    host: Option<&'s str>,
+    host: Option<Cow<'s, str>>,
     is_below: bool,
 }
 
@@ -140,14 +142,17 @@ impl Scope {
 
     /// The memory that it shares with no other scope. Hashing it costs in proportion.
     pub(crate) fn bytes(&self) -> usize {
-        let subsets: usize = self.areas.iter().filter_map(|area| area.subset.as_deref()).map(str::len).sum();
-        self.name_length() + subsets + self.areas.len() * size_of::<Area>() + self.text.len() * size_of::<Fingerprint>()
+        self.name_length() + self.areas.len() * size_of::<Area>() + self.text.len() * size_of::<Fingerprint>()
     }
 
     pub(crate) fn topic(&self) -> Topic<'_> {
         let is_below = matches!(self.amount, Some(Amount::Below(_)));
-        budget::spend((self.name_length() + self.host().map_or(0, |host| host.written().len())) / 8);
-        Topic { name: self.name.as_ref(), host: self.host().map(Host::written), is_below }
+        budget::spend(8 + self.name_length() / 8);
+        Topic {
+            name: self.name.as_ref(),
+            host: self.host().map(|host| cut(host.written(), 2 * Host::MAX_LENGTH)),
+            is_below,
+        }
     }
 
     /// Whether its amount and its values take in the other's.

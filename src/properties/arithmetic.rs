@@ -77,7 +77,7 @@ proptest! {
     #[test]
     fn addresses_on_ports(a in blocks(), b in blocks(), on_a in ports(), on_b in ports()) {
         let mut left = vec![Area::to(a.iter().copied().collect::<Addresses>(), on_a.0)];
-        Area::subtract(&mut left, Cut { hosts: None, cidrs: Some(&b.iter().copied().collect()), ports: Some(&on_b.0) });
+        Area::subtract(&mut left, &Cut::new(None, Some(&b.iter().copied().collect()), Some(&on_b.0)));
         let (in_a, in_b) = (members(&a), members(&b));
         for (address, port) in addresses().iter().flat_map(|address| on_a.1.union(&on_b.1).map(move |port| (address, port))) {
             let is_left = in_a.contains(address) && on_a.1.contains(port) && !(in_b.contains(address) && on_b.1.contains(port));

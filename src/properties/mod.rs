@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod exactness;
+mod growth;
 mod layouts;
 mod objects;
 mod oracle;

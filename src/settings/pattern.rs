@@ -1,6 +1,6 @@
 //! Regular expressions in settings.
 //!
-//! One that holds `${namespace}` or `${name}` is still compiled only once. An empty group marks each variable's place,
+//! One that holds `${namespace}` or `${name}` is still compiled only once. A group of one letter marks each variable's place,
 //! and a small matcher walks the compiled automaton, taking the object's name wherever it meets a mark.
 
 use std::borrow::Cow;
@@ -11,6 +11,7 @@ use std::sync::Arc;
 use regex::Regex;
 use regex_automata::PatternID;
 use regex_automata::nfa::thompson::{NFA, State};
+use regex_automata::util::primitives::StateID;
 use regex_syntax::hir::{Hir, HirKind};
 
 use super::template::{Item, ObjectNames, Piece, Template, Templated};
@@ -20,6 +21,7 @@ use crate::document::Read;
 /// What it costs to compile a pattern for one object, at worst.
 const COMPILATION_STEPS: usize = 5_000_000;
 const MARK: &str = "fleetgate_variable_";
+const LETTER: char = 'a';
 
 /// What a search of the text may cost. It is linear in the text, and at worst in the pattern too.
 pub(crate) fn search_steps(text: &str, pattern: &str) -> usize {
@@ -119,26 +121,33 @@ struct Marked {
 
 impl Marked {
     fn compile(template: &Template) -> Option<Self> {
-        let written = |content: &str| {
-            let pieces = template.0.iter().enumerate().map(|(place, piece)| match piece {
-                Piece::Text(text) => text.clone(),
-                Piece::Inserted(text) => regex::escape(text),
-                Piece::Namespace | Piece::Name => format!("(?P<{MARK}{place}>{content})"),
-            });
-            anchored(&pieces.collect::<String>())
-        };
-        // Under `(?i)`, a letter is parsed as a class of its cases.
-        let (automaton, with_letters) = (NFA::new(&written("")).ok()?, regex_syntax::parse(&written("a")).ok()?);
+        let pieces = template.0.iter().enumerate().map(|(place, piece)| match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Inserted(text) => regex::escape(text),
+            Piece::Namespace | Piece::Name => format!("(?P<{MARK}{place}>{LETTER})"),
+        });
+        let parsed = regex_syntax::parse(&anchored(&pieces.collect::<String>())).ok()?;
+        let automaton = NFA::compiler().build_from_hir(&parsed).ok()?;
         let mut marks = BTreeMap::new();
         for (place, piece) in template.0.iter().enumerate() {
             if matches!(piece, Piece::Namespace | Piece::Name) {
                 let (name, groups) = (format!("{MARK}{place}"), automaton.group_info());
                 let slot = groups.slot(PatternID::ZERO, groups.to_index(PatternID::ZERO, &name)?)?;
-                let ignores_case = matches!(group(&with_letters, &name)?.kind(), HirKind::Class(_));
+                // Under `(?i)`, a letter is parsed as a class of its cases.
+                let ignores_case = matches!(group(&parsed, &name)?.kind(), HirKind::Class(_));
                 marks.insert(slot, Mark { is_namespace: *piece == Piece::Namespace, ignores_case });
             }
         }
         Some(Self { automaton, marks })
+    }
+
+    /// The state that follows the letter of a mark.
+    fn past_letter(&self, letter: StateID) -> Option<StateID> {
+        match self.automaton.state(letter) {
+            State::ByteRange { trans } => Some(trans.next),
+            State::Sparse(ranges) => ranges.matches_byte(LETTER as u8),
+            _ => None,
+        }
     }
 
     /// Follows every path through the automaton at once, one byte at a time, so it is linear in the text.
@@ -175,7 +184,7 @@ impl Marked {
                         None
                     }
                     State::Capture { slot, next, .. } => match self.marks.get(&slot.as_usize()) {
-                        Some(mark) => mark.end_of(name_of(mark)?, bytes, at).map(|end| (end, *next)),
+                        Some(mark) => mark.end_of(name_of(mark)?, bytes, at).zip(self.past_letter(*next)),
                         None => Some((at, *next)),
                     },
                 };

@@ -114,15 +114,17 @@ impl<'a> Host<'a> {
         self.spans_dots() || !(other.spans_dots() || start.contains('.'))
     }
 
-    /// The names of the hosts that could contain this one: its own, and each wildcard above it.
+    /// The name that it is filed under in an index. Of one that is too long for DNS, that is only the end.
+    pub(crate) fn filed_name(&self) -> &str {
+        &self.name[self.name.floor_char_boundary(self.name.len().saturating_sub(Self::MAX_LENGTH + 1))..]
+    }
+
+    /// The filed names of the hosts that could contain this one: its own, and each wildcard above it.
     pub(crate) fn enclosing_names(&self) -> impl Iterator<Item = String> {
-        let zones = self.name.match_indices('.').map(|(dot, _)| &self.name[dot..]).chain([""]);
-        let wildcards = zones
-            .filter(|zone| zone.len() <= Self::MAX_LENGTH)
-            .map(|zone| format!("*{zone}"))
-            .filter(|wildcard| *wildcard != self.name);
-        budget::spend(self.name.len());
-        std::iter::once(self.name.to_string()).chain(wildcards)
+        let name = self.filed_name();
+        let zones = name.match_indices('.').map(|(dot, _)| &name[dot..]).chain([""]);
+        let wildcards = zones.map(|zone| ["*", zone].concat()).filter(move |wildcard| wildcard != name);
+        std::iter::once(name.to_owned()).chain(wildcards)
     }
 
     /// The wildcard that covers this name in a certificate or an Ingress.

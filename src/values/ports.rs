@@ -138,7 +138,9 @@ impl<'t> FromIterator<(Option<&'t str>, Ports)> for OpenPorts {
 
 impl OpenPorts {
     pub(crate) fn guessed(text: &str, ports: Ports) -> Self {
-        Self::from_iter([(Some(text), ports)])
+        budget::hold(600 + text.len());
+        let guesses = Guesses { certain: Ports::default(), by_text: [(text.to_owned(), ports.clone())].into() };
+        Self { possible: ports, guesses: Some(guesses.into()) }
     }
 
     pub(crate) fn within(&self, ports: &Ports) -> Self {
@@ -154,6 +156,17 @@ impl OpenPorts {
         let guessed = self.guesses.iter().flat_map(|guesses| &guesses.by_text);
         let guessed = guessed.map(|(text, ports)| (Some(text.as_str()), self.possible.intersection(ports)));
         std::iter::once((None, self.given(None))).chain(guessed).filter(|(_, ports)| !ports.is_empty())
+    }
+
+    /// Whether it opens all that the other does, whatever their guesses turn out to mean.
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        let certain = self.given(None);
+        other.parts().all(|(guess, ports)| {
+            let guessed = self.guesses.as_ref().zip(guess).and_then(|(own, text)| own.by_text.get(text));
+            let uncertain = ports.without(&certain);
+            uncertain.is_empty()
+                || guessed.is_some_and(|guessed| guessed.contains(&uncertain) && self.possible.contains(&uncertain))
+        })
     }
 
     /// The ports that are open for certain, if `guess` means the same here as elsewhere.

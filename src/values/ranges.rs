@@ -106,6 +106,11 @@ impl<T: Point> Ranges<T> {
         self.as_slice().is_empty()
     }
 
+    /// Whether its copies share their list of ranges.
+    pub(crate) fn is_long(&self) -> bool {
+        matches!(self.0, Storage::Many(_))
+    }
+
     pub(crate) fn range_count(&self) -> usize {
         self.as_slice().len()
     }
@@ -124,10 +129,10 @@ impl<T: Point> Ranges<T> {
         self.overlapping(range).next().is_some_and(|own| own.0 <= range.0 && range.1 <= own.1)
     }
 
-    /// Whether one of its ranges holds all of a long list, which can then be shared as it is.
+    /// Whether it is plain to see that it holds all of a long list, which can then be shared as it is.
     fn surrounds(&self, other: &Self) -> bool {
-        matches!(other.0, Storage::Many(_))
-            && matches!(other.as_slice(), [first, .., last] if self.holds_range((first.0, last.1)))
+        other.is_long()
+            && (self == other || matches!(other.as_slice(), [first, .., last] if self.holds_range((first.0, last.1))))
     }
 
     pub(crate) fn contains(&self, other: &Self) -> bool {
@@ -135,7 +140,7 @@ impl<T: Point> Ranges<T> {
     }
 
     pub(crate) fn union(&self, other: &Self) -> Self {
-        self.iter().chain(other.iter()).collect()
+        if self.is_empty() { other.clone() } else { self.iter().chain(other.iter()).collect() }
     }
 
     pub(crate) fn intersection(&self, other: &Self) -> Self {
@@ -149,7 +154,7 @@ impl<T: Point> Ranges<T> {
     }
 
     pub(crate) fn without(&self, other: &Self) -> Self {
-        if matches!(self.0, Storage::Many(_)) {
+        if self.is_long() {
             if other.surrounds(self) {
                 return Self::default();
             }

@@ -127,6 +127,16 @@ impl Requirement {
         has_words && self.numbers.contains(&other.numbers) && (self.may_be_absent || !other.may_be_absent)
     }
 
+    /// Its value, if it has just one, and the label cannot be missing.
+    pub(crate) fn only(&self) -> Option<String> {
+        match (&self.words[..], self.numbers.as_slice()) {
+            _ if self.has_other_words || self.may_be_absent => None,
+            ([word], []) => Some(word.clone()),
+            ([], [(low, high)]) if low == high => Some(low.to_string()),
+            _ => None,
+        }
+    }
+
     /// Its values, if there are only a few.
     pub(crate) fn listed(&self) -> Option<Vec<String>> {
         let is_short = !self.has_other_words && self.numbers.iter().all(|(low, high)| high - low < 32);

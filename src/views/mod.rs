@@ -13,8 +13,8 @@ pub(crate) use exposure::{
     Admitted, Body, Classes, Controllers, Exposure, ExposureReader, Mention, Openness, Plaintext,
 };
 pub(crate) use issuance::{Conflict, Issuance, IssuerKey, IssuerUse};
-pub(crate) use pods::{LabelSelector, PodPeer, PodSet};
-pub(crate) use site::{Path, PathMatch, Site};
+pub(crate) use pods::{LabelSelector, PodPeer, PodSet, PodSets};
+pub(crate) use site::{Holes, Path, PathMatch, Paths, Site};
 pub(crate) use traffic::{
     Action, Direction, IpBlock, Listed, Peer, Peers, PortEntry, Traffic, TrafficReader, TrafficRule, read_each,
 };

@@ -1,6 +1,8 @@
 //! Label selectors, and the sets of pods that they pick.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{Hash, Hasher};
+use std::sync::OnceLock;
 
 use crate::budget;
 use crate::document::{Fingerprint, Node, Read};
@@ -96,7 +98,27 @@ impl PodSet {
         }
     }
 
-    pub(crate) fn contains(&self, other: &Self) -> bool {
+    /// Whether its selector contradicts itself.
+    fn is_empty(&self) -> bool {
+        let Self::Labelled { namespaces, pods } = self else { return false };
+        namespaces.iter().flatten().chain(pods).any(|(_, accepted)| accepted.is_empty())
+    }
+
+    /// For each label that it limits to a few values, those values.
+    fn listed_labels(&self) -> Vec<Vec<LabelValue>> {
+        let Self::Labelled { namespaces, pods } = self else { return Vec::new() };
+        let of_namespaces = namespaces.iter().flatten().map(|entry| (true, entry));
+        let listed = of_namespaces.chain(pods.iter().map(|entry| (false, entry))).filter_map(
+            |(is_namespace, (key, accepted))| {
+                let values = accepted.listed().filter(|values| !values.is_empty() && !accepted.may_be_absent)?;
+                budget::hold(values.len() * (2 * size_of::<LabelValue>() + key.len()));
+                Some(values.into_iter().map(|value| (is_namespace, key.clone(), value)).collect())
+            },
+        );
+        listed.take_while(|_| !budget::is_spent()).collect()
+    }
+
+    fn contains(&self, other: &Self) -> bool {
         budget::spend(1);
         let (Self::Labelled { namespaces, pods }, Self::Labelled { namespaces: other_namespaces, pods: other_pods }) =
             (self, other)
@@ -117,4 +139,77 @@ fn is_wider(wide: &AcceptedValues, narrow: &AcceptedValues) -> bool {
         budget::spend(2 + key.len() / 32);
         narrow.binary_search_by(|(own, _)| own.cmp(key)).is_ok_and(|at| accepted.contains(&narrow[at].1))
     })
+}
+
+/// Whether a label is a namespace's, its key, and one of its values.
+type LabelValue = (bool, String, String);
+
+/// Several sets of pods, which can be searched for one that holds another.
+#[derive(Debug)]
+pub(crate) struct PodSets {
+    /// They are sorted, and none is repeated.
+    all: Vec<PodSet>,
+    /// The places of the sets that ask for each value. A set is filed under the one label whose values are rarest, or
+    /// under `None` if it lists the values of no label.
+    index: OnceLock<HashMap<Option<LabelValue>, Vec<usize>>>,
+}
+
+impl FromIterator<PodSet> for PodSets {
+    fn from_iter<I: IntoIterator<Item = PodSet>>(sets: I) -> Self {
+        let all = Vec::from_iter(BTreeSet::from_iter(sets));
+        budget::hold(3 * all.len() * size_of::<PodSet>());
+        budget::spend(all.len() * 4 * all.len().max(1).ilog2() as usize);
+        Self { all, index: OnceLock::new() }
+    }
+}
+
+impl Hash for PodSets {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.all.hash(hasher);
+    }
+}
+
+impl PodSets {
+    /// Up to this many are simply tried in turn.
+    const FEW: usize = 8;
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &PodSet> {
+        self.all.iter()
+    }
+
+    /// Whether one of them holds all these pods.
+    pub(crate) fn hold(&self, sought: &PodSet) -> bool {
+        if self.all.len() <= Self::FEW {
+            return self.iter().any(|wider| wider.contains(sought));
+        }
+        budget::spend(20);
+        if self.all.binary_search(sought).is_ok() {
+            return true;
+        }
+        let index = self.index.get_or_init(|| budget::keeping(|| self.build_index()));
+        // A wider set that lists a label's values lists all of the sought one's, so any one of those finds it.
+        let keys = sought.listed_labels().into_iter().map(|values| values.into_iter().next()).chain([None]);
+        let mut places = keys.filter_map(|key| index.get(&key)).flatten();
+        places.any(|place| self.all[*place].contains(sought))
+            || (sought.is_empty() && self.iter().any(|wider| wider.contains(sought)))
+    }
+
+    fn build_index(&self) -> HashMap<Option<LabelValue>, Vec<usize>> {
+        let labels: Vec<_> = self.iter().map(PodSet::listed_labels).collect();
+        let mut counts = HashMap::<&LabelValue, usize>::new();
+        for value in labels.iter().flatten().flatten() {
+            budget::spend(20);
+            *counts.entry(value).or_default() += 1;
+        }
+        let mut index = HashMap::<_, Vec<_>>::new();
+        for (place, own) in labels.iter().enumerate() {
+            match own.iter().min_by_key(|values| values.iter().map(|value| counts[value]).max()) {
+                Some(rarest) => {
+                    rarest.iter().for_each(|value| index.entry(Some(value.clone())).or_default().push(place))
+                }
+                None => index.entry(None).or_default().push(place),
+            }
+        }
+        index
+    }
 }

@@ -1,5 +1,6 @@
 //! Hosts with their paths.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use crate::budget;
@@ -19,15 +20,18 @@ pub(crate) enum PathMatch {
 /// A path's text, and how it is matched.
 pub(crate) type Path<'a> = (&'a str, PathMatch);
 
+/// Paths that several sites may share, each with the widest way in which its text is matched.
+pub(crate) type Paths = Shared<BTreeMap<String, PathMatch>>;
+
 /// A host, or the catch-all, with the paths that are in question there.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Site {
     /// `None` is the catch-all, which takes the requests that no host does.
     pub(crate) host: Option<Host<'static>>,
     /// The names that a wildcard leaves out.
-    pub(crate) holes: Option<Shared<Vec<Host<'static>>>>,
+    pub(crate) holes: Option<Holes>,
     /// `None` where paths play no part.
-    pub(crate) paths: Option<Shared<BTreeMap<String, PathMatch>>>,
+    pub(crate) paths: Option<Paths>,
 }
 
 impl Site {
@@ -35,8 +39,7 @@ impl Site {
         Self { host: host.map(Host::to_static), ..Self::default() }
     }
 
-    /// A set of paths for sites to share. It keeps the widest way in which each text is matched.
-    pub(crate) fn paths<'p>(paths: impl IntoIterator<Item = Path<'p>>) -> Option<Shared<BTreeMap<String, PathMatch>>> {
+    pub(crate) fn paths<'p>(paths: impl IntoIterator<Item = Path<'p>>) -> Option<Paths> {
         let mut widest = BTreeMap::<String, PathMatch>::new();
         for (text, matching) in paths {
             budget::hold(64 + text.len());
@@ -64,23 +67,49 @@ impl Site {
         has_host && path.is_none_or(|(text, matching)| own_matching(text).is_some_and(|own| matching <= *own))
     }
 
-    fn leaves_out_part_of(&self, host: &Host, its_holes: &Option<Shared<Vec<Host<'static>>>>) -> bool {
-        let is_left_out_too = |hole: &Host| {
-            budget::spend(30 + hole.name().len() / 8);
-            its_holes.as_ref().is_some_and(|holes| {
-                let lists = |name: &str| holes.binary_search_by(|other| other.name().cmp(name)).is_ok();
-                lists(hole.name()) || hole.covering_wildcard().is_some_and(|wildcard| lists(&wildcard))
-            })
-        };
-        if self.holes == *its_holes && self.host.as_ref() == Some(host) {
-            return false;
-        }
-        let mut holes = self.holes.iter().flat_map(|holes| holes.iter());
-        holes.any(|hole| (hole.contains(host) || host.contains(hole)) && !is_left_out_too(hole))
+    fn leaves_out_part_of(&self, host: &Host, its_holes: &Option<Holes>) -> bool {
+        let is_left_out_too = |hole: &Host| its_holes.as_ref().is_some_and(|holes| holes.around(hole).next().is_some());
+        let Some(holes) = &self.holes else { return false };
+        let mut near = holes.around(host).chain(holes.below(host));
+        near.any(|hole| (hole.contains(host) || host.contains(hole)) && !is_left_out_too(hole))
     }
 
     /// The memory that a copy takes.
     pub(crate) fn bytes(&self) -> usize {
         size_of::<Self>() + self.host.as_ref().map_or(0, |host| 16 + 2 * host.written().len())
+    }
+}
+
+/// Hosts that wildcards leave out. They are sorted from their ends, so that those of one zone are neighbours.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Holes(Shared<Vec<Host<'static>>>);
+
+fn from_the_end(a: &str, b: &str) -> Ordering {
+    budget::spend(1 + a.len().min(b.len()) / 8);
+    a.bytes().rev().cmp(b.bytes().rev())
+}
+
+impl Holes {
+    pub(crate) fn new(hosts: &[Host]) -> Self {
+        budget::hold(size_of_val(hosts));
+        let mut hosts = Vec::from_iter(hosts.iter().map(Host::to_static));
+        hosts.sort_unstable_by(|a, b| from_the_end(a.name(), b.name()));
+        Self(hosts.into())
+    }
+
+    fn starting_at(&self, name: &str) -> &[Host<'static>] {
+        &self.0[self.0.partition_point(|hole| from_the_end(hole.name(), name).is_lt())..]
+    }
+
+    /// The one with the host's name, and the wildcard just above it.
+    fn around(&self, host: &Host) -> impl Iterator<Item = &Host<'static>> {
+        let named = |name: &str| self.starting_at(name).first().filter(|hole| hole.name() == name);
+        named(host.name()).into_iter().chain(host.covering_wildcard().and_then(|wildcard| named(&wildcard)))
+    }
+
+    /// Those in a wildcard's zone.
+    fn below<'h>(&'h self, host: &'h Host) -> impl Iterator<Item = &'h Host<'static>> {
+        let in_zone = |zone: &'h str| self.starting_at(zone).iter().take_while(move |hole| hole.name().ends_with(zone));
+        host.name().strip_prefix('*').into_iter().flat_map(in_zone)
     }
 }

@@ -1,11 +1,10 @@
 //! The `Traffic` view: whom an object selects, and its rules of peers and ports for each direction.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
 
 use ipnet::IpNet;
 
-use super::{PodPeer, PodSet};
+use super::{PodPeer, PodSet, PodSets};
 use crate::budget;
 use crate::document::{Children, Node, Read};
 use crate::values::{Addresses, OpenPorts, Ports, Protocol, Shared};
@@ -140,9 +139,21 @@ impl<'a> PortEntry<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Peers {
     pub(crate) addresses: Addresses,
-    pub(crate) pods: Option<Shared<BTreeSet<PodSet>>>,
+    pub(crate) pods: Option<Shared<PodSets>>,
     /// They come from a rule with no peers, which reaches every pod as well as the addresses.
     pub(crate) is_unlimited: bool,
+}
+
+impl Peers {
+    pub(crate) fn hold(&self, sought: &PodSet) -> bool {
+        self.is_unlimited || self.pods.as_ref().is_some_and(|pods| pods.hold(sought))
+    }
+
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        let everywhere = PodSet::EVERYWHERE;
+        let mut pods = other.pods.iter().flat_map(|all| all.iter()).chain(other.is_unlimited.then_some(&everywhere));
+        self.addresses.contains(&other.addresses) && pods.all(|pods| !budget::is_spent() && self.hold(pods))
+    }
 }
 
 impl From<Addresses> for Peers {
@@ -153,9 +164,7 @@ impl From<Addresses> for Peers {
 
 impl From<PodSet> for Peers {
     fn from(pods: PodSet) -> Self {
-        // The first node of a set has room for eleven.
-        budget::hold(11 * size_of::<PodSet>());
-        Self { pods: Some(BTreeSet::from([pods]).into()), ..Self::default() }
+        Self { pods: Some(PodSets::from_iter([pods]).into()), ..Self::default() }
     }
 }
 
@@ -181,9 +190,7 @@ impl TrafficRule<'_> {
                 _ => pods.push(PodSet::Opaque(node.fingerprint())),
             }
         }
-        budget::hold(3 * pods.len() * size_of::<PodSet>());
-        budget::spend(pods.len() * 4 * pods.len().max(1).ilog2() as usize);
-        let pods = (!pods.is_empty()).then(|| BTreeSet::from_iter(pods).into());
+        let pods = (!pods.is_empty()).then(|| PodSets::from_iter(pods).into());
         Peers { addresses: ranges.into_iter().collect(), pods, is_unlimited: false }
     }
 }

@@ -48,9 +48,8 @@ pub(super) enum Step {
     Outgrown {
         namespace: String,
     },
-    /// Each of these two comes with the steps that the round took.
-    Fetch(Questions, usize),
-    Reserve(Questions, Claimant, usize),
+    Fetch(Questions),
+    Reserve(Questions, Claimant),
 }
 
 /// What one round may do.
@@ -77,7 +76,8 @@ impl<'a> Decider<'a> {
         Self { policy, kind_labels, live: &server.facts, metrics: &server.metrics, answers }
     }
 
-    pub(super) fn decide(&self, round: Round, body: &[u8]) -> Result<Step, RequestError> {
+    /// Also gives the steps of the budget that the round took.
+    pub(super) fn decide(&self, round: Round, body: &[u8]) -> Result<(Step, usize), RequestError> {
         let review = Review::parse(body)?;
         let (admission, route) = (&review.request, round.route);
         let is_scale = route == Route::Validate && admission.is_pool_scale();
@@ -92,7 +92,7 @@ impl<'a> Decider<'a> {
             admission.sub_resource.is_empty() || is_scale || (route == Route::Validate && admission.changes_metadata());
         let Some(label) = label.filter(|_| admission.is_write() && is_judged) else {
             self.metrics.review(route, "other".into(), "ignored");
-            return Ok(Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true });
+            return Ok((Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true }, 0));
         };
 
         let inquiry = Inquiry::new(self.live, self.answers);
@@ -120,23 +120,25 @@ impl<'a> Decider<'a> {
         };
         match usage.overrun {
             Some(Overrun::Cancelled) => return Err(RequestError::Late),
-            Some(_) if round.may_grow => return Ok(Step::Outgrown { namespace: cut(&admission.namespace, 64).into() }),
+            Some(_) if round.may_grow => {
+                return Ok((Step::Outgrown { namespace: cut(&admission.namespace, 64).into() }, usage.steps));
+            }
             _ => {}
         }
         let (outcome, questions) = (summary.outcome(), inquiry.into_questions());
         let is_allowed = !outcome.is_some_and(Outcome::blocks);
         if round.may_ask && questions.wants_objects() {
-            return Ok(Step::Fetch(questions, usage.steps));
+            return Ok((Step::Fetch(questions), usage.steps));
         }
         if is_allowed && route == Route::Validate && admission.dry_run != Some(true) && questions.has_claims() {
-            return Ok(Step::Reserve(questions, claimant(&object, stored.as_ref().map(Stored::root)), usage.steps));
+            return Ok((Step::Reserve(questions, claimant(&object, stored.as_ref().map(Stored::root))), usage.steps));
         }
 
         self.metrics.judged(route, label, outcome);
         summary.tallies.iter().for_each(|tally| self.metrics.findings(tally));
         usage.overrun.inspect(|cause| self.metrics.over_budget(route, *cause));
         log(admission, &object, &summary, usage);
-        Ok(Step::Reply { body: Reply::to(&review).with(&object, summary).into_bytes(), is_allowed })
+        Ok((Step::Reply { body: Reply::to(&review).with(&object, summary).into_bytes(), is_allowed }, usage.steps))
     }
 }
 
@@ -203,12 +205,18 @@ fn log(admission: &Admission, object: &Object, summary: &Summary, usage: Usage) 
 /// A route's answer with no server and no cluster, for tests and fuzzing.
 #[cfg(any(test, fuzzing))]
 pub(crate) fn decide_offline(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<serde_json::Value> {
+    serde_json::from_str(&decide_counting(policy, is_mutation, body)?.0).ok()
+}
+
+/// As `decide_offline`, with the answer as text, and the steps that it took.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn decide_counting(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<(String, usize)> {
     let live = LiveFacts::new(Default::default(), None, Default::default());
     let kind_labels = &super::reload::kind_labels(policy);
     let decider = Decider { policy, kind_labels, live: &live, metrics: &Metrics::new(), answers: &Answers::default() };
     let route = if is_mutation { Route::Mutate } else { Route::Validate };
     match decider.decide(Round { route, allowance: Allowance::FULL, may_grow: false, may_ask: false }, body) {
-        Ok(Step::Reply { body, .. }) => serde_json::from_slice(&body).ok(),
+        Ok((Step::Reply { body, .. }, steps)) => Some((String::from_utf8(body).ok()?, steps)),
         _ => None,
     }
 }

@@ -24,6 +24,8 @@ use std::time::{Duration, Instant};
 
 use tokio::signal::unix::{SignalKind, signal};
 
+#[cfg(test)]
+pub(crate) use decide::decide_counting;
 #[cfg(any(test, fuzzing))]
 pub(crate) use decide::decide_offline;
 pub(crate) use tls::CertificateSource;

@@ -121,7 +121,8 @@ async fn review(
             (step, answers) = Box::pin(server.workers.run(lane, &namespace, deadline(), work)).await?;
             step
         };
-        let steps = match step? {
+        let (step, steps) = step?;
+        match step {
             Step::Reply { body, is_allowed } => {
                 if is_allowed {
                     answers.keep_reservation();
@@ -132,15 +133,11 @@ async fn review(
                 (lane, namespace) = (lane.next(), own);
                 continue;
             }
-            Step::Fetch(questions, steps) => {
-                Box::pin(answers.fetch(&server.facts, questions, lookup_deadline())).await;
-                steps
+            Step::Fetch(questions) => Box::pin(answers.fetch(&server.facts, questions, lookup_deadline())).await,
+            Step::Reserve(questions, claimant) => {
+                Box::pin(answers.reserve(&server.facts, questions, claimant, lookup_deadline())).await
             }
-            Step::Reserve(questions, claimant, steps) => {
-                Box::pin(answers.reserve(&server.facts, questions, claimant, lookup_deadline())).await;
-                steps
-            }
-        };
+        }
         (rounds, steps_left) = (rounds + 1, steps_left.saturating_sub(steps));
     }
 }

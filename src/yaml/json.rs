@@ -6,12 +6,30 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::syntax::too_deep;
+use super::syntax::{MAX_VALUES, too_deep, too_many_values};
 use super::{Style, Syntax, SyntaxError, SyntaxKind};
 use crate::document::{MAX_DEPTH, Span};
 
 pub(super) fn parse(text: &str, offset: usize) -> Result<Syntax<'_>, SyntaxError> {
+    // Each value but the first follows one of these. Counting them first spares building a tree that is then refused.
+    if text.len() > 2 * MAX_VALUES && separators(text) > MAX_VALUES {
+        return Err(too_many_values(offset));
+    }
     value(text, offset, 0)
+}
+
+/// The number of `,`, `:` and `[` outside strings.
+fn separators(json: &str) -> usize {
+    let (mut count, mut is_in_string, mut bytes) = (0, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_in_string = !is_in_string,
+            b'\\' => drop(bytes.next()),
+            b',' | b':' | b'[' if !is_in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 /// serde_json gives no positions, but a raw value is a slice of the text, which tells its own.

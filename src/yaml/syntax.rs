@@ -14,6 +14,8 @@ use crate::document::{MAX_DEPTH, Span};
 const ALIAS_RATIO: usize = 100;
 const ALIAS_FLOOR: usize = 10_000;
 const ALIAS_CEILING: usize = 2_000_000;
+/// The most keys and values in one document. Each takes about 150 bytes while it is read.
+pub(super) const MAX_VALUES: usize = 4_000_000;
 
 /// A value as it is written, with its place in the file.
 #[derive(Debug)]
@@ -64,6 +66,11 @@ pub(super) fn too_deep(offset: usize) -> SyntaxError {
     SyntaxError::refused(offset, format!("the document nests more than {MAX_DEPTH} levels"), "flatten it")
 }
 
+pub(super) fn too_many_values(offset: usize) -> SyntaxError {
+    let message = format!("the document has more than {MAX_VALUES} keys and values");
+    SyntaxError::refused(offset, message, "split it into several documents")
+}
+
 pub(super) fn parse(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, SyntaxError> {
     if !text.is_ascii()
         && let Some(at) = text.find(['\u{85}', '\u{2028}', '\u{2029}'])
@@ -97,6 +104,7 @@ fn read(text: &str, offset: usize) -> Result<Option<Syntax<'_>>, SyntaxError> {
         last_end: offset,
         previous_end: offset,
         anchors: HashMap::new(),
+        values: 0,
         written: 0,
         aliased: 0,
         deepest: 0,
@@ -132,7 +140,8 @@ struct Builder<'t, I> {
     last_end: usize,
     previous_end: usize,
     anchors: HashMap<usize, Anchored<'t>>,
-    /// Values so far; a long string counts as several.
+    values: usize,
+    /// As `values`, but a long string counts as several.
     written: usize,
     aliased: usize,
     deepest: usize,
@@ -159,7 +168,7 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
 
     /// The values up to the end of a list or map, whose span grows to hold them.
     fn values(&mut self, depth: usize, whole: &mut Span) -> Result<Vec<Syntax<'t>>, SyntaxError> {
-        let mut values = Vec::with_capacity(8);
+        let mut values = Vec::new();
         loop {
             match self.next()? {
                 (Event::SequenceEnd { .. } | Event::MappingEnd { .. }, end) => {
@@ -179,6 +188,10 @@ impl<'t, I: Iterator<Item = Result<(Event<'t>, granit_parser::Span), ScanError>>
         let weight_before = self.written + self.aliased;
         let deepest_before = std::mem::replace(&mut self.deepest, depth);
         self.written += 1;
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            return Err(too_many_values(self.offset));
+        }
         let (kind, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 self.written += value.len() / 64;

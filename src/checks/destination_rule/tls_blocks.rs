@@ -1,6 +1,6 @@
 //! The `tls` blocks at all four levels, and the subsets and ports that each one ends up governing.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
 use super::steered;
@@ -9,7 +9,7 @@ use crate::document::{Fingerprint, Node, Read};
 use crate::kinds::Object;
 use crate::kinds::destination_rule::{self, Level};
 use crate::model::{Area, Name, Scope, Violations};
-use crate::values::{OpenPorts, Ports, Protocol};
+use crate::values::{OpenPorts, Ports, Protocol, Shared};
 
 /// Past this many pairs of subset and top-level port, a port's entry is not traced into subsets, so that cost stays
 /// in line with the object's size. An update then keeps its violations only if it keeps the whole `spec`.
@@ -20,18 +20,27 @@ pub(super) struct Scopes<'a> {
     object: &'a Object<'a>,
     domain: &'a str,
     host: OnceCell<Area>,
+    /// The name of each subset, by the place of its text in memory, so that a long one is neither copied nor hashed.
+    subsets: RefCell<HashMap<(*const u8, usize), Shared<String>>>,
     spec: OnceCell<Fingerprint>,
 }
 
 impl<'a> Scopes<'a> {
     pub(super) fn new(object: &'a Object<'a>, domain: &'a str) -> Self {
-        Self { object, domain, host: OnceCell::new(), spec: OnceCell::new() }
+        Self { object, domain, host: OnceCell::new(), subsets: RefCell::default(), spec: OnceCell::new() }
     }
 
     pub(super) fn area(&self, level: Level, ports: impl Into<OpenPorts>) -> Area {
         let host = self.host.get_or_init(|| steered(self.object, self.domain)).clone();
-        budget::spend(20 + level.subset.map_or(0, str::len) / 16);
-        Area { subset: level.subset.map(Into::into), ports: Some(ports.into()), ..host }
+        budget::spend(20);
+        let subset = level.subset.map(|name| {
+            let copy = || {
+                budget::hold(64 + name.len());
+                name.to_owned().into()
+            };
+            self.subsets.borrow_mut().entry((name.as_ptr(), name.len())).or_insert_with(copy).clone()
+        });
+        Area { subset, ports: Some(ports.into()), ..host }
     }
 
     pub(super) fn named(&self, name: &str, areas: Vec<Area>, is_traced: bool) -> Scope {

@@ -52,20 +52,22 @@ fn compile(pattern: &str, config: regex_automata::meta::Config) -> Compiled {
 }
 
 impl FixedPatterns {
-    fn get(&self, pattern: &str) -> Compiled {
+    fn get(&self, pattern: &str) -> Result<Compiled, ExecutionError> {
         if let Some(known) = self.0.read().ok().and_then(|all| all.get(pattern).cloned()) {
-            return known;
+            return Ok(known);
         }
+        crate::budget::require_allowance(10 * COMPILATION);
+        cost::pay(0)?;
         let compiled = compile(pattern, Regex::config());
         if let Ok(mut all) = self.0.write() {
             all.insert(pattern.to_owned(), compiled.clone());
         }
-        compiled
+        Ok(compiled)
     }
 
     /// The function behind `MATCHES_FIXED`.
     pub(super) fn matches<'c, 'v>(&self, call: &FunctionContext<'c, 'v>) -> Result<CowVal<'c, 'v>, ExecutionError> {
-        matches(call, |pattern| Ok(self.get(pattern)))
+        matches(call, |pattern| self.get(pattern))
     }
 }
 

@@ -28,10 +28,9 @@ impl Check for RequiredTls {
         out.each(subject.exposure.plaintext()?, |out, plaintext| {
             let Plaintext { node, without_https, without_redirect, ports, reason, setting, remedy } = plaintext?;
             // A missing redirect is the lesser fault, so a stored one must not cover the loss of a certificate.
-            let parts =
-                [(without_redirect, OpenPorts::guessed("no redirect", ports.clone())), (without_https, ports.into())];
-            let areas =
-                parts.into_iter().filter_map(|(site, ports)| Some(Area { ports: Some(ports), ..Area::at(site?) }));
+            let unredirected = without_redirect.map(|site| (site, OpenPorts::guessed("no redirect", ports.clone())));
+            let parts = unredirected.into_iter().chain(without_https.map(|site| (site, ports.into())));
+            let areas = parts.map(|(site, ports)| Area { ports: Some(ports), ..Area::at(site) });
             let violation = out.add(node, Scope::over(areas.collect()), move |scope| {
                 let mut message = match scope.host() {
                     Some(host) => format!("{} is served without TLS", quoted(host.written())),

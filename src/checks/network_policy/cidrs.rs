@@ -1,6 +1,6 @@
 //! The addresses that an object opens.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
@@ -138,14 +138,17 @@ impl Check for AllowedCidrs {
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
+        let entries = self.list.on_some_ports.iter();
+        let cuts =
+            LazyCell::new(|| Vec::from_iter(entries.map(|(cidrs, ports)| Cut::new(None, Some(cidrs), Some(ports)))));
         self.list.each_opening(subject, out, |out, opening| {
             let mut unlisted = opening.addresses.without(&self.list.on_any_port);
             if unlisted.is_empty() {
                 return Ok(());
             }
             let mut areas = vec![Area::to(unlisted.clone(), opening.ports.widest())];
-            for (cidrs, ports) in &self.list.on_some_ports {
-                Area::subtract(&mut areas, Cut { hosts: None, cidrs: Some(cidrs), ports: Some(ports) });
+            for ((cidrs, _), cut) in self.list.on_some_ports.iter().zip(&*cuts) {
+                Area::subtract(&mut areas, cut);
                 unlisted = unlisted.without(cidrs);
             }
             if !areas.is_empty() {

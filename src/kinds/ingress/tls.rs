@@ -12,8 +12,8 @@ use crate::kinds::annotations::written_text;
 use crate::kinds::controllers::{Controller, alb, nginx};
 use crate::kinds::mentions::Mentions;
 use crate::values::text::quoted;
-use crate::values::{Depth, Host, Protocol, Shared};
-use crate::views::{Body, Mention, Plaintext, Site};
+use crate::values::{Depth, Host, Protocol};
+use crate::views::{Body, Holes, Mention, Plaintext, Site};
 
 type Found<'a> = Vec<Read<Plaintext<'a>>>;
 
@@ -100,7 +100,7 @@ struct TlsHosts<'a> {
     sorted: SmallVec<[Host<'a>; 4]>,
     unreadable: Option<Box<Gap>>,
     /// The same hosts, for wildcards to share as the names that they leave out.
-    shared: OnceCell<Shared<Vec<Host<'static>>>>,
+    shared: OnceCell<Holes>,
 }
 
 impl<'a> TlsHosts<'a> {
@@ -134,8 +134,7 @@ impl<'a> TlsHosts<'a> {
     }
 
     fn site_beside(&self, host: Option<&Host>) -> Site {
-        let shared =
-            || self.shared.get_or_init(|| Vec::from_iter(self.sorted.iter().map(Host::to_static)).into()).clone();
+        let shared = || self.shared.get_or_init(|| Holes::new(&self.sorted)).clone();
         Site { holes: host.is_some_and(Host::is_wildcard).then(shared), ..Site::of(host) }
     }
 }

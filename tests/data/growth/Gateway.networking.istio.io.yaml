@@ -1,0 +1,1 @@
+- spec: {servers: [{hosts: ["*/*.h#~.example.org"]}]}
