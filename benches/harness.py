@@ -42,7 +42,7 @@ def wait_until(holds: Callable[[], object], seconds: float = 120) -> None:
     deadline = time.monotonic() + seconds
     while not holds():
         require(time.monotonic() < deadline, f"gave up waiting for {holds}")
-        time.sleep(0.05)
+        time.sleep(0.01)
 
 
 def is_listening(port: int) -> bool:
@@ -86,8 +86,8 @@ class Server(NamedTuple):
         return int(re.findall(rf"{field}:\s+(\d+)", status)[0]) / 1024
 
     def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        # The clock of a process's CPU time, which counts the threads that have ended too.
+        return time.clock_gettime(~self.process.pid << 3 | 2)
 
     def ask(self, route: str, body: bytes) -> Json:
         connection = connect(self.port)
@@ -119,11 +119,19 @@ def start(stack: ExitStack, command: Command, port: int, is_pinned: bool = False
 
 
 def fleetgate(
-    stack: ExitStack, policy: Path = POLICY, flags: str = "", is_pinned: bool = False, program: Path = FLEETGATE
+    stack: ExitStack,
+    policy: Path = POLICY,
+    flags: str = "",
+    is_pinned: bool = False,
+    program: Path = FLEETGATE,
+    tls: str = "--tls-cert tls.crt --tls-key tls.key",
+    memory_cap: int | None = None,
 ) -> Server:
+    """The kernel refuses the server any writable memory past `memory_cap`, even what it would never touch."""
     port, admin = next(PORTS), next(PORTS)
-    line = f"--listen 127.0.0.1:{port} --admin-listen 127.0.0.1:{admin} --tls-cert tls.crt --tls-key tls.key {flags}"
-    server = start(stack, [program, "serve", "--policy", policy, *line.split()], admin, is_pinned)
+    line = f"--listen 127.0.0.1:{port} --admin-listen 127.0.0.1:{admin} {tls} {flags}"
+    cap = [tool("prlimit"), f"--data={memory_cap}"] if memory_cap else []
+    server = start(stack, [*cap, program, "serve", "--policy", policy, *line.split()], admin, is_pinned)
     server = Server(server.process, port, admin)
     wait_until(lambda: server.get("/readyz"))
     return server

@@ -8,30 +8,21 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
+import costly
 import harness
-from harness import Server, compact, connect, require, review, wait_until
-from scale import update_of
+from harness import Server, connect, require, wait_until
 from webhook import PASSING
 
-MOST_CONNECTIONS = 512
+MAX_CONNECTIONS = 512
 SECONDS = 30
 
 
-def largest_bodies() -> list[bytes]:
-    """The most text, stored violations, values and new violations that one review can hold."""
-    padded, dense, empty = (review("create-networkpolicy") for _ in range(3))
-    padded["request"]["object"]["metadata"]["annotations"] = {"padding": "x" * 8_300_000}
-    dense["request"]["object"]["spec"]["list"] = [0] * 4_100_000
-    empty["request"]["object"]["spec"]["egress"] = [{}] * 490_000
-    return [compact(padded), update_of(55_000), compact(dense), compact(empty)]
-
-
-def post_until(deadline: float, port: int, body: bytes) -> Counter[str]:
+def post_until(deadline: float, port: int, body: bytes, route: str = "/validate") -> Counter[str]:
     results: Counter[str] = Counter()
     connection = connect(port)
     while time.monotonic() < deadline:
         try:
-            connection.request("POST", "/validate", body)
+            connection.request("POST", route, body)
             reply = connection.getresponse()
             reply.read()
             results[str(reply.status)] += 1
@@ -44,24 +35,24 @@ def post_until(deadline: float, port: int, body: bytes) -> Counter[str]:
 
 def crowd(stack: ExitStack, server: Server) -> None:
     """Clients that stop halfway through a small body, and then ten times the limit that send nothing."""
-    for _ in range(MOST_CONNECTIONS - 100):
+    for _ in range(MAX_CONNECTIONS - 100):
         connection = connect(server.port)
         stack.callback(connection.close)
         with suppress(OSError):
             connection.request("POST", "/validate", b" " * 32_000, {"Content-Length": "32001"})
-    for _ in range(10 * MOST_CONNECTIONS):
+    for _ in range(10 * MAX_CONNECTIONS):
         with suppress(OSError):
             stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
 
 
 def run(stack: ExitStack) -> dict[str, float]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    server, bodies = harness.fleetgate(stack), largest_bodies()
+    server, bodies = harness.fleetgate(stack), [load.body for load in costly.largest()]
     require(all(len(body) <= 8 << 20 for body in bodies), list(map(len, bodies)))
     deadline, probes = time.monotonic() + SECONDS, []
     with ExitStack() as clients, ThreadPoolExecutor(max_workers=70) as pool:
         small = pool.submit(post_until, deadline, server.port, PASSING[0])
-        large = [pool.submit(post_until, deadline, server.port, body) for body in bodies * 16]
+        large = [pool.submit(post_until, deadline, server.port, body) for body in (bodies * 16)[:64]]
         time.sleep(2)
         crowding = pool.submit(crowd, clients, server)
         while time.monotonic() < deadline:

@@ -5,16 +5,21 @@ import sys
 import tempfile
 
 import baseline
+import costly
+import flood
+import growth
 import hosts
 import latency
 import offline
 import overload
 import scale
 import soak
+import upgrade
 import webhook
 from harness import ROOT, make_certificate
 
-PARTS = {part.__name__: part.run for part in (webhook, baseline, offline, latency, scale, hosts, overload, soak)}
+MODULES = (webhook, baseline, offline, latency, scale, hosts, upgrade, costly, growth, flood, overload, soak)
+PARTS = {part.__name__: part.run for part in MODULES}
 
 
 def chart(ratios: dict[str, float]) -> str:

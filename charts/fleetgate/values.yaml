@@ -66,6 +66,8 @@ service:
 drainSeconds: 5
 # More than the API server's --request-timeout plus 30.
 reservationSeconds: 100
+# error, warn, info (each denial and repair) or debug (every review).
+logLevel: info
 # See docs/limits.md. Raise the memory limit with these.
 maxBody: 8MiB
 maxConnections: 512

@@ -67,7 +67,10 @@ async fn of_context(file: Kubeconfig, context: &str) -> Result<Config, ApiError>
         other => unconfigured(other),
     })?;
     // kube takes the proxy from the kubeconfig or the environment. These are the places where kubectl differs.
-    let proxy = stated_proxy.or(config.proxy_url.take().filter(|_| !is_never_proxied(&config.cluster_url)));
+    let no_proxy =
+        ["NO_PROXY", "no_proxy"].iter().filter_map(|name| std::env::var(name).ok()).find(|list| !list.is_empty());
+    let no_proxy = no_proxy.unwrap_or_default();
+    let proxy = stated_proxy.or(config.proxy_url.take().filter(|_| !is_never_proxied(&config.cluster_url, &no_proxy)));
     config.proxy_url = proxy.and_then(|proxy| match proxy.scheme() {
         Some(_) => Some(proxy),
         None => format!("http://{proxy}").parse().ok(),
@@ -82,13 +85,18 @@ fn stated_proxy(file: &Kubeconfig, context: &str) -> Option<Uri> {
 }
 
 /// Whether the server is on loopback, or is below a domain that `NO_PROXY` lists without a leading dot.
-fn is_never_proxied(server: &Uri) -> bool {
+fn is_never_proxied(server: &Uri, no_proxy: &str) -> bool {
     let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
-    let listed =
-        ["NO_PROXY", "no_proxy"].iter().find_map(|name| std::env::var(name).ok().filter(|list| !list.is_empty()));
     let is_below = |domain: &str| format!(".{host}").ends_with(&format!(".{}", domain.trim().to_ascii_lowercase()));
     match host.parse::<IpAddr>() {
         Ok(address) => address.is_loopback(),
-        Err(_) => host == "localhost" || listed.is_some_and(|list| list.split(',').any(is_below)),
+        Err(_) => host == "localhost" || no_proxy.split(',').any(is_below),
     }
+}
+
+#[test]
+fn a_listed_domain_takes_in_the_names_below_it() {
+    let is_direct = |server: &str| is_never_proxied(&server.parse().unwrap(), "other.org, Example.com");
+    assert!(["https://api.example.com:6443", "https://localhost", "https://[::1]:1"].into_iter().all(is_direct));
+    assert!(!["https://notexample.com", "https://10.0.0.1"].into_iter().any(is_direct));
 }

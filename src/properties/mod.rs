@@ -1,6 +1,7 @@
 //! Seeded property tests.
 
 mod arithmetic;
+mod budget;
 mod exactness;
 mod growth;
 mod layouts;

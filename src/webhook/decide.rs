@@ -205,17 +205,22 @@ fn log(admission: &Admission, object: &Object, summary: &Summary, usage: Usage) 
 /// A route's answer with no server and no cluster, for tests and fuzzing.
 #[cfg(any(test, fuzzing))]
 pub(crate) fn decide_offline(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<serde_json::Value> {
-    serde_json::from_str(&decide_counting(policy, is_mutation, body)?.0).ok()
+    serde_json::from_str(&decide_counting(policy, is_mutation, body, Allowance::FULL)?.0).ok()
 }
 
 /// As `decide_offline`, with the answer as text, and the steps that it took.
 #[cfg(any(test, fuzzing))]
-pub(crate) fn decide_counting(policy: &ClusterPolicy, is_mutation: bool, body: &[u8]) -> Option<(String, usize)> {
+pub(crate) fn decide_counting(
+    policy: &ClusterPolicy,
+    is_mutation: bool,
+    body: &[u8],
+    allowance: Allowance,
+) -> Option<(String, usize)> {
     let live = LiveFacts::new(Default::default(), None, Default::default());
     let kind_labels = &super::reload::kind_labels(policy);
     let decider = Decider { policy, kind_labels, live: &live, metrics: &Metrics::new(), answers: &Answers::default() };
     let route = if is_mutation { Route::Mutate } else { Route::Validate };
-    match decider.decide(Round { route, allowance: Allowance::FULL, may_grow: false, may_ask: false }, body) {
+    match decider.decide(Round { route, allowance, may_grow: false, may_ask: false }, body) {
         Ok((Step::Reply { body, .. }, steps)) => Some((String::from_utf8(body).ok()?, steps)),
         _ => None,
     }

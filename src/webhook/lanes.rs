@@ -95,6 +95,9 @@ impl Workers {
         deadline: Instant,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, RequestError> {
+        if deadline <= Instant::now() {
+            return Err(RequestError::Late);
+        }
         let worker = if lane == Lane::Full { &self.full } else { &self.quick };
         let turn = async {
             let _place = worker.places[self.hasher.hash_one(namespace) as usize % PLACES].acquire().await;

@@ -3,9 +3,11 @@
 
 mod cases;
 mod checks;
+mod client;
 mod cluster;
 mod commands;
 mod corpus;
+mod cost;
 mod expressions;
 mod fix;
 mod formats;

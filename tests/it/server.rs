@@ -90,6 +90,7 @@ fn deletes_subresources_and_other_kinds_pass_untouched_and_dry_runs_do_not() {
 fn each_denial_is_one_log_line_without_the_body() {
     let server = Server::start(POLICY, "");
     assert_denied(&server.ask("/validate", &with(bad(), r#"request: {userInfo: {username: "eve\n{\"forged\": 1}"}}"#)));
+    eventually("it is logged", || server.daemon.log().contains("finding"));
     let lines: Vec<Value> = server.daemon.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let logged: Vec<_> = lines.iter().filter(|line| line["message"] == "finding").collect();
     assert_eq!((logged.len(), &logged[0]["rule"], &logged[0]["name"]), (1, &json!("egress"), &json!("bad")));
@@ -125,12 +126,6 @@ fn size_and_nesting_have_limits() {
     assert!(
         response["status"]["message"].as_str().unwrap().contains("[networkpolicy/cidr-not-allowed] spec.egress[5000]")
     );
-
-    let mut endless = network_policy("a", "endless", "8.8.0.0/16");
-    endless["spec"]["egress"] = vec![json!({}); 70_000].into();
-    let response = server.ask("/validate", &review(&endless, None));
-    let message = response["status"]["message"].as_str().unwrap();
-    assert!(message.contains("[object/malformed]") && message.contains("too large to judge"), "{message}");
 }
 
 #[test]
@@ -203,7 +198,9 @@ fn client_certificates_admit_only_the_named_client() {
         None,
     ];
     assert_eq!(identities.map(is_served), [true, false, false, false]);
-    assert!(server.daemon.log().contains("its certificate's common name is no --client-name"));
+    eventually("the cause is logged", || {
+        server.daemon.log().contains("its certificate's common name is no --client-name")
+    });
 }
 
 #[test]

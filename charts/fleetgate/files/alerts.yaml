@@ -25,6 +25,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Requests get no verdict, for the reason {{ $labels.reason }}.
+      - alert: FleetgateBudgetExceeded
+        expr: sum by (namespace, resource) (increase(fleetgate_budget_exceeded_total[15m])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: An object took more {{ $labels.resource }} than one review may. The log names it; see docs/limits.md.
+      - alert: FleetgateLogDropping
+        expr: rate(fleetgate_log_dropped_lines_total[5m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Nothing reads the log of {{ $labels.pod }} fast enough, so denials go unrecorded.
       - alert: FleetgatePolicyDisagreement
         expr: count by (namespace, job) (count by (namespace, job, hash) (fleetgate_policy_info)) > 1
         for: 10m

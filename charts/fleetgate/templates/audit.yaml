@@ -29,6 +29,9 @@ spec:
             - {{ printf "--cluster=%s" . | quote }}
             {{- end }}
             - --every={{ .Values.audit.interval }}
+            {{- with .Values.logLevel }}
+            - --log-level={{ . }}
+            {{- end }}
             - "--admin-listen={{ include "fleetgate.address" (list . 8080) }}"
             {{- if .Values.audit.reports }}
             - --write-reports

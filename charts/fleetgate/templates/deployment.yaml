@@ -51,6 +51,9 @@ spec:
             - --reservation-lifetime={{ .Values.reservationSeconds }}s
             - {{ printf "--max-body=%s" .Values.maxBody | quote }}
             - --max-connections={{ .Values.maxConnections }}
+            {{- with .Values.logLevel }}
+            - --log-level={{ . }}
+            {{- end }}
             {{- if .Values.existingConfigMap }}
             - --registered-kinds={{ include "fleetgate.kinds" . | fromJson | keys | sortAlpha | join "," }}
             {{- end }}

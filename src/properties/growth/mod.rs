@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use self::seed::{Grower, Version};
+use crate::budget::Allowance;
 use crate::kinds::{KINDS, Kind};
 use crate::policy::Policy;
 use crate::webhook::decide_counting;
@@ -122,7 +123,8 @@ impl Shape {
         let allocations = allocation_counter::measure(|| {
             for is_mutation in [false, true] {
                 let (reply, own) =
-                    decide_counting(policy.cluster(None).unwrap(), is_mutation, review.as_bytes()).unwrap();
+                    decide_counting(policy.cluster(None).unwrap(), is_mutation, review.as_bytes(), Allowance::FULL)
+                        .unwrap();
                 assert!(!reply.contains("object/malformed"), "{self}: {reply}");
                 steps += own;
             }

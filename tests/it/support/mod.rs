@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod http;
 pub mod objects;
 pub mod release;
+pub mod scripted;
 pub mod server;
 
 use std::collections::BTreeMap;
@@ -26,6 +27,9 @@ pub fn yaml(text: &str) -> Value {
 fn isolated(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env("KUBECONFIG", "/dev/null").env_remove("KUBERNETES_SERVICE_HOST").env_remove("CLICOLOR_FORCE");
+    for proxy in ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"] {
+        command.env_remove(proxy);
+    }
     command
 }
 
