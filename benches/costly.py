@@ -102,7 +102,7 @@ def largest() -> Iterator[Costly]:
     yield Costly("8 MiB of text", [PRIVATE], padded, is_allowed=True)
     yield Costly("an update of 55,000 violating rules", [PRIVATE], update_of(55_000), is_allowed=False)
     yield Costly("4 million values", [PRIVATE], made("networkpolicy", {"list": [0] * 4_100_000}), is_allowed=False)
-    empty = {"egress": [{}] * 490_000}
+    empty: Json = {"egress": [{}] * 490_000}
     yield Costly("490,000 empty rules", [PRIVATE], made("networkpolicy", empty), is_allowed=False)
     twice = made("networkpolicy", empty | {"padding": "x" * 2_500_000}, {"metadata": {}})
     yield Costly("the same as an update, with padding", [PRIVATE], twice, is_allowed=False)

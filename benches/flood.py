@@ -21,7 +21,8 @@ MAX_P99_SECONDS = 0.1
 
 def small_review_times(deadline: float, port: int) -> list[float]:
     """A review is due every 10 ms, and its time counts from then, so that a stall counts for all that it holds up."""
-    connection, times, due = connect(port), [], time.monotonic()
+    times: list[float] = []
+    connection, due = connect(port), time.monotonic()
     while due < deadline:
         time.sleep(max(0, due - time.monotonic()))
         connection.request("POST", "/validate", PASSING[len(times) % len(PASSING)])

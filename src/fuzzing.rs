@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
+use crate::document::{Document, JsonReader};
 use crate::manifests::fix::rewrite;
 use crate::manifests::{Inputs, Origin, ReadOptions, SourceFile};
 use crate::model::Edit;
@@ -21,6 +22,7 @@ static EVERY_CHECK: LazyLock<Policy> =
 /// The envelope and the views. A patch applies, and its result needs no second one.
 pub fn review(body: &[u8]) {
     let policy = EVERY_CHECK.cluster(None).unwrap();
+    str::from_utf8(body).into_iter().for_each(json);
     decide_offline(policy, false, body);
     let Some(reply) = decide_offline(policy, true, body) else { return };
     assert_eq!(reply["response"]["allowed"], true);
@@ -34,6 +36,18 @@ pub fn review(body: &[u8]) {
         json_patch::patch(&mut review["request"]["object"], &patch).unwrap();
         let second = decide_offline(policy, true, review.to_string().as_bytes()).unwrap();
         assert_eq!(second["response"].get("patch"), None);
+    }
+}
+
+/// Our reader takes the JSON that `serde_json` takes and no other, and reads the same from it.
+pub(crate) fn json(text: &str) {
+    let (read, skipped) = (Document::from_json(text), JsonReader::whole(text, JsonReader::skip));
+    if serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
+        assert!(read.is_err() && skipped.is_err());
+    }
+    if let Ok(value) = serde_json::from_str::<Value>(text) {
+        assert_eq!(skipped.unwrap(), text.trim());
+        assert_eq!(read.unwrap().root().to_value(), Document::from_value(&value).root().to_value());
     }
 }
 

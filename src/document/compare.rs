@@ -32,8 +32,10 @@ impl Node<'_> {
             }
             (Some(Content::Map), Some(Content::Map)) => {
                 let (own, others) = (self.sorted_entries(skip), other.sorted_entries(skip));
+                let pairs = || own.iter().zip(&others);
                 own.len() == others.len()
-                    && own.iter().zip(&others).all(|(a, b)| a.key() == b.key() && a.is_same_as(*b, skip))
+                    && pairs().all(|(a, b)| a.key() == b.key())
+                    && pairs().all(|(a, b)| a.is_same_as(*b, skip))
             }
             (Some(Content::Text(own) | Content::Unknown(own)), Some(Content::Text(text) | Content::Unknown(text))) => {
                 budget::spend(own.len() / 64);

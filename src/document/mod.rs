@@ -8,14 +8,15 @@ mod gap;
 mod json;
 mod node;
 pub(crate) mod pointer;
+mod reader;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 
 pub(crate) use compare::Fingerprint;
 pub(crate) use gap::{Cause, Gap, Read};
-pub(crate) use json::ObjectDocument;
 pub(crate) use node::{Children, Node};
+pub(crate) use reader::{JsonError, JsonReader};
 
 /// Deeper values are unreadable. Every recursive walk relies on this bound.
 pub(crate) const MAX_DEPTH: usize = 100;
@@ -105,7 +106,7 @@ impl<'t> Document<'t> {
     }
 
     /// Appends a value. A list or map takes the values that follow, until `close`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, slot: Slot<'t>, content: Content<'t>) -> u32 {
         let index = self.len();
         self.has_placeholders |= matches!(content, Content::Unknown(_));

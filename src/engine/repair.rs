@@ -176,8 +176,12 @@ impl<'a, 'p> Repairer<'a, 'p> {
                 return None;
             }
             if self.made.len() == count_before {
-                let is_changed = !self.made.is_empty()
-                    && !current.draft.to_document().root().is_same_as(self.original.root, &|_| false);
+                // One repair changes something, or it would not be made. Several may undo each other.
+                let is_changed = match self.made.len() {
+                    0 => false,
+                    1 => true,
+                    _ => !current.draft.to_document().root().is_same_as(self.original.root, &|_| false),
+                };
                 return is_changed.then_some(current.draft);
             }
         }

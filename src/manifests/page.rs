@@ -26,7 +26,7 @@ impl<T: Send> FileReader<'_, T> {
         };
         let page = match serde_json::from_str::<Page>(&self.file.text) {
             Ok(page) => page,
-            Err(error) => return failed(error),
+            Err(error) => return failed(error.to_string()),
         };
         let kind = Kind::of(page.api_version, page.kind.strip_suffix("List").unwrap_or(page.kind));
         let visit = |item: &RawValue| match Document::from_json(item.get()) {

@@ -43,10 +43,7 @@ impl<'a> Draft<'a> {
             Value::String(text) => Self::Scalar(Content::Text(text.clone().into())),
             Value::Bool(flag) => Self::Scalar(Content::Bool(*flag)),
             Value::Null => Self::Scalar(Content::Null),
-            Value::Number(number) => Self::Scalar(match number.as_i64() {
-                Some(whole) => Content::Integer(whole),
-                None => Content::number(number.as_f64().unwrap_or_default()),
-            }),
+            Value::Number(number) => Self::Scalar(Content::of_number(number)),
         }
     }
 

@@ -4,6 +4,7 @@ mod arithmetic;
 mod budget;
 mod exactness;
 mod growth;
+mod json;
 mod layouts;
 mod objects;
 mod oracle;

@@ -83,7 +83,7 @@ impl<'a> Decider<'a> {
         let is_scale = route == Route::Validate && admission.is_pool_scale();
         let kind = match &admission.kind {
             _ if is_scale => node_pool::kind(),
-            Some(named) if !named.kind.is_empty() => Kind::new(&named.group, &named.kind),
+            named if !named.name.is_empty() => Kind::new(&named.group, &named.name),
             _ => return Err(RequestError::Invalid("its request names no kind".to_owned())),
         };
         // The label is the policy's text, never the request's.
@@ -97,11 +97,10 @@ impl<'a> Decider<'a> {
 
         let inquiry = Inquiry::new(self.live, self.answers);
         let (root, stored) = (admission.object()?, admission.stored());
-        let groups: SmallVec<[&str; 8]> =
-            admission.user_info.iter().flat_map(|user| user.groups.iter().flatten()).map(|group| &**group).collect();
+        let groups: SmallVec<[&str; 8]> = admission.groups.iter().map(|group| &**group).collect();
         let request = Request {
             stored: stored.as_ref().map(|stored| stored as &dyn Stored),
-            user: Some(User { name: admission.user(), groups: &groups }),
+            user: Some(User { name: &*admission.user, groups: &groups }),
             is_scale,
             allowance: round.allowance,
             ..Request::new(self.policy, today(), &inquiry)
@@ -130,7 +129,7 @@ impl<'a> Decider<'a> {
         if round.may_ask && questions.wants_objects() {
             return Ok((Step::Fetch(questions), usage.steps));
         }
-        if is_allowed && route == Route::Validate && admission.dry_run != Some(true) && questions.has_claims() {
+        if is_allowed && route == Route::Validate && !admission.is_dry_run && questions.has_claims() {
             return Ok((Step::Reserve(questions, claimant(&object, stored.as_ref().map(Stored::root))), usage.steps));
         }
 
@@ -167,11 +166,11 @@ fn log(admission: &Admission, object: &Object, summary: &Summary, usage: Usage) 
     if summary.logged.is_empty() && !tracing::enabled!(tracing::Level::DEBUG) && usage.overrun.is_none() {
         return;
     }
-    let texts = [admission.user(), object.shown_namespace().unwrap_or_default(), object.shown_name(), &admission.uid];
+    let texts = [&*admission.user, object.shown_namespace().unwrap_or_default(), object.shown_name(), &admission.uid];
     let texts = texts.map(|text| cut(text, 512));
     let [user, namespace, name, uid] = texts.each_ref().map(|text| printable(text));
     let (user, namespace, name, uid, kind) = (&*user, &*namespace, &*name, &*uid, &*object.kind.name);
-    let (operation, dry_run) = (&*admission.operation, admission.dry_run == Some(true));
+    let (operation, dry_run) = (&*admission.operation, admission.is_dry_run);
     tracing::Span::current().record("uid", uid);
     for (tally, field) in &summary.logged {
         let tally = &summary.tallies[*tally];

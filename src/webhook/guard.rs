@@ -23,7 +23,7 @@ pub(super) fn decide(server: &Server, body: &[u8]) -> Result<Vec<u8>, RequestErr
     let reply = match verdict {
         Ok(warnings) => Reply::to(&review).warning(warnings),
         Err(cause) => {
-            tracing::info!(user = review.request.user(), cause, "refused a policy that would not load");
+            tracing::info!(user = &*review.request.user, cause, "refused a policy that would not load");
             Reply::to(&review)
                 .denying(format!("the policy would not load, and a restart would then fail: {}", cut(&cause, 16 << 10)))
         }

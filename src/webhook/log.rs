@@ -9,6 +9,7 @@ use std::io::Write;
 use std::sync::{Condvar, LazyLock, Mutex};
 use std::time::Duration;
 
+use jiff::fmt::temporal::DateTimePrinter;
 use prometheus_client::metrics::counter::Counter;
 use tracing::field::{Field, Visit};
 use tracing::level_filters::LevelFilter;
@@ -23,10 +24,11 @@ use crate::cluster::unpoisoned;
 
 const MAX_QUEUED_BYTES: usize = 8 << 20;
 /// How long lines gather after a write, so that a busy server writes many at once.
-const PAUSE: Duration = Duration::from_millis(2);
+const PAUSE: Duration = Duration::from_millis(5);
 /// How long a server that stops waits for its last lines to be written.
 const FLUSH_TIME: Duration = Duration::from_secs(2);
 
+static TIME_FORMAT: DateTimePrinter = DateTimePrinter::new().precision(Some(6));
 pub(crate) static DROPPED_LINES: LazyLock<Counter> = LazyLock::new(Counter::default);
 
 struct Queue {
@@ -92,11 +94,11 @@ fn write_lines() {
 struct Members(Vec<u8>);
 
 impl Members {
+    /// Names come from our own code, and need no escapes.
     fn add(&mut self, name: &str, value: impl serde::Serialize) {
-        // Names come from our own code, and need no escapes.
-        for part in [",\"", name, "\":"] {
-            self.0.extend_from_slice(part.as_bytes());
-        }
+        self.0.extend_from_slice(b",\"");
+        self.0.extend_from_slice(name.as_bytes());
+        self.0.extend_from_slice(b"\":");
         let _ = serde_json::to_writer(&mut self.0, &value);
     }
 }
@@ -148,7 +150,10 @@ impl<S: Subscriber + for<'s> LookupSpan<'s>> tracing_subscriber::Layer<S> for Js
     fn on_event(&self, event: &Event, context: Context<S>) {
         let mut line = Members(Vec::with_capacity(512));
         let (time, level) = (jiff::Timestamp::now(), event.metadata().level().as_str());
-        let _ = write!(line.0, r#"{{"timestamp":"{time:.6}","level":"{level}""#);
+        line.0.extend_from_slice(br#"{"timestamp":""#);
+        let _ = TIME_FORMAT.print_timestamp(&time, &mut line.0);
+        line.0.push(b'"');
+        line.add("level", level);
         event.record(&mut line);
         if let Some(span) = context.event_span(event)
             && let Some(members) = span.extensions().get::<Members>()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
+use smallvec::SmallVec;
 
 use super::review::Review;
 use super::summary::{Summary, Tally};
@@ -65,12 +66,15 @@ impl<'a> Reply<'a> {
     }
 
     pub(super) fn with(mut self, object: &Object, summary: Summary) -> Self {
+        if summary.is_empty() {
+            return self;
+        }
         if !summary.patch.is_empty() {
             self.response.patch = serde_json::to_vec(&summary.patch).ok().map(|patch| BASE64_STANDARD.encode(patch));
             self.response.patch_type = Some("JSONPatch");
         }
         for outcome in Outcome::ALL {
-            let mut named: Vec<_> =
+            let mut named: SmallVec<[_; 4]> =
                 summary.tallies.iter().filter(|tally| tally.outcome == outcome).map(named).collect();
             named.sort_unstable();
             named.dedup();

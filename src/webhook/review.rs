@@ -2,89 +2,54 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::ops::Deref;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use smallvec::SmallVec;
 
 use super::intake::RequestError;
-use crate::document::{Document, Node, ObjectDocument};
+use crate::document::{Document, JsonError, JsonReader, Node};
 use crate::model::Stored;
 
 /// A string that is copied only if it has escapes. Null and absent are empty.
-#[derive(Default, Deserialize)]
-pub(super) struct Text<'a>(#[serde(borrow)] Option<Borrowed<'a>>);
+type Text<'a> = Cow<'a, str>;
 
-#[derive(Deserialize)]
-struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
+/// An API group, with the name of a kind or of a resource.
+#[derive(Default)]
+pub(super) struct TypeName<'a> {
+    pub(super) group: Text<'a>,
+    pub(super) name: Text<'a>,
+}
 
-impl Deref for Text<'_> {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        self.0.as_ref().map_or("", |text| &text.0)
+impl<'a> TypeName<'a> {
+    fn read(&mut self, reader: &mut JsonReader<'a>) -> Result<(), JsonError> {
+        reader.members(|reader, key| match key {
+            "group" => reader.text().map(|text| self.group = text),
+            "kind" | "resource" => reader.text().map(|text| self.name = text),
+            _ => reader.skip().map(drop),
+        })
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct TypeName<'a> {
-    #[serde(borrow)]
-    pub(super) group: Text<'a>,
-    #[serde(borrow, alias = "resource")]
-    pub(super) kind: Text<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct UserInfo<'a> {
-    #[serde(borrow)]
-    pub(super) username: Text<'a>,
-    #[serde(borrow)]
-    pub(super) groups: Option<Vec<Text<'a>>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+/// The `request` of a review.
+#[derive(Default)]
 pub(super) struct Admission<'a> {
     pub(super) uid: Text<'a>,
-    pub(super) kind: Option<TypeName<'a>>,
+    pub(super) kind: TypeName<'a>,
+    resource: TypeName<'a>,
     pub(super) sub_resource: Text<'a>,
     pub(super) name: Text<'a>,
     pub(super) namespace: Text<'a>,
     pub(super) operation: Text<'a>,
-    pub(super) user_info: Option<UserInfo<'a>>,
-    pub(super) object: Option<ObjectDocument<'a>>,
-    old_object: Option<&'a RawValue>,
-    pub(super) dry_run: Option<bool>,
-    /// The whole review, from which the parts that few reviews need are read.
-    #[serde(skip)]
-    text: &'a str,
+    pub(super) user: Text<'a>,
+    pub(super) groups: SmallVec<[Text<'a>; 4]>,
+    object: Option<Document<'a>>,
+    old_object: Option<&'a str>,
+    pub(super) is_dry_run: bool,
 }
 
-/// Reads a review again, for some fields of its request.
-fn reread<'a, T: Deserialize<'a>>(text: &'a str) -> Option<T> {
-    #[derive(Deserialize)]
-    struct Outer<T> {
-        request: T,
-    }
-    serde_json::from_str::<Outer<T>>(text).ok().map(|outer| outer.request)
-}
+/// An API server takes far fewer from any authenticator.
+const MAX_GROUPS: usize = 100_000;
 
-#[derive(Deserialize)]
-struct ResourceField<'a> {
-    #[serde(borrow)]
-    resource: TypeName<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"), expecting = "a JSON object")]
-struct Envelope<'a> {
-    api_version: Text<'a>,
-    kind: Text<'a>,
-    request: Option<Admission<'a>>,
-}
-
+#[derive(Default)]
 pub(super) struct Review<'a> {
     pub(super) api_version: Text<'a>,
     pub(super) request: Admission<'a>,
@@ -92,40 +57,73 @@ pub(super) struct Review<'a> {
 
 impl<'a> Review<'a> {
     pub(super) fn parse(body: &'a [u8]) -> Result<Self, RequestError> {
-        let invalid = |cause: &dyn ToString| RequestError::Invalid(cause.to_string());
-        let text = str::from_utf8(body).map_err(|error| invalid(&error))?;
-        // serde quotes the value in a type error, and that may be a Secret's.
-        let envelope: Envelope = serde_json::from_str(text).map_err(|error| {
-            if !error.is_data() {
-                return invalid(&error);
+        let text = str::from_utf8(body).map_err(|error| RequestError::Invalid(error.to_string()))?;
+        let (mut review, mut kind, mut has_request) = (Self::default(), Text::default(), false);
+        let read_member = |reader: &mut JsonReader<'a>, key: &str| match key {
+            "apiVersion" => reader.text().map(|text| review.api_version = text),
+            "kind" => reader.text().map(|text| kind = text),
+            "request" => reader.members(|reader, key| {
+                has_request = true;
+                review.request.read_member(reader, key)
+            }),
+            _ => reader.skip().map(drop),
+        };
+        JsonReader::whole(text, |reader| reader.members(read_member)).map_err(RequestError::Invalid)?;
+        let is_review = kind == "AdmissionReview"
+            && matches!(&*review.api_version, "admission.k8s.io/v1" | "admission.k8s.io/v1beta1");
+        let flaw = match &review.request {
+            _ if !is_review => "it needs apiVersion admission.k8s.io/v1 and kind AdmissionReview",
+            _ if !has_request => "it has no request",
+            request if request.uid.is_empty() || request.uid.len() > 1024 => "its request has no usable uid",
+            request if request.groups.len() > MAX_GROUPS => "its user is in too many groups",
+            request if !matches!(&*request.operation, "CREATE" | "UPDATE" | "DELETE" | "CONNECT") => {
+                "its operation is not CREATE, UPDATE, DELETE or CONNECT"
             }
-            invalid(&format!("a field has the wrong type at line {} column {}", error.line(), error.column()))
-        })?;
-        let is_review = &*envelope.kind == "AdmissionReview"
-            && matches!(&*envelope.api_version, "admission.k8s.io/v1" | "admission.k8s.io/v1beta1");
-        match envelope.request {
-            _ if !is_review => Err(invalid(&"it needs apiVersion admission.k8s.io/v1 and kind AdmissionReview")),
-            None => Err(invalid(&"it has no request")),
-            Some(request) if request.uid.is_empty() || request.uid.len() > 1024 => {
-                Err(invalid(&"its request has no usable uid"))
-            }
-            Some(request) if !matches!(&*request.operation, "CREATE" | "UPDATE" | "DELETE" | "CONNECT") => {
-                Err(invalid(&"its operation is not CREATE, UPDATE, DELETE or CONNECT"))
-            }
-            Some(request) => Ok(Self { api_version: envelope.api_version, request: Admission { text, ..request } }),
-        }
+            _ => return Ok(review),
+        };
+        Err(RequestError::Invalid(flaw.to_owned()))
     }
 }
 
 impl<'a> Admission<'a> {
+    fn read_member(&mut self, reader: &mut JsonReader<'a>, key: &str) -> Result<(), JsonError> {
+        match key {
+            "uid" => self.uid = reader.text()?,
+            "kind" => self.kind.read(reader)?,
+            "resource" => self.resource.read(reader)?,
+            "subResource" => self.sub_resource = reader.text()?,
+            "name" => self.name = reader.text()?,
+            "namespace" => self.namespace = reader.text()?,
+            "operation" => self.operation = reader.text()?,
+            "userInfo" => reader.members(|reader, key| self.read_user_member(reader, key))?,
+            "object" => self.object = if reader.take_null()? { None } else { Some(reader.object()?) },
+            "oldObject" => self.old_object = Some(reader.skip()?).filter(|text| *text != "null"),
+            "dryRun" => self.is_dry_run = reader.flag()?,
+            _ => return reader.skip().map(drop),
+        }
+        Ok(())
+    }
+
+    fn read_user_member(&mut self, reader: &mut JsonReader<'a>, key: &str) -> Result<(), JsonError> {
+        match key {
+            "username" => reader.text().map(|name| self.user = name),
+            "groups" => reader.items(|reader| {
+                let group = reader.text()?;
+                if self.groups.len() <= MAX_GROUPS {
+                    self.groups.push(group);
+                }
+                Ok(())
+            }),
+            _ => reader.skip().map(drop),
+        }
+    }
+
     pub(super) fn is_write(&self) -> bool {
         matches!(&*self.operation, "CREATE" | "UPDATE")
     }
 
     pub(super) fn is_pool_scale(&self) -> bool {
-        let resource = || reread(self.text).map(|ResourceField { resource }| resource);
-        &*self.sub_resource == "scale"
-            && resource().is_some_and(|resource| (&*resource.group, &*resource.kind) == ("karpenter.sh", "nodepools"))
+        self.sub_resource == "scale" && self.resource.group == "karpenter.sh" && self.resource.name == "nodepools"
     }
 
     /// Whether it changes labels or annotations. The API server stores those through some subresources too.
@@ -141,17 +139,13 @@ impl<'a> Admission<'a> {
     pub(super) fn object(&self) -> Result<Node<'_>, RequestError> {
         self.object
             .as_ref()
-            .map(|object| object.0.root())
+            .map(Document::root)
             .ok_or_else(|| RequestError::Invalid("its request has no object".to_owned()))
     }
 
     pub(super) fn stored(&self) -> Option<StoredJson<'a>> {
-        let text = self.old_object.filter(|_| &*self.operation == "UPDATE")?.get();
+        let text = self.old_object.filter(|_| &*self.operation == "UPDATE")?;
         Some(StoredJson { text, document: OnceCell::new() })
-    }
-
-    pub(super) fn user(&self) -> &str {
-        self.user_info.as_ref().map_or("", |user| &user.username)
     }
 }
 

@@ -26,7 +26,8 @@ const MAX_STEPS_IN_ALL: usize = Allowance::FULL.steps * 3 / 2;
 
 type Answer = Response<Full<Bytes>>;
 
-/// Three fixed paths need no router, which would box and copy each request several times.
+/// Three fixed paths need no router. With axum's `Router` here, a release build answered 0.91 times as many allowed
+/// reviews for each second of CPU (quartiles 0.90 and 0.92, by the method of `benches/baseline.py`).
 pub(super) async fn answer(server: &Arc<Server>, request: Request<Incoming>) -> Answer {
     let started = Instant::now();
     let route = Route::ALL.into_iter().find(|route| request.uri().path().strip_prefix('/') == Some(route.name()));

@@ -44,6 +44,10 @@ impl Summary {
         Self { tallies: Vec::new(), denials, warnings, patch: Vec::new(), logged: Vec::new(), unlogged: 0 }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.tallies.is_empty() && self.warnings.checks.is_empty()
+    }
+
     /// The gravest outcome.
     pub(super) fn outcome(&self) -> Option<Outcome> {
         self.tallies.iter().map(|tally| tally.outcome).min()
