@@ -13,6 +13,8 @@ use super::{Content, Document, MAX_DEPTH, Slot};
 /// Bounds the memory that one object can take; six bytes a value fill 3 MiB.
 pub(super) const MAX_VALUES: u32 = 500_000;
 
+const MANY_VALUES: u32 = 8192;
+
 /// Why a text could not be read. It never quotes the text, which may be a Secret's.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum JsonError {
@@ -255,6 +257,10 @@ impl<'t> JsonReader<'t> {
     fn fill(&mut self, document: &mut Document<'t>, slot: Slot<'t>, depth: usize) -> Parsed<()> {
         if document.len() >= MAX_VALUES {
             return self.pass_value(depth);
+        }
+        if document.len() == MANY_VALUES {
+            // A list that doubles leaves its old copies behind, while room that is never used takes no memory.
+            document.cells.reserve_exact((self.text.len().saturating_sub(self.at) / 2).min(MAX_VALUES as usize));
         }
         if depth <= MAX_DEPTH && self.take(b'"') {
             document.push(slot, Content::Text(self.string()?));

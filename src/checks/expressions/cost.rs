@@ -16,7 +16,7 @@ use crate::budget;
 
 pub(super) const LIMIT: usize = 1_000_000;
 /// Charges are in sixteenths of the limit's unit, so that a byte of a string can cost less than a step of a loop.
-/// A sixteenth is one step of the review's budget.
+/// A sixteenth takes one and a half steps of the review's budget.
 pub(super) const STEP: usize = 16;
 /// What it costs to make or to copy one value.
 pub(super) const VALUE: usize = 24;
@@ -49,7 +49,7 @@ pub(super) fn metered<T>(evaluate: impl FnOnce() -> Result<T, ExecutionError>) -
 pub(super) fn pay(price: usize) -> Result<(), ExecutionError> {
     SPENT.set(SPENT.get().saturating_add(price));
     require_within_limit()?;
-    budget::spend(price);
+    budget::spend(price + price / 2);
     require_within_limit()
 }
 

@@ -18,6 +18,7 @@ use crate::kinds::{KINDS, Kind};
 use crate::policy::Policy;
 use crate::webhook::decide_counting;
 
+const POLICY: &str = include_str!("../../../fuzz/policy.yaml");
 const SMALL_BYTES: usize = 3 << 10;
 /// How many times larger the second size is. A quadratic cost for each byte grows as much.
 const SCALE: usize = 5;
@@ -48,6 +49,8 @@ impl fmt::Display for Shape {
 }
 
 fn seeds(kind: &Kind) -> Vec<Value> {
+    let is_judged = POLICY.contains(&kind.to_full()) || kind.known().is_some_and(|known| known.is_primary());
+    assert!(is_judged, "a kind with views needs a rule in fuzz/policy.yaml, and {kind} has none");
     let path = format!("{}/tests/data/growth/{}.yaml", env!("CARGO_MANIFEST_DIR"), kind.to_full());
     let text = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("a kind with views needs seeds in {path}"));
     let mut seeds: Vec<Value> = serde_saphyr::from_str(&text).unwrap();
@@ -152,7 +155,7 @@ fn load(text: &str) -> Policy {
 
 #[test]
 fn no_cost_grows_faster_than_its_input() {
-    let policy = load(include_str!("../../../fuzz/policy.yaml"));
+    let policy = load(POLICY);
     let excesses: Vec<_> = chosen_shapes().par_iter().filter_map(|shape| shape.excess(&policy)).collect();
     assert!(excesses.is_empty(), "{}", excesses.join("\n"));
 }
