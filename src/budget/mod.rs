@@ -14,6 +14,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 /// How many steps pass between two looks at the flag that cancels a review.
 const STEPS_BETWEEN_LOOKS: usize = 50_000;
 
+/// About what one-time work takes, such as compiling a regular expression of the policy.
+pub(crate) const SET_UP_STEPS: usize = 500_000;
+
 /// What one review may use. A step is about ten nanoseconds of work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Allowance {
@@ -54,7 +57,6 @@ pub(crate) struct Usage {
     pub(crate) overrun: Option<Overrun>,
 }
 
-#[derive(Clone)]
 struct Meter {
     allowance: Cell<Allowance>,
     steps: Cell<usize>,
@@ -164,11 +166,22 @@ pub(crate) fn is_spent() -> bool {
 
 /// Runs work with a count of its own.
 pub(crate) fn metered<T>(allowance: Allowance, work: impl FnOnce() -> T) -> (T, Usage) {
-    let other = Meter::new(allowance);
-    METER.with(|meter| meter.swap(&other));
-    let result = work();
-    METER.with(|meter| meter.swap(&other));
-    (result, Usage { steps: other.steps.get(), overrun: other.overrun.get() })
+    let own = Meter::new(allowance);
+    METER.with(|meter| meter.swap(&own));
+    let result = {
+        let _restore = OnExit(|| METER.with(|meter| meter.swap(&own)));
+        work()
+    };
+    (result, Usage { steps: own.steps.get(), overrun: own.overrun.get() })
+}
+
+/// It runs even after a panic, so that a spent budget can never stay on a thread that goes on to other work.
+struct OnExit<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for OnExit<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
 }
 
 /// Runs work that differs between commands, such as writing messages, and so must not change the verdict.
@@ -204,10 +217,9 @@ pub(crate) fn releasing_all<T>(work: impl FnOnce() -> T) -> T {
 
 /// Runs work in which every budget counts as spent soon after another thread sets the flag.
 pub(crate) fn until_cancelled<T>(flag: Arc<AtomicBool>, work: impl FnOnce() -> T) -> T {
-    let outer = CANCELLED.replace(Some(flag));
-    let result = work();
-    CANCELLED.set(outer);
-    result
+    let mut outer = CANCELLED.replace(Some(flag));
+    let _restore = OnExit(|| CANCELLED.set(outer.take()));
+    work()
 }
 
 #[cfg(test)]

@@ -6,10 +6,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use hyper::Uri;
+use ipnet::IpNet;
+use kube::client::ClientBuilder;
+use kube::client::retry::RetryPolicy;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
+use tower::buffer::BufferLayer;
+use tower::retry::RetryLayer;
 
 use super::ApiError;
+
+/// As many as kubectl makes.
+const MAX_RETRIES: u32 = 10;
 
 #[derive(Clone, Default)]
 pub(crate) struct Credentials {
@@ -19,25 +27,32 @@ pub(crate) struct Credentials {
     pub(crate) may_use_home: bool,
 }
 
-fn unconfigured(error: impl Error) -> ApiError {
-    ApiError::Unconfigured(error.to_string())
+fn unusable(error: impl Error) -> ApiError {
+    ApiError::Kubeconfig(error.to_string())
 }
 
 /// A client, and the name of its kubeconfig's context. A pod's own account is used only where no context is chosen.
 pub(super) async fn connect(credentials: &Credentials) -> Result<(Client, Option<String>), ApiError> {
-    let file = read_kubeconfig(credentials).map_err(unconfigured)?;
+    let file = read_kubeconfig(credentials).map_err(unusable)?;
     let context = credentials.context.clone().or(file.current_context.clone()).filter(|name| !name.is_empty());
     let mut config = match &context {
         Some(context) => of_context(file, context).await?,
-        None if credentials.kubeconfig.is_some() => return Err(unconfigured(KubeconfigError::CurrentContextNotSet)),
+        None if credentials.kubeconfig.is_some() => return Err(unusable(KubeconfigError::CurrentContextNotSet)),
         None => Config::incluster().map_err(|_| {
             ApiError::Unconfigured("no kubeconfig has a current context, and this is no pod".to_owned())
         })?,
     };
     config.connect_timeout = Some(Duration::from_secs(5));
-    // An answer of 429, 503 or 504 is asked again, after `Retry-After` or a growing pause. Each caller sets a deadline.
-    config.default_retry = true;
-    Ok((Client::try_from(config).map_err(unconfigured)?, context))
+    // An answer of 429, 503 or 504 is asked again, after `Retry-After` or a growing pause. kube's default goes on for
+    // minutes, and hides the server's message all that time.
+    config.default_retry = false;
+    let retries =
+        RetryPolicy::new(Duration::from_millis(50), Duration::from_millis(500), MAX_RETRIES, true).map_err(unusable)?;
+    let client = ClientBuilder::try_from(config)
+        .map_err(unusable)?
+        .with_layer(&BufferLayer::new(1024))
+        .with_layer(&RetryLayer::new(retries));
+    Ok((client.build(), context))
 }
 
 /// Files that were not named outright may be missing.
@@ -53,10 +68,14 @@ fn read_kubeconfig(credentials: &Credentials) -> Result<Kubeconfig, KubeconfigEr
             .into_iter()
             .collect(),
     };
-    paths
-        .iter()
-        .filter(|path| path.exists())
-        .try_fold(Kubeconfig::default(), |all, path| all.merge(Kubeconfig::read_from(path)?))
+    let mut all = Kubeconfig::default();
+    for path in paths.iter().filter(|path| path.exists()) {
+        let mut file = Kubeconfig::read_from(path)?;
+        // kubectl writes an empty one, which must not hide that of a later file.
+        file.current_context.take_if(|name| name.is_empty());
+        all = all.merge(file)?;
+    }
+    Ok(all)
 }
 
 async fn of_context(file: Kubeconfig, context: &str) -> Result<Config, ApiError> {
@@ -64,7 +83,7 @@ async fn of_context(file: Kubeconfig, context: &str) -> Result<Config, ApiError>
     let options = KubeConfigOptions { context: Some(context.to_owned()), ..KubeConfigOptions::default() };
     let mut config = Config::from_custom_kubeconfig(file, &options).await.map_err(|error| match error {
         KubeconfigError::ParseNoProxy(cause) => ApiError::Proxy(cause.to_string()),
-        other => unconfigured(other),
+        other => unusable(other),
     })?;
     // kube takes the proxy from the kubeconfig or the environment. These are the places where kubectl differs.
     let no_proxy =
@@ -84,19 +103,34 @@ fn stated_proxy(file: &Kubeconfig, context: &str) -> Option<Uri> {
     file.clusters.iter().find(|named| named.name == *cluster)?.cluster.as_ref()?.proxy_url.as_ref()?.parse().ok()
 }
 
-/// Whether the server is on loopback, or is below a domain that `NO_PROXY` lists without a leading dot.
+/// Whether Go would go to the server directly. Its reading of `NO_PROXY` is wider than kube's.
 fn is_never_proxied(server: &Uri, no_proxy: &str) -> bool {
     let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
-    let is_below = |domain: &str| format!(".{host}").ends_with(&format!(".{}", domain.trim().to_ascii_lowercase()));
-    match host.parse::<IpAddr>() {
-        Ok(address) => address.is_loopback(),
-        Err(_) => host == "localhost" || no_proxy.split(',').any(is_below),
-    }
+    let (address, port) = (host.parse::<IpAddr>().ok(), format!(":{}", server.port_u16().unwrap_or(443)));
+    let is_listed = |item: &str| {
+        let name = item.strip_suffix(&port).unwrap_or(item).trim_matches(['[', ']']);
+        match address {
+            _ if item == "*" => true,
+            Some(address) => {
+                name.parse() == Ok(address) || item.parse::<IpNet>().is_ok_and(|block| block.contains(&address))
+            }
+            None => match name.trim_start_matches('*') {
+                zone if zone.starts_with('.') => host.ends_with(zone),
+                domain => format!(".{host}").ends_with(&format!(".{domain}")),
+            },
+        }
+    };
+    host == "localhost"
+        || address.is_some_and(|address| address.is_loopback())
+        || no_proxy.to_ascii_lowercase().split(',').map(str::trim).any(is_listed)
 }
 
 #[test]
-fn a_listed_domain_takes_in_the_names_below_it() {
-    let is_direct = |server: &str| is_never_proxied(&server.parse().unwrap(), "other.org, Example.com");
-    assert!(["https://api.example.com:6443", "https://localhost", "https://[::1]:1"].into_iter().all(is_direct));
-    assert!(!["https://notexample.com", "https://10.0.0.1"].into_iter().any(is_direct));
+fn no_proxy_is_read_as_go_reads_it() {
+    let list = "Example.com, .Zone.org,port.net:6443,10.0.0.1:6443,fd00::/8";
+    let is_direct = |server: &str| is_never_proxied(&format!("https://{server}").parse().unwrap(), list);
+    let direct =
+        ["api.example.com:1", "a.zone.org", "a.port.net:6443", "10.0.0.1:6443", "[fd00::1]", "localhost", "[::1]:1"];
+    assert!(direct.into_iter().all(is_direct));
+    assert!(!["notexample.com", "zone.org", "port.net", "10.0.0.1", "[fe00::1]"].into_iter().any(is_direct));
 }

@@ -9,6 +9,8 @@ use rustls::{CertificateError, OtherError};
 pub(crate) enum ApiError {
     #[error("no cluster is configured: {0}; pass --kubeconfig")]
     Unconfigured(String),
+    #[error("the kubeconfig cannot be used: {0}; check it and its context with `kubectl config get-contexts`")]
+    Kubeconfig(String),
     #[error(
         "NO_PROXY cannot be read: {0}; list hosts, domains and CIDRs, with one comma between two and none at an end"
     )]

@@ -9,11 +9,15 @@ use tokio::time::{Instant, timeout_at};
 
 use super::reservations::{ReserveError, TRY_AGAIN, Ticket};
 use super::{ApiError, Claimant, LiveFacts, unpoisoned};
+use crate::budget::{self, Allowance};
 use crate::document::{Document, Gap, Read};
 use crate::kinds::{Kind, Object, node_pool};
 use crate::model::{Claim, Fact, Facts, Holder, Labels};
 use crate::values::text::quoted;
 use crate::views::IssuerKey;
+
+/// Looking for rivals again runs on a thread that serves connections. With more than this, the review is judged again.
+const RIVALS_ALLOWANCE: Allowance = Allowance { steps: 500_000, bytes: 1 << 20 };
 
 /// A kind, a namespace and a name.
 type Wanted = (Kind<'static>, String, String);
@@ -70,15 +74,21 @@ impl Answers {
         }
     }
 
+    /// Tells whether the reservation stands with no rival, so that the verdict from before it does too.
     pub(crate) async fn reserve(
         &mut self,
         live: &LiveFacts,
         questions: Questions,
         claimant: Claimant,
         deadline: Instant,
-    ) {
-        self.reservation =
-            Some(timeout_at(deadline, live.reserve(claimant, &questions.claims)).await.unwrap_or_else(too_late));
+    ) -> bool {
+        let namespace = claimant.namespace.clone();
+        let reserved = timeout_at(deadline, live.reserve(claimant, &questions.claims)).await.unwrap_or_else(too_late);
+        self.reservation = Some(reserved);
+        let inquiry = Inquiry::new(live, self);
+        let is_free = |claim| matches!(inquiry.host_owner(claim, &namespace, true), Ok(None));
+        let (are_free, usage) = budget::metered(RIVALS_ALLOWANCE, || questions.claims.iter().all(is_free));
+        are_free && usage.overrun.is_none()
     }
 
     /// Leaves the reservation standing, because the request is admitted.

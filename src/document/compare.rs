@@ -55,11 +55,16 @@ impl Node<'_> {
     }
 
     fn digest(self, ordered: bool) -> Fingerprint {
-        budget::spend(12 + (self.key().len() + self.written().map_or(0, str::len)) / 8);
+        budget::spend(22 + (self.key().len() + self.written().map_or(0, str::len)) / 8);
+        if budget::is_spent() {
+            return Fingerprint::default();
+        }
         let mut hash = Sha256::new();
         match self.content() {
             Some(Content::List) => {
-                let mut items: Vec<_> = self.children().map(|item| item.digest(ordered)).collect();
+                let mut items: Vec<_> =
+                    self.children().take_while(|_| !budget::is_spent()).map(|item| item.digest(ordered)).collect();
+                budget::releasing(|| budget::hold(2 * size_of_val(&items[..])));
                 if !ordered {
                     items.sort_unstable();
                 }

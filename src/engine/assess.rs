@@ -22,12 +22,15 @@ pub(super) struct Matched<'p> {
 
 /// The rules in file order. Once the budget is spent, each that is left counts as matching.
 pub(super) fn matching_rules<'p>(subject: &Subject, request: &Request<'p>) -> SmallVec<[Matched<'p>; 8]> {
-    let matched =
-        |in_cluster| match if budget::is_spent() { Match::Yes } else { rule_matches(in_cluster, subject, request) } {
-            Match::Yes => Some(Matched { in_cluster, doubt: None }),
-            Match::Maybe(gap) => Some(Matched { in_cluster, doubt: Some(gap) }),
-            Match::No(_) | Match::Excluded => None,
-        };
+    let matched = |in_cluster| {
+        let answer = (!budget::is_spent()).then(|| rule_matches(in_cluster, subject, request));
+        // An answer from a view that stopped early may be wrong.
+        match answer.filter(|_| !budget::is_spent()) {
+            None | Some(Match::Yes) => Some(Matched { in_cluster, doubt: None }),
+            Some(Match::Maybe(gap)) => Some(Matched { in_cluster, doubt: Some(gap) }),
+            Some(Match::No(_) | Match::Excluded) => None,
+        }
+    };
     request.policy.rules.candidates(subject.object).filter_map(matched).collect()
 }
 

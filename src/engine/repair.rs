@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::assess::{Matched, matching_rules, repair_of, to_finding};
 use super::verdict::judge;
 use super::{Request, writes};
-use crate::budget::{self, Usage};
+use crate::budget::{self, Allowance, Usage};
 use crate::checks::{Subject, Write};
 use crate::document::pointer;
 use crate::kinds::Object;
@@ -21,8 +21,6 @@ use crate::policy::{Mode, Mutate, Rule};
 
 /// Rules that undo each other would never settle. The object then gets no patch.
 const MAX_PASSES: usize = 16;
-/// Each trial judges the whole object, so an object whose repairs are refused this often gets no patch either.
-const MAX_REFUSALS: usize = 256;
 
 /// When a repair that would replace a running pool's nodes is made. One that restores a stored value replaces none.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -131,13 +129,12 @@ struct Repairer<'a, 'p> {
     made: Vec<Proposal>,
     /// For each repair that was held back, by its check and its pointer, the check that objected.
     objections: HashMap<(RuleCheck, String), RuleCheck>,
-    refusals: usize,
 }
 
 impl<'a, 'p> Repairer<'a, 'p> {
     fn new(original: &'a Object<'a>, request: &'a Request<'p>, nodes: NodeRepairs) -> Self {
         let (hasher, objections) = (RandomState::new(), HashMap::new());
-        Self { original, request, nodes, wants_text: true, hasher, made: Vec::new(), objections, refusals: 0 }
+        Self { original, request, nodes, wants_text: true, hasher, made: Vec::new(), objections }
     }
 
     fn objection_to(&self, finding: &Finding) -> Option<&RuleCheck> {
@@ -172,9 +169,6 @@ impl<'a, 'p> Repairer<'a, 'p> {
                 let proposals = opinion.map(|opinion| std::mem::take(&mut opinion.proposals)).unwrap_or_default();
                 self.try_batch(&mut current, &in_cluster.rule, proposals);
             }
-            if self.refusals > MAX_REFUSALS {
-                return None;
-            }
             if self.made.len() == count_before {
                 // One repair changes something, or it would not be made. Several may undo each other.
                 let is_changed = match self.made.len() {
@@ -196,17 +190,27 @@ impl<'a, 'p> Repairer<'a, 'p> {
             return None;
         }
         let is_malformed = |violation: &Violation| *violation.check == MALFORMED;
-        let opinions_of = |rules: &[Matched<'p>], mutates: bool| -> Option<Vec<_>> {
-            let chosen = rules.iter().filter(|matched| (matched.rule().mutate != Mutate::None) == mutates);
+        let opinions_of = |rules: &[Matched<'p>], is_chosen: fn(&Rule) -> bool| -> Option<Vec<_>> {
+            let chosen = rules.iter().filter(|matched| is_chosen(matched.rule()));
             chosen.map(|matched| self.opinion(matched, &subject, write, is_malformed).ok()).collect()
         };
         let rules = matching_rules(&subject, self.request);
-        let mut opinions = opinions_of(&rules, true)?;
+        let mut opinions = opinions_of(&rules, |rule| rule.mutate != Mutate::None)?;
         if opinions.iter().all(|opinion| opinion.proposals.is_empty()) || writes::is_housekeeping(&subject) {
             return None;
         }
-        opinions.extend(opinions_of(&rules, false)?);
-        Some(opinions)
+        opinions.extend(opinions_of(&rules, |rule| rule.mutate == Mutate::None && rule.mode == Mode::Deny)?);
+
+        // The other rules can only find the object malformed. They do so on a side budget, so that their cost takes away
+        // no repair. They come last, because they may leave the subject's views half read.
+        let Allowance { steps, bytes } = self.request.allowance;
+        let side = Allowance { steps: steps / 8, bytes: bytes / 8 };
+        let (others, usage) = budget::metered(side, || opinions_of(&rules, only_reports));
+        if usage.overrun.is_some() {
+            budget::require_allowance(Allowance::FULL.steps);
+            return Some(opinions);
+        }
+        others.map(|_| opinions)
     }
 
     /// The error is the check of the first violation that `is_intolerable` picks.
@@ -269,7 +273,7 @@ impl<'a, 'p> Repairer<'a, 'p> {
 
     /// Makes the repairs all at once where no rule objects, and else by halves, so that many cost few trials.
     fn try_batch(&mut self, current: &mut Accepted<'a, 'p>, rule: &Rule, mut batch: Vec<Proposal>) {
-        if batch.is_empty() || self.refusals > MAX_REFUSALS || budget::is_spent() {
+        if batch.is_empty() || budget::is_spent() {
             return;
         }
         let objection = match budget::releasing_all(|| self.trial(current, rule, &mut batch)) {
@@ -280,7 +284,6 @@ impl<'a, 'p> Repairer<'a, 'p> {
             }
             Err(objection) => objection,
         };
-        self.refusals += 1;
         if batch.len() > 1 {
             let second = batch.split_off(batch.len() / 2);
             self.try_batch(current, rule, batch);
@@ -303,7 +306,9 @@ impl<'a, 'p> Repairer<'a, 'p> {
         let object = self.original.revised(document.root());
         let subject = self.request.subject(&object);
         let (write, mut opinions) = (writes::classify(&subject, self.request), Vec::new());
-        for matched in matching_rules(&subject, self.request) {
+        for matched in
+            matching_rules(&subject, self.request).into_iter().filter(|matched| !only_reports(matched.rule()))
+        {
             let rule = matched.rule();
             // A warning rule that would put its own value back objects too, or the two would never settle.
             let has_a_say =
@@ -324,6 +329,11 @@ impl<'a, 'p> Repairer<'a, 'p> {
         drop(subject);
         Ok(Accepted { draft, opinions })
     }
+}
+
+/// Such a rule neither proposes a repair nor objects to one.
+fn only_reports(rule: &Rule) -> bool {
+    rule.mode != Mode::Deny && rule.mutate == Mutate::None
 }
 
 fn keep_proposals<'o>(proposals: impl IntoIterator<Item = &'o Proposal>) {

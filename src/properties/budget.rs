@@ -107,3 +107,14 @@ fn two_oversized_versions_are_never_the_same() {
     let reply = decide_counting(policy.cluster(None).unwrap(), false, body.as_bytes(), Allowance::FULL).unwrap().0;
     assert!(reply.contains(r#""allowed":false"#) && reply.contains("[object/malformed] the object:"), "{reply}");
 }
+
+#[test]
+fn a_rule_that_only_reports_takes_away_no_repair() {
+    let looping = "expressions: [{name: e, expression: 'lists.range(3000).all(a, lists.range(3000).all(b, true))'}]";
+    let audits = String::from_iter((0..3).map(|number| format!("{{name: a{number}, mode: audit, {looping}}}, ")));
+    let policy = policy(&format!("rules: [{audits}{{name: r, mutate: add, labels: {{required: {{a: b}}}}}}]"));
+    let body = review(&object(&[], json!({})), None);
+    let (reply, steps) =
+        decide_counting(policy.cluster(None).unwrap(), true, body.as_bytes(), Allowance::FULL).unwrap();
+    assert!(reply.contains(r#""mutated":"r: label/missing""#) && steps < 10_000, "{reply}");
+}

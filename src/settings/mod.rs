@@ -9,7 +9,7 @@ mod template;
 
 pub(crate) use field::{Field, scalar_text, words_of};
 pub(crate) use form::{Form, Setting};
-pub(crate) use pattern::{Pattern, search_steps};
+pub(crate) use pattern::Pattern;
 pub(crate) use resolver::{Definitions, Fleet, Resolver};
 pub(crate) use schema::json_schema;
 pub(crate) use template::{Item, List, NoObject, ObjectNames, Templated};

@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-use regex::Regex;
 use regex_automata::PatternID;
 use regex_automata::nfa::thompson::{NFA, State};
 use regex_automata::util::primitives::StateID;
@@ -17,28 +16,27 @@ use regex_syntax::hir::{Hir, HirKind};
 use super::template::{Item, ObjectNames, Piece, Template, Templated};
 use crate::budget;
 use crate::document::Read;
+use crate::values::{Regex, Searches};
 
 /// What it costs to compile a pattern for one object, at worst.
 const COMPILATION_STEPS: usize = 5_000_000;
 const MARK: &str = "fleetgate_variable_";
 const LETTER: char = 'a';
 
-/// What a search of the text may cost. It is linear in the text, and at worst in the pattern too.
-pub(crate) fn search_steps(text: &str, pattern: &str) -> usize {
-    8 + text.len().saturating_mul(1 + pattern.len() / 8)
-}
-
 /// A regular expression that must match a whole value.
 #[derive(Clone, Debug)]
 pub(crate) struct FixedPattern {
     written: Arc<str>,
-    whole: Regex,
+    whole: Arc<Regex>,
 }
 
 impl FixedPattern {
     fn matches(&self, text: &str) -> bool {
-        budget::spend(search_steps(text, &self.written));
-        !budget::is_spent() && self.whole.is_match(text)
+        let pay = |steps| {
+            budget::spend(steps);
+            budget::overrun().map_or(Ok(()), Err)
+        };
+        budget::releasing(|| self.whole.is_match(text, &mut Searches::default(), pay)) == Ok(true)
     }
 }
 
@@ -52,19 +50,19 @@ impl Item for FixedPattern {
     const ESCAPES_VARS: bool = true;
 
     fn parse(text: &str) -> Result<Self, String> {
-        // Compiled alone first: `a)|(b` would otherwise escape the anchors.
-        let whole = Regex::new(text).and_then(|_| Regex::new(&anchored(text))).map_err(|error| {
-            let cause = error.to_string();
+        // Parsed alone first: `a)|(b` would otherwise escape the anchors.
+        let parsed = regex_syntax::parse(text).map_err(|error| error.to_string());
+        let whole = parsed.and_then(|_| Regex::new(&anchored(text), Regex::MAX_BYTES)).map_err(|cause| {
             format!(
                 "write a regular expression: {}",
                 cause.lines().last().unwrap_or_default().trim_start_matches("error: ")
             )
         })?;
-        Ok(Self { written: text.into(), whole })
+        Ok(Self { written: text.into(), whole: whole.into() })
     }
 
     fn escape(text: &str) -> Cow<'_, str> {
-        regex::escape(text).into()
+        regex_syntax::escape(text).into()
     }
 }
 
@@ -123,7 +121,7 @@ impl Marked {
     fn compile(template: &Template) -> Option<Self> {
         let pieces = template.0.iter().enumerate().map(|(place, piece)| match piece {
             Piece::Text(text) => text.clone(),
-            Piece::Inserted(text) => regex::escape(text),
+            Piece::Inserted(text) => regex_syntax::escape(text),
             Piece::Namespace | Piece::Name => format!("(?P<{MARK}{place}>{LETTER})"),
         });
         let parsed = regex_syntax::parse(&anchored(&pieces.collect::<String>())).ok()?;

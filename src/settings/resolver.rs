@@ -84,7 +84,7 @@ pub(crate) struct Resolver<'p> {
     resolving: RefCell<Vec<(Sort, String)>>,
     used_local: Cell<bool>,
     /// How many items list variables have added to the vars so far.
-    spread_into_vars: Cell<usize>,
+    spread_into_vars: [Cell<usize>; 2],
 }
 
 impl<'p> Resolver<'p> {
@@ -96,7 +96,7 @@ impl<'p> Resolver<'p> {
             resolved: Resolved::default(),
             resolving: RefCell::default(),
             used_local: Cell::new(false),
-            spread_into_vars: Cell::new(0),
+            spread_into_vars: Default::default(),
         }
     }
 
@@ -200,13 +200,14 @@ impl<'p> Resolver<'p> {
     /// Counts the items that list variables have added to a setting so far, the last `added` of them just now.
     /// It records a mistake, and is false, if they are too many.
     pub(super) fn allows_spreading(&self, total: usize, added: usize, at: Node) -> bool {
-        let is_in_var = matches!(self.resolving.borrow().last(), Some((Sort::Var | Sort::Value, _)));
-        if is_in_var {
-            self.spread_into_vars.set(self.spread_into_vars.get() + added);
-        }
-        // Each var is spread twice: for settings, and for expressions.
-        let is_allowed =
-            total <= MAX_SPREAD_ITEMS && (!is_in_var || self.spread_into_vars.get() <= 2 * MAX_SPREAD_ITEMS);
+        // A var is spread once for expressions and once for settings, and each has a count.
+        let in_vars = match self.resolving.borrow().last() {
+            Some((Sort::Var, _)) => &self.spread_into_vars[0],
+            Some((Sort::Value, _)) => &self.spread_into_vars[1],
+            _ => &Cell::new(0),
+        };
+        in_vars.update(|count| count + added);
+        let is_allowed = total.max(in_vars.get()) <= MAX_SPREAD_ITEMS;
         if !is_allowed {
             let message = format!("list variables add more than {MAX_SPREAD_ITEMS} items by here");
             self.mistakes().add(at, message, "use fewer or shorter lists");
@@ -241,7 +242,8 @@ impl<'p> Resolver<'p> {
             self.report_unknown(sort, name, is_own, at);
             return None;
         };
-        if self.resolving.borrow().contains(&key) || self.resolving.borrow().len() >= DEEPEST_REFERENCE {
+        let depth = self.resolving.borrow().iter().filter(|(outer, _)| *outer != Sort::Value).count();
+        if self.resolving.borrow().contains(&key) || depth >= DEEPEST_REFERENCE {
             let message =
                 format!("{} is defined through itself, or through more than {DEEPEST_REFERENCE} others", quoted(name));
             self.mistakes().add(at, message, "write its value out");

@@ -43,23 +43,30 @@ pub(super) enum Step {
     Reply {
         body: Vec<u8>,
         is_allowed: bool,
+        #[cfg_attr(not(any(test, fuzzing)), expect(dead_code, reason = "only the growth search reads it"))]
+        steps: usize,
     },
     /// It needs more than its lane allows.
     Outgrown {
         namespace: String,
     },
     Fetch(Questions),
-    Reserve(Questions, Claimant),
+    /// It is admitted, as this says, unless another write wins one of its hosts.
+    Reserve(Questions, Claimant, Box<Judged>),
 }
 
+/// What the engine made of an object.
+pub(super) type Judged = (Summary, Usage);
+
 /// What one round may do.
-#[derive(Clone, Copy)]
 pub(super) struct Round {
     pub(super) route: Route,
     pub(super) allowance: Allowance,
     /// Whether a larger allowance follows if this one runs out.
     pub(super) may_grow: bool,
     pub(super) may_ask: bool,
+    /// An earlier round's result that still stands, so that only the reply is left to write.
+    pub(super) settled: Option<Box<Judged>>,
 }
 
 pub(super) struct Decider<'a> {
@@ -76,8 +83,7 @@ impl<'a> Decider<'a> {
         Self { policy, kind_labels, live: &server.facts, metrics: &server.metrics, answers }
     }
 
-    /// Also gives the steps of the budget that the round took.
-    pub(super) fn decide(&self, round: Round, body: &[u8]) -> Result<(Step, usize), RequestError> {
+    pub(super) fn decide(&self, round: Round, body: &[u8]) -> Result<Step, RequestError> {
         let review = Review::parse(body)?;
         let (admission, route) = (&review.request, round.route);
         let is_scale = route == Route::Validate && admission.is_pool_scale();
@@ -92,7 +98,7 @@ impl<'a> Decider<'a> {
             admission.sub_resource.is_empty() || is_scale || (route == Route::Validate && admission.changes_metadata());
         let Some(label) = label.filter(|_| admission.is_write() && is_judged) else {
             self.metrics.review(route, "other".into(), "ignored");
-            return Ok((Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true }, 0));
+            return Ok(Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true, steps: 0 });
         };
 
         let inquiry = Inquiry::new(self.live, self.answers);
@@ -100,7 +106,7 @@ impl<'a> Decider<'a> {
         let groups: SmallVec<[&str; 8]> = admission.groups.iter().map(|group| &**group).collect();
         let request = Request {
             stored: stored.as_ref().map(|stored| stored as &dyn Stored),
-            user: Some(User { name: &*admission.user, groups: &groups }),
+            user: Some(User { name: &admission.user, groups: &groups }),
             is_scale,
             allowance: round.allowance,
             ..Request::new(self.policy, today(), &inquiry)
@@ -111,6 +117,10 @@ impl<'a> Decider<'a> {
         }
         let mut summary = Summary::new();
         let usage = match route {
+            _ if let Some(settled) = round.settled => {
+                summary = settled.0;
+                settled.1
+            }
             Route::Mutate => repair(&object, &request, &mut summary),
             _ if is_scale => {
                 super::scale::judge(&admission.name, root, request, &inquiry, &mut |ruling| summary.add_ruling(&ruling))
@@ -120,24 +130,28 @@ impl<'a> Decider<'a> {
         match usage.overrun {
             Some(Overrun::Cancelled) => return Err(RequestError::Late),
             Some(_) if round.may_grow => {
-                return Ok((Step::Outgrown { namespace: cut(&admission.namespace, 64).into() }, usage.steps));
+                return Ok(Step::Outgrown { namespace: cut(&admission.namespace, 64).into() });
             }
             _ => {}
         }
         let (outcome, questions) = (summary.outcome(), inquiry.into_questions());
         let is_allowed = !outcome.is_some_and(Outcome::blocks);
         if round.may_ask && questions.wants_objects() {
-            return Ok((Step::Fetch(questions), usage.steps));
+            return Ok(Step::Fetch(questions));
         }
         if is_allowed && route == Route::Validate && !admission.is_dry_run && questions.has_claims() {
-            return Ok((Step::Reserve(questions, claimant(&object, stored.as_ref().map(Stored::root))), usage.steps));
+            return Ok(Step::Reserve(
+                questions,
+                claimant(&object, stored.as_ref().map(Stored::root)),
+                Box::new((summary, usage)),
+            ));
         }
 
         self.metrics.judged(route, label, outcome);
         summary.tallies.iter().for_each(|tally| self.metrics.findings(tally));
         usage.overrun.inspect(|cause| self.metrics.over_budget(route, *cause));
         log(admission, &object, &summary, usage);
-        Ok((Step::Reply { body: Reply::to(&review).with(&object, summary).into_bytes(), is_allowed }, usage.steps))
+        Ok(Step::Reply { body: Reply::to(&review).with(&object, summary).into_bytes(), is_allowed, steps: usage.steps })
     }
 }
 
@@ -166,7 +180,7 @@ fn log(admission: &Admission, object: &Object, summary: &Summary, usage: Usage) 
     if summary.logged.is_empty() && !tracing::enabled!(tracing::Level::DEBUG) && usage.overrun.is_none() {
         return;
     }
-    let texts = [&*admission.user, object.shown_namespace().unwrap_or_default(), object.shown_name(), &admission.uid];
+    let texts = [&admission.user, object.shown_namespace().unwrap_or_default(), object.shown_name(), &admission.uid];
     let texts = texts.map(|text| cut(text, 512));
     let [user, namespace, name, uid] = texts.each_ref().map(|text| printable(text));
     let (user, namespace, name, uid, kind) = (&*user, &*namespace, &*name, &*uid, &*object.kind.name);
@@ -219,8 +233,8 @@ pub(crate) fn decide_counting(
     let kind_labels = &super::reload::kind_labels(policy);
     let decider = Decider { policy, kind_labels, live: &live, metrics: &Metrics::new(), answers: &Answers::default() };
     let route = if is_mutation { Route::Mutate } else { Route::Validate };
-    match decider.decide(Round { route, allowance, may_grow: false, may_ask: false }, body) {
-        Ok((Step::Reply { body, .. }, steps)) => Some((String::from_utf8(body).ok()?, steps)),
+    match decider.decide(Round { route, allowance, may_grow: false, may_ask: false, settled: None }, body) {
+        Ok(Step::Reply { body, steps, .. }) => Some((String::from_utf8(body).ok()?, steps)),
         _ => None,
     }
 }

@@ -11,10 +11,14 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use super::connections::READ_TIME;
+use super::review::Review;
+use super::tenants::Shares;
 
 /// Up to this size a body needs no share of a pool, because the limit on connections bounds them all.
 pub(super) const SMALL_BYTES: usize = 32 << 10;
 pub(super) const MEDIUM_BYTES: usize = 512 << 10;
+/// An API server names the namespace well within this much of a body.
+const HEAD_BYTES: usize = 4 << 10;
 /// How long a review waits in each line.
 pub(super) const QUEUE_TIME: Duration = Duration::from_secs(3);
 
@@ -53,13 +57,17 @@ pub(super) struct Intake {
     largest: usize,
     medium: Arc<Semaphore>,
     large: Arc<Semaphore>,
+    /// One namespace gets only a part of the pools.
+    tenants: Shares,
 }
 
 #[derive(Clone)]
 pub(super) struct Received {
     bytes: Bytes,
-    /// Its share of a pool, if it is not small.
-    _share: Option<Arc<OwnedSemaphorePermit>>,
+    /// It is empty for a small body, whose namespace is found when it is first judged.
+    pub(super) namespace: String,
+    /// Its share of its namespace's part and of a pool, if it is not small.
+    _share: Option<Arc<[OwnedSemaphorePermit; 2]>>,
 }
 
 impl Received {
@@ -75,7 +83,12 @@ async fn queue(pool: &Arc<Semaphore>, bytes: usize) -> Result<OwnedSemaphorePerm
 
 impl Intake {
     pub(super) fn new(largest: usize) -> Self {
-        Self { largest, medium: Semaphore::new(64 * MEDIUM_BYTES).into(), large: Semaphore::new(4 * largest).into() }
+        Self {
+            largest,
+            medium: Semaphore::new(64 * MEDIUM_BYTES).into(),
+            large: Semaphore::new(4 * largest).into(),
+            tenants: Shares::of_size(largest),
+        }
     }
 
     pub(super) async fn receive(&self, mut body: Incoming) -> Result<Received, RequestError> {
@@ -89,23 +102,28 @@ impl Intake {
 
     async fn read(&self, body: &mut Incoming) -> Result<Received, RequestError> {
         let declared = body.size_hint().exact().map(|size| usize::try_from(size).unwrap_or(usize::MAX));
-        let (mut bytes, mut share) = (Vec::new(), None);
+        let (mut bytes, mut share, mut namespace) = (Vec::new(), None, String::new());
         loop {
             let size = declared.unwrap_or(bytes.len());
             if size > self.largest {
                 return Err(RequestError::TooLarge(self.largest));
             }
-            if size > SMALL_BYTES && share.is_none() {
+            if size > SMALL_BYTES && share.is_none() && bytes.len() >= HEAD_BYTES {
+                namespace = Review::namespace_in(&bytes[..HEAD_BYTES]);
                 let size = declared.unwrap_or(self.largest);
                 let pool = if size <= MEDIUM_BYTES { &self.medium } else { &self.large };
-                share = Some(Arc::new(queue(pool, size).await?));
+                share = Some(Arc::new([queue(self.tenants.of(&namespace), size).await?, queue(pool, size).await?]));
             }
-            let Some(frame) = body.frame().await else { return Ok(Received { bytes: bytes.into(), _share: share }) };
+            let Some(frame) = body.frame().await else {
+                return Ok(Received { bytes: bytes.into(), namespace, _share: share });
+            };
             let data = frame.map_err(|error| RequestError::Invalid(error.to_string()))?.into_data().unwrap_or_default();
-            if Some(data.len()) == declared {
-                return Ok(Received { bytes: data, _share: share });
+            if Some(data.len()) == declared && size <= SMALL_BYTES {
+                return Ok(Received { bytes: data, namespace, _share: share });
             }
-            bytes.reserve(size.saturating_sub(bytes.len()));
+            if share.is_some() || size <= SMALL_BYTES {
+                bytes.reserve(size.saturating_sub(bytes.len()));
+            }
             bytes.extend_from_slice(&data);
         }
     }

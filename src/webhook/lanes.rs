@@ -4,7 +4,6 @@
 //! starts again in the next. So no review waits behind a much costlier one, and only one at a time may take the
 //! full allowance of memory.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -12,6 +11,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 use super::intake::{MEDIUM_BYTES, QUEUE_TIME, RequestError, SMALL_BYTES};
+use super::tenants::Shares;
 use crate::budget::{self, Allowance};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,25 +52,21 @@ impl Lane {
     }
 }
 
-/// Namespaces share this many places in a lane's line, by a hash that a tenant cannot predict.
-const PLACES: usize = 256;
-
 /// One thread's worth of work. Each namespace has one review in line for it at a time, so namespaces take turns.
 struct Worker {
     thread: Arc<Semaphore>,
-    places: Vec<Semaphore>,
+    places: Shares,
 }
 
 impl Worker {
     fn new() -> Self {
-        Self { thread: Arc::new(Semaphore::new(1)), places: (0..PLACES).map(|_| Semaphore::new(1)).collect() }
+        Self { thread: Arc::new(Semaphore::new(1)), places: Shares::of_size(1) }
     }
 }
 
 pub(super) struct Workers {
     quick: Worker,
     full: Worker,
-    hasher: RandomState,
 }
 
 /// Tells the work to stop when it is dropped, as it is when the client leaves or the deadline passes.
@@ -84,7 +80,7 @@ impl Drop for Waiting {
 
 impl Workers {
     pub(super) fn new() -> Self {
-        Self { quick: Worker::new(), full: Worker::new(), hasher: RandomState::new() }
+        Self { quick: Worker::new(), full: Worker::new() }
     }
 
     /// Runs work off the threads that serve connections, when it is the namespace's turn.
@@ -100,7 +96,7 @@ impl Workers {
         }
         let worker = if lane == Lane::Full { &self.full } else { &self.quick };
         let turn = async {
-            let _place = worker.places[self.hasher.hash_one(namespace) as usize % PLACES].acquire().await;
+            let _place = worker.places.of(namespace).acquire().await;
             worker.thread.clone().acquire_owned().await
         };
         let thread =

@@ -15,6 +15,7 @@ mod review;
 mod routes;
 mod scale;
 mod summary;
+mod tenants;
 mod tls;
 
 use std::net::SocketAddr;

@@ -56,6 +56,22 @@ pub(super) struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
+    /// The request's namespace, from only the start of a body. It is empty if that does not hold one.
+    pub(super) fn namespace_in(start: &[u8]) -> String {
+        let (text, mut namespace) = (String::from_utf8_lossy(start), String::new());
+        // The text is cut short, so the reading ends in an error.
+        let _ = JsonReader::whole(&text, |reader| {
+            reader.members(|reader, key| match key {
+                "request" => reader.members(|reader, key| match key {
+                    "namespace" => reader.text().map(|text| namespace = text.into_owned()),
+                    _ => reader.skip().map(drop),
+                }),
+                _ => reader.skip().map(drop),
+            })
+        });
+        namespace
+    }
+
     pub(super) fn parse(body: &'a [u8]) -> Result<Self, RequestError> {
         let text = str::from_utf8(body).map_err(|error| RequestError::Invalid(error.to_string()))?;
         let (mut review, mut kind, mut has_request) = (Self::default(), Text::default(), false);

@@ -15,14 +15,13 @@ use super::decide::{Decider, Round, Route, Step};
 use super::intake::RequestError;
 use super::lanes::Lane;
 use super::{Server, guard};
-use crate::budget::Allowance;
 use crate::cluster::Answers;
 use crate::values::text::{cut, printable};
 
 /// Each round can only reveal a need for a namespace, an issuer or a reservation.
 const MAX_ROUNDS: usize = 5;
-/// What all the rounds of one review may take together. Each judges the whole object again.
-const MAX_STEPS_IN_ALL: usize = Allowance::FULL.steps * 3 / 2;
+/// No namespace has this name, so no tenant can keep a change of the policy waiting.
+const POLICY_TURN: &str = "the policy";
 
 type Answer = Response<Full<Bytes>>;
 
@@ -103,14 +102,14 @@ async fn review(
     if route == Route::Policy {
         let own = server.clone();
         let work = move || guard::decide(&own, received.bytes());
-        return Box::pin(server.workers.run(Lane::Full, "", deadline(), work)).await?;
+        return Box::pin(server.workers.run(Lane::Full, POLICY_TURN, deadline(), work)).await?;
     }
     let (policy, mut answers) = (server.policy(), Answers::default());
-    let (mut lane, mut namespace) = (Lane::for_size(received.bytes().len()), String::new());
-    let (mut rounds, mut steps_left) = (1, MAX_STEPS_IN_ALL);
+    let (mut lane, mut namespace) = (Lane::for_size(received.bytes().len()), received.namespace.clone());
+    let (mut rounds, mut settled) = (1, None);
     loop {
-        let allowance = Allowance { steps: lane.allowance().steps.min(steps_left), ..lane.allowance() };
-        let round = Round { route, allowance, may_grow: lane != Lane::Full, may_ask: rounds < MAX_ROUNDS };
+        let (allowance, may_grow, may_ask) = (lane.allowance(), lane != Lane::Full, rounds < MAX_ROUNDS);
+        let round = Round { route, allowance, may_grow, may_ask, settled: settled.take() };
         let step = if lane == Lane::Inline {
             Decider::of(server, &policy, &answers).decide(round, received.bytes())
         } else {
@@ -122,9 +121,8 @@ async fn review(
             (step, answers) = Box::pin(server.workers.run(lane, &namespace, deadline(), work)).await?;
             step
         };
-        let (step, steps) = step?;
-        match step {
-            Step::Reply { body, is_allowed } => {
+        match step? {
+            Step::Reply { body, is_allowed, .. } => {
                 if is_allowed {
                     answers.keep_reservation();
                 }
@@ -135,10 +133,12 @@ async fn review(
                 continue;
             }
             Step::Fetch(questions) => Box::pin(answers.fetch(&server.facts, questions, lookup_deadline())).await,
-            Step::Reserve(questions, claimant) => {
-                Box::pin(answers.reserve(&server.facts, questions, claimant, lookup_deadline())).await
+            Step::Reserve(questions, claimant, judged) => {
+                let is_uncontested =
+                    Box::pin(answers.reserve(&server.facts, questions, claimant, lookup_deadline())).await;
+                settled = is_uncontested.then_some(judged);
             }
         }
-        (rounds, steps_left) = (rounds + 1, steps_left.saturating_sub(steps));
+        rounds += 1;
     }
 }

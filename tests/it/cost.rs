@@ -65,6 +65,7 @@ fn expressions_pay_for_what_they_really_do() {
         format!("{rules}.map(r, r.host).distinct().size() == 3000"),
         format!("{notes}.a.replace('c', {notes}.b) == {notes}.a && lists.range(3) == [0, 1, 2]"),
         format!("{rules}.all(r, object.?spec.?rules.hasValue())"),
+        format!("lists.range(100).all(n, ({rules} + []).size() > n)"),
     ] {
         check(&cheap).exits(0);
     }
@@ -74,6 +75,7 @@ fn expressions_pay_for_what_they_really_do() {
         (format!("{rules}.all(r, object.spec == object.spec)"), "/spec/rules"),
         (format!("{rules}.all(r, {notes}.a.split('').size() > 0)"), "/spec/rules"),
         (format!("{rules}.all(r, !'a'.matches(r.host + {notes}.pattern))"), "/spec/rules"),
+        (format!("'a'.matches('(?i)' + {notes}.pattern + {notes}.pattern)"), "/metadata/annotations/pattern"),
         (format!("({rules} + {rules}).distinct().size() > 0"), "/spec/rules"),
     ] {
         assert_eq!(check(&costly).says("cost limit").findings(), [format!("deny expression/e0 {field}")]);

@@ -73,9 +73,10 @@ impl<'a> Reach<'a> {
                 first_entries.entry(number).or_insert(place);
             }
         }
-        budget::hold(size_of::<(Level, Ports)>() + 48 * first_entries.len());
+        budget::hold(2 * size_of::<(Level, Ports)>() + 48 * first_entries.len());
         let listed = first_entries.keys().filter_map(|number| port(*number).iter().next()).collect();
         let subsets = destination_rule::subsets(object).ok().filter(|_| level.subset.is_none()).into_iter().flatten();
+        let subsets = subsets.take_while(|_| !budget::is_spent());
         let heirs = subsets.filter(|subset| matches!(destination_rule::tls(subset.policy), Ok(None)));
         let heirs = heirs.map(|subset| (subset, Self::of(object, subset).without_entry)).collect();
         Self { first_entries, without_entry: Protocol::Tcp.every_port().without(&listed), heirs }
@@ -110,8 +111,11 @@ pub(super) fn judge_each<'a>(
                 let is_traced = place.is_none() || reach.heirs.len() * entry_count <= MAX_PAIRS;
                 let mut areas = vec![scopes.area(level, ports.clone())];
                 if is_traced {
-                    let inherited = reach.heirs.iter().map(|(heir, open)| scopes.area(*heir, ports.within(open)));
-                    areas.extend(inherited.filter(|area| !area.is_empty()));
+                    let heirs = reach.heirs.iter().take_while(|_| !budget::is_spent());
+                    let inherited = heirs.map(|(heir, open)| scopes.area(*heir, ports.within(open)));
+                    areas.extend(
+                        inherited.filter(|area| !area.is_empty()).inspect(|area| budget::hold(size_of_val(area))),
+                    );
                 }
                 scopes.named(name, areas, is_traced)
             })

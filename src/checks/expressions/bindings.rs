@@ -83,6 +83,6 @@ pub(super) fn evaluate(program: &Program, subject: &Subject) -> Result<Option<bo
         );
         Ok(Value::resolve_val(&program.tree, &scope)?.downcast_ref::<CelBool>().map(|flag| *flag.inner()))
     });
-    patterns::forget_open_patterns();
+    patterns::end_evaluation();
     result
 }

@@ -133,7 +133,8 @@ fn operand_uses(call: &CallExpr, is_function: bool) -> [Option<Use>; 2] {
         "_[_]" | "_[?_]" => [None, Some(Use::Read)],
         // The library appends to a loop's result in place, but only if the call keeps this shape.
         "_+_" if accumulates => [None, None],
-        "_+_" | "_-_" | "_*_" | "_/_" | "_%_" => [Some(Use::Read); 2],
+        "_+_" => [Some(Use::Add); 2],
+        "_-_" | "_*_" | "_/_" | "_%_" => [Some(Use::Read); 2],
         "size" => [Some(Use::Measure); 2],
         "orValue" | "or" | "value" | "hasValue" | "dyn" | "type" | "of" | "ofNonZeroValue" => [Some(Use::Copy); 2],
         _ => [is_function.then_some(Use::Read); 2],

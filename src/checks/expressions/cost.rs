@@ -64,10 +64,28 @@ pub(super) fn pay_to_make(size: Size) -> Result<(), ExecutionError> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Size {
     pub(super) values: usize,
+    /// How many of the values are in maps.
+    pub(super) keys: usize,
     pub(super) bytes: usize,
 }
 
+impl std::ops::Add for Size {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { values: self.values + other.values, keys: self.keys + other.keys, bytes: self.bytes + other.bytes }
+    }
+}
+
 impl Size {
+    pub(super) fn of_values(values: usize) -> Self {
+        Self { values, ..Self::default() }
+    }
+
+    pub(super) fn of_bytes(bytes: usize) -> Self {
+        Self { bytes, ..Self::default() }
+    }
+
     pub(super) fn of(value: &dyn Val) -> Self {
         Self::measure(value, false)
     }
@@ -78,11 +96,8 @@ impl Size {
     }
 
     fn measure(value: &dyn Val, leaves_out_shared: bool) -> Self {
-        let mut size = Self { values: 1, bytes: 0 };
-        let mut add = |part: &dyn Val| {
-            let part = Self::measure(part, leaves_out_shared);
-            (size.values, size.bytes) = (size.values + part.values, size.bytes + part.bytes);
-        };
+        let mut size = Self::of_values(1);
+        let mut add = |part: &dyn Val| size = size + Self::measure(part, leaves_out_shared);
         match value.get_type().kind() {
             Kind::String => {
                 let text = value.downcast_ref::<CelString>();
@@ -99,6 +114,7 @@ impl Size {
                     add(key.inner());
                     add(&**entry);
                 }
+                size.keys += value.downcast_ref::<CelMap>().map_or(0, |map| map.len());
             }
             Kind::Opaque => value.downcast_ref::<CelOptional>().and_then(CelOptional::option).into_iter().for_each(add),
             _ => {}
@@ -108,7 +124,7 @@ impl Size {
 
     /// What it costs to compare the value with another, at most.
     pub(super) fn to_compare(self) -> usize {
-        self.values + self.bytes / 64
+        self.values + 6 * self.keys + self.bytes / 64
     }
 }
 
@@ -122,6 +138,8 @@ pub(super) enum Use {
     Measure,
     /// A function reads all of it, and may make a value as large.
     Read,
+    /// It is added to another, which copies the items of a list and not what they share.
+    Add,
     /// It is put into a list, a map or an optional value.
     Copy,
     /// A loop runs over it, with a body of this many steps.
@@ -129,7 +147,7 @@ pub(super) enum Use {
 }
 
 impl Use {
-    const FIXED: [Self; 5] = [Self::Compare, Self::Search, Self::Measure, Self::Read, Self::Copy];
+    const FIXED: [Self; 6] = [Self::Compare, Self::Search, Self::Measure, Self::Read, Self::Add, Self::Copy];
 
     /// The number that stands for it in the expression's tree.
     fn code(self) -> usize {
@@ -152,8 +170,12 @@ impl Use {
             Self::Search if kind == Kind::Map => Ok(()),
             Self::Measure if has_parts => Ok(()),
             Self::Compare | Self::Search | Self::Measure => pay(Size::of(value).to_compare()),
-            Self::Read if has_parts => pay_to_make(Size::of(value)),
-            Self::Read => pay_to_make(Size { values: 0, ..Size::of(value) }),
+            Self::Add if kind == Kind::List => {
+                let items = value.downcast_ref::<CelList>().into_iter().flat_map(CelList::inner);
+                pay_to_make(items.fold(Size::default(), |size, item| size + Size::unshared(&**item)))
+            }
+            Self::Read | Self::Add if has_parts => pay_to_make(Size::of(value)),
+            Self::Read | Self::Add => pay_to_make(Size::of_bytes(Size::of(value).bytes)),
             Self::Copy => pay_to_make(Size::unshared(value)),
             Self::Loop(steps) => {
                 let count = value.as_sizer().map_or(0, |sized| sized.size().inner().unsigned_abs() as usize);

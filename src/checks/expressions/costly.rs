@@ -55,17 +55,15 @@ fn charge(name: &str, arguments: &[CowVal]) -> Result<(), ExecutionError> {
     let matches =
         |limit_at: usize| first.matches(second).take(integer(arguments.get(limit_at)).unwrap_or(usize::MAX)).count();
     match name {
-        "replace" => {
-            pay_to_make(Size { values: 0, bytes: matches(3).saturating_mul(1 + text(arguments.get(2)).len()) })
-        }
-        "split" => pay_to_make(Size { values: matches(2) + 1, bytes: 0 }),
-        "join" => pay_to_make(Size { values: 0, bytes: item_count().saturating_mul(second.len()) }),
+        "replace" => pay_to_make(Size::of_bytes(matches(3).saturating_mul(1 + text(arguments.get(2)).len()))),
+        "split" => pay_to_make(Size::of_values(matches(2) + 1)),
+        "join" => pay_to_make(Size::of_bytes(item_count().saturating_mul(second.len()))),
         // The library compares the whole needle at each place.
         "indexOf" | "lastIndexOf" => pay(first.len().saturating_mul(1 + second.len() / 32)),
         // Each `%` may ask for a number with many digits.
-        "format" => pay_to_make(Size { values: 0, bytes: first.matches('%').count() * 512 + 4 * size(1).bytes }),
+        "format" => pay_to_make(Size::of_bytes(first.matches('%').count() * 512 + 4 * size(1).bytes)),
         "distinct" => pay(item_count().saturating_mul(size(0).to_compare()) / 2),
-        "range" => pay_to_make(Size { values: integer(arguments.first()).unwrap_or(0), bytes: 0 }),
+        "range" => pay_to_make(Size::of_values(integer(arguments.first()).unwrap_or(0))),
         _ => pay((size(0).to_compare() + size(1).to_compare()) * item_count().max(2).ilog2() as usize),
     }
 }

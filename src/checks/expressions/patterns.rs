@@ -8,9 +8,10 @@ use cel::common::ast::CallExpr;
 use cel::common::types::{CelBool, CelString};
 use cel::common::value::CowVal;
 use cel::{ExecutionError, FunctionContext};
-use regex_automata::meta::Regex;
 
 use super::cost::{self, Size};
+use crate::budget;
+use crate::values::{Regex, Searches};
 
 /// No source text can name these. The first takes a pattern that follows from the policy alone.
 pub(super) const MATCHES_FIXED: &str = "@matchesFixed";
@@ -18,6 +19,7 @@ pub(super) const MATCHES_OPEN: &str = "@matchesOpen";
 
 /// What it costs to compile even a small pattern.
 const COMPILATION: usize = 2000 * cost::STEP;
+const CASE_FOLDING: usize = 600_000;
 /// The most memory that a pattern which an object has a part in may compile to. That takes about 20 ms.
 const MAX_OPEN_BYTES: usize = 2 << 20;
 
@@ -30,10 +32,13 @@ pub(super) struct FixedPatterns(RwLock<HashMap<String, Compiled>>);
 thread_local! {
     /// The other patterns of the running evaluation.
     static OPEN: RefCell<HashMap<String, Compiled>> = RefCell::default();
+    /// The searches of the running evaluation, by their pattern's place in memory.
+    static SEARCHES: RefCell<HashMap<*const Regex, Searches>> = RefCell::default();
 }
 
-pub(super) fn forget_open_patterns() {
+pub(super) fn end_evaluation() {
     OPEN.take();
+    SEARCHES.take();
 }
 
 /// Routes a call of `matches` to one of ours, with its text and its pattern as the arguments.
@@ -44,21 +49,14 @@ pub(super) fn reroute(call: &mut CallExpr, is_fixed: bool) {
     }
 }
 
-fn compile(pattern: &str, config: regex_automata::meta::Config) -> Compiled {
-    Regex::builder().configure(config).build(pattern).map(Arc::new).map_err(|error| match error.syntax_error() {
-        Some(cause) => cause.to_string(),
-        None => "it is too large once compiled".to_owned(),
-    })
-}
-
 impl FixedPatterns {
     fn get(&self, pattern: &str) -> Result<Compiled, ExecutionError> {
         if let Some(known) = self.0.read().ok().and_then(|all| all.get(pattern).cloned()) {
             return Ok(known);
         }
-        crate::budget::require_allowance(10 * COMPILATION);
+        budget::require_allowance(budget::SET_UP_STEPS);
         cost::pay(0)?;
-        let compiled = compile(pattern, Regex::config());
+        let compiled = Regex::new(pattern, Regex::MAX_BYTES).map(Arc::new);
         if let Ok(mut all) = self.0.write() {
             all.insert(pattern.to_owned(), compiled.clone());
         }
@@ -77,15 +75,17 @@ pub(super) fn matches_open<'c, 'v>(call: &mut FunctionContext<'c, 'v>) -> Result
         if let Some(known) = OPEN.with_borrow(|all| all.get(pattern).cloned()) {
             return Ok(known);
         }
-        // Each Unicode class of a few bytes is a table of thousands, even before it is compiled.
-        cost::pay(COMPILATION)?;
-        cost::pay_to_make(Size {
-            values: 0,
-            bytes: 200 * pattern.len() + 8000 * pattern.matches(['\\', '[']).count(),
-        })?;
-        let compiled = compile(pattern, Regex::config().nfa_size_limit(Some(MAX_OPEN_BYTES)));
-        let bytes = compiled.as_ref().map_or(MAX_OPEN_BYTES, |regex| regex.memory_usage());
-        cost::pay_to_make(Size { values: 0, bytes: 2 * bytes })?;
+        // Each class of a few bytes can be a table of thousands, and ignoring case walks through every letter in it.
+        let classes = pattern.matches(['\\', '[']).count();
+        let ignores_case = pattern
+            .split("(?")
+            .skip(1)
+            .any(|rest| rest.split([':', ')']).next().is_some_and(|flags| flags.contains('i')));
+        cost::pay(COMPILATION + if ignores_case { classes.saturating_mul(CASE_FOLDING) } else { 0 })?;
+        cost::pay_to_make(Size::of_bytes(200 * pattern.len() + 8000 * classes))?;
+        let compiled = Regex::new(pattern, MAX_OPEN_BYTES).map(Arc::new);
+        let bytes = compiled.as_ref().map_or(MAX_OPEN_BYTES, |regex| regex.bytes());
+        cost::pay_to_make(Size::of_bytes(2 * bytes))?;
         OPEN.with_borrow_mut(|all| all.insert(pattern.to_owned(), compiled.clone()));
         Ok(compiled)
     })
@@ -104,6 +104,7 @@ fn matches<'c, 'v>(
     let regex = compiled(pattern)?.map_err(|cause| {
         ExecutionError::function_error("matches", format!("'{pattern}' not a valid regex:\n{cause}"))
     })?;
-    cost::pay(crate::settings::search_steps(text, pattern))?;
-    Ok(CowVal::owned(CelBool::from(regex.is_match(text))))
+    let is_match =
+        SEARCHES.with_borrow_mut(|all| regex.is_match(text, all.entry(Arc::as_ptr(&regex)).or_default(), cost::pay))?;
+    Ok(CowVal::owned(CelBool::from(is_match)))
 }

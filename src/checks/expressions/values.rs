@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::Add;
 use std::sync::{Arc, OnceLock};
 
 use cel::ExecutionError;
@@ -139,8 +140,11 @@ impl<'v> Handle<'v> {
     fn size(&self) -> Size {
         *self.0.size.get_or_init(|| match self.0.source {
             Some((node, _)) => {
-                let bytes = node.descendants().map(|own| own.key().len() + own.written().map_or(0, str::len)).sum();
-                Size { values: node.value_count(), bytes }
+                let size_of = |own: Node| {
+                    let bytes = own.key().len() + own.written().map_or(0, str::len);
+                    Size { values: 1, keys: usize::from(!own.key().is_empty()), bytes }
+                };
+                node.descendants().map(size_of).fold(Size::default(), Size::add)
             }
             None => Size::of(self.value()),
         })

@@ -60,9 +60,11 @@ impl Check for UniqueHosts {
             }
             Ok(())
         })?;
-        require_few(subject, claims.iter().filter(|(_, is_new, _)| *is_new).map(|(.., claim)| claim))?;
+        let verdict = require_few(subject, claims.iter().filter(|(_, is_new, _)| *is_new).map(|(.., claim)| claim));
+        // Too many are still compared with what is stored, but are not reserved.
+        let are_few = verdict.map_err(|gap| out.add_gap(*gap)).is_ok();
         out.each(claims, |out, (mention, is_new, claim)| {
-            judge_claim(subject, mention, &claim, is_new, out);
+            judge_claim(subject, mention, &claim, is_new && are_few, out);
             Ok(())
         })
     }

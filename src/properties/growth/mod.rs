@@ -49,7 +49,7 @@ impl fmt::Display for Shape {
 }
 
 fn seeds(kind: &Kind) -> Vec<Value> {
-    let is_judged = POLICY.contains(&kind.to_full()) || kind.known().is_some_and(|known| known.is_primary());
+    let is_judged = POLICY.contains(&kind.to_full()) || Kind::primary().any(|primary| primary == *kind);
     assert!(is_judged, "a kind with views needs a rule in fuzz/policy.yaml, and {kind} has none");
     let path = format!("{}/tests/data/growth/{}.yaml", env!("CARGO_MANIFEST_DIR"), kind.to_full());
     let text = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("a kind with views needs seeds in {path}"));
