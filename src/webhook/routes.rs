@@ -1,6 +1,8 @@
 //! The routes, and the rounds of a review that needs the cluster.
 
+use std::future::poll_fn;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -88,6 +90,21 @@ fn client_timeout(uri: &Uri) -> Duration {
     Duration::from_secs(seconds.unwrap_or(10u64).min(30))
 }
 
+/// Goes to the back of the tasks that are ready. A busy server then reads several reviews, judges them all, and writes
+/// all the replies, so each stage's code stays in the processor's caches. That gave half as many denials again for
+/// each second. Tokio's `yield_now` would also poll the sockets, which an idle server would pay for.
+async fn let_others_catch_up() {
+    let mut has_waited = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_waited, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
+}
+
 async fn review(
     server: &Arc<Server>,
     route: Route,
@@ -96,6 +113,7 @@ async fn review(
 ) -> Result<Vec<u8>, RequestError> {
     let (head, body) = request.into_parts();
     let received = server.intake.receive(body).await?;
+    let_others_catch_up().await;
     let deadline = || started + client_timeout(&head.uri);
     // Lookups end sooner, which leaves time to say what could not be decided.
     let lookup_deadline = || started + client_timeout(&head.uri).mul_f64(0.7);
@@ -126,6 +144,7 @@ async fn review(
                 if is_allowed {
                     answers.keep_reservation();
                 }
+                let_others_catch_up().await;
                 return Ok(body);
             }
             Step::Outgrown { namespace: own } => {
