@@ -90,7 +90,7 @@ def run(stack: ExitStack) -> dict[str, float]:
 
 def require_whole_log(server: Server) -> None:
     """Its log file has a line for each finding that its metrics count."""
-    with Path(f"{server.port}.log").open("rb") as log:
+    with Path(f"{server.admin}.log").open("rb") as log:
         lines = sum(b'"message":"finding"' in line for line in log)
     findings, dropped = server.metric("fleetgate_findings_total"), server.metric("fleetgate_log_dropped_lines_total")
     print(f"{findings:.0f} findings, {lines} lines in the log, {dropped:.0f} dropped")
