@@ -17,15 +17,13 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::STACK_BYTES;
 use crate::cluster::ApiError;
 use crate::loading::LoadError;
 use crate::manifests::Diagnostic;
 use crate::offline::auditor::AuditorError;
 use crate::policy::{ClusterError, PolicyError};
 use crate::webhook::ServeError;
-
-/// Evaluating CEL recurses, and unoptimised frames are large. Untouched stack costs no memory.
-const STACK_BYTES: usize = 16 << 20;
 
 /// Judges NetworkPolicies, Ingresses, NodePools and DestinationRules by one fleet policy, in a cluster and offline.
 #[derive(Parser)]

@@ -8,7 +8,8 @@ use bytesize::ByteSize;
 use tracing::level_filters::LevelFilter;
 
 use super::inputs::PolicyArgs;
-use super::{CommandError, CommandResult, STACK_BYTES};
+use super::{CommandError, CommandResult};
+use crate::STACK_BYTES;
 use crate::cluster::{Credentials, LiveFacts};
 use crate::kinds::Kind;
 use crate::values;

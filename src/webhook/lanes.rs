@@ -4,14 +4,17 @@
 //! starts again in the next. So no review waits behind a much costlier one, and only one at a time may take the
 //! full allowance of memory.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tokio::sync::Semaphore;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{Instant, timeout_at};
 
 use super::intake::{MEDIUM_BYTES, QUEUE_TIME, RequestError, SMALL_BYTES};
 use super::tenants::Shares;
+use crate::STACK_BYTES;
 use crate::budget::{self, Allowance};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,15 +55,25 @@ impl Lane {
     }
 }
 
-/// One thread's worth of work. Each namespace has one review in line for it at a time, so namespaces take turns.
+/// A lane's thread. Each namespace has one review in line for it at a time, so namespaces take turns.
 struct Worker {
-    thread: Arc<Semaphore>,
+    /// Always the same thread. Tokio's blocking pool would start more under load, each with a stack and a heap of its own.
+    thread: ThreadPool,
+    is_free: Arc<Semaphore>,
     places: Shares,
 }
 
 impl Worker {
-    fn new() -> Self {
-        Self { thread: Arc::new(Semaphore::new(1)), places: Shares::of_size(1) }
+    fn start(lane: Lane) -> io::Result<Self> {
+        let thread = ThreadPoolBuilder::new()
+            .num_threads(1)
+            .thread_name(move |_| format!("{}-lane", lane.name()))
+            .stack_size(STACK_BYTES)
+            // Without a handler, a panic would end the process. With one, only its own review fails.
+            .panic_handler(drop)
+            .build()
+            .map_err(io::Error::other)?;
+        Ok(Self { thread, is_free: Arc::new(Semaphore::new(1)), places: Shares::of_size(1) })
     }
 }
 
@@ -79,8 +92,8 @@ impl Drop for Waiting {
 }
 
 impl Workers {
-    pub(super) fn new() -> Self {
-        Self { quick: Worker::new(), full: Worker::new() }
+    pub(super) fn start() -> io::Result<Self> {
+        Ok(Self { quick: Worker::start(Lane::Quick)?, full: Worker::start(Lane::Full)? })
     }
 
     /// Runs work off the threads that serve connections, when it is the namespace's turn.
@@ -97,17 +110,37 @@ impl Workers {
         let worker = if lane == Lane::Full { &self.full } else { &self.quick };
         let turn = async {
             let _place = worker.places.of(namespace).acquire().await;
-            worker.thread.clone().acquire_owned().await
+            worker.is_free.clone().acquire_owned().await
         };
-        let thread =
+        let permit =
             timeout_at(deadline.min(Instant::now() + QUEUE_TIME), turn).await.map_err(|_| RequestError::Busy)?;
         let (waiting, span) = (Waiting(Arc::default()), tracing::Span::current());
         let is_cancelled = waiting.0.clone();
-        let task = tokio::task::spawn_blocking(move || {
-            // The task holds the permit, because it takes a moment to stop.
-            let _thread = thread;
-            span.in_scope(|| budget::until_cancelled(is_cancelled, work))
+        let (sender, result) = oneshot::channel();
+        worker.thread.spawn(move || {
+            // The work holds the permit, because it takes a moment to stop.
+            let _permit = permit;
+            // Sending fails if the client has left, and then nobody needs the result.
+            let _ = sender.send(span.in_scope(|| budget::until_cancelled(is_cancelled, work)));
         });
-        timeout_at(deadline, task).await.map_err(|_| RequestError::Late)?.map_err(|_| RequestError::Fault)
+        timeout_at(deadline, result).await.map_err(|_| RequestError::Late)?.map_err(|_| RequestError::Fault)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_lane_keeps_its_thread_even_after_a_panic() {
+        let (workers, deadline) = (Workers::start().unwrap(), Instant::now() + QUEUE_TIME * 100);
+        let thread_of = |lane| workers.run(lane, "shop", deadline, || std::thread::current().id());
+        let before = thread_of(Lane::Full).await.unwrap();
+
+        let failed = workers.run::<()>(Lane::Full, "shop", deadline, || panic!("a bug")).await;
+
+        assert!(matches!(failed, Err(RequestError::Fault)));
+        assert_eq!(thread_of(Lane::Full).await.unwrap(), before);
+        assert_ne!(thread_of(Lane::Quick).await.unwrap(), before);
     }
 }

@@ -120,7 +120,7 @@ pub(crate) async fn serve(options: Options, facts: LiveFacts) -> Result<(), Serv
         tls: RwLock::default(),
         facts,
         intake: intake::Intake::new(options.largest_body),
-        workers: lanes::Workers::new(),
+        workers: lanes::Workers::start()?,
         metrics: metrics::Metrics::new(),
         handshake_logged_at: Mutex::default(),
         has_started: AtomicBool::new(false),
