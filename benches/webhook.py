@@ -1,5 +1,6 @@
 """Reviews a second on one core, against OPA."""
 
+import os
 import re
 import statistics
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import harness
-from harness import DATA, POLICY, ROOT, Server, compact, require, review, tool, write
+from harness import DATA, FLEETGATE, POLICY, ROOT, Server, compact, require, review, tool, write
 
 PASSING = [compact(review(path.stem)) for path in sorted((DATA / "reviews").iterdir())]
 
@@ -62,7 +63,16 @@ def rates(loads: dict[str, Load], rounds: int = 11) -> dict[str, float]:
     return {name: statistics.median(run[name] for run in runs) for name in loads}
 
 
+def drop_from_cache(program: str | Path) -> None:
+    """The next start reads it from disk. How a file got into the page cache decides how much of it a process maps."""
+    with Path(program).open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def run(stack: ExitStack) -> dict[str, float]:
+    drop_from_cache(FLEETGATE)
+    drop_from_cache(tool("opa"))
     ours, opa = harness.fleetgate(stack, is_pinned=True), harness.opa(stack, is_pinned=True)
     repairing = harness.fleetgate(stack, write("repairing.yaml", REPAIRING), is_pinned=True)
     idle = harness.idle_webhook(stack, is_pinned=True)
