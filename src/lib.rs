@@ -28,7 +28,3 @@ mod yaml;
 
 #[doc(hidden)]
 pub use cli::run;
-
-/// The stack of each thread that judges. Evaluating CEL recurses, and unoptimised frames are large. Untouched stack
-/// costs no memory.
-const STACK_BYTES: usize = 16 << 20;

@@ -17,6 +17,10 @@ const STEPS_BETWEEN_LOOKS: usize = 50_000;
 /// About what one-time work takes, such as compiling a regular expression of the policy.
 pub(crate) const SET_UP_STEPS: usize = 500_000;
 
+/// The stack of each thread that judges. Evaluating CEL recurses, and unoptimised frames are large. Untouched stack
+/// costs no memory.
+pub(crate) const STACK_BYTES: usize = 16 << 20;
+
 /// What one review may use. A step is about ten nanoseconds of work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Allowance {

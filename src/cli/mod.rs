@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::STACK_BYTES;
+use crate::budget::STACK_BYTES;
 use crate::cluster::ApiError;
 use crate::loading::LoadError;
 use crate::manifests::Diagnostic;

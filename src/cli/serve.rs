@@ -9,7 +9,7 @@ use tracing::level_filters::LevelFilter;
 
 use super::inputs::PolicyArgs;
 use super::{CommandError, CommandResult};
-use crate::STACK_BYTES;
+use crate::budget::STACK_BYTES;
 use crate::cluster::{Credentials, LiveFacts};
 use crate::kinds::Kind;
 use crate::values;

@@ -14,8 +14,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::intake::{MEDIUM_BYTES, QUEUE_TIME, RequestError, SMALL_BYTES};
 use super::tenants::Shares;
-use crate::STACK_BYTES;
-use crate::budget::{self, Allowance};
+use crate::budget::{self, Allowance, STACK_BYTES};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lane {
