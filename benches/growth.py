@@ -11,7 +11,7 @@ from costly import is_within_promise
 from harness import ROOT, require
 
 # What the two dimensions add to an object. An update holds two objects, and must stay under 8 MiB.
-SIZES = os.environ.get("FLEETGATE_GROWTH_BYTES", "2800000")
+SIZES = os.environ.get("FLEETGATE_GROWTH_BYTES", "2000000,4000000")
 
 
 class Result(NamedTuple):
@@ -37,7 +37,7 @@ def run(stack: ExitStack) -> dict[str, float]:
     for name, body in reviews(stack):
         for route in ("/validate", "/mutate"):
             with ExitStack() as own:
-                server = harness.fleetgate(own, ROOT / "fuzz/policy.yaml", "--max-body 16MiB")
+                server = harness.fleetgate(own, ROOT / "fuzz/policy.yaml")
                 server.ask(route, body)
                 label, is_out = f"{route} {name}, {len(body) >> 10} KiB", server.metric("fleetgate_budget_exceeded") > 0
                 results.append(Result(server.cpu_seconds(), server.memory(), label, is_out))

@@ -115,8 +115,9 @@ struct Entries<'a> {
 
 impl<'a> Entries<'a> {
     fn add(&mut self, entry: Node<'a>) -> Read<()> {
-        let values = entry.get("values").items()?.map(Node::text_or_empty).collect::<Read<Vec<_>>>()?;
-        budget::spend(values.len());
+        budget::hold(2 * entry.get("values").value_count() * size_of::<&str>());
+        let affordable = entry.get("values").items()?.take_while(|_| !budget::is_spent());
+        let values = affordable.map(Node::text_or_empty).collect::<Read<Vec<_>>>()?;
         let operator = entry.get("operator").text_or_empty()?;
         let bound = || {
             let bound =

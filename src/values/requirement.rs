@@ -1,6 +1,7 @@
 //! The values that a label could have.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::text::listing;
 use super::{Operator, Ranges};
@@ -11,8 +12,8 @@ use crate::budget;
 pub(crate) struct Requirement {
     /// Values that are whole numbers.
     numbers: Ranges<i64>,
-    /// The other values: these, or all but these. They are sorted, and none is repeated.
-    words: Vec<String>,
+    /// The other values: these, or all but these. They are sorted, and none is repeated. Copies share them.
+    words: Arc<[String]>,
     has_other_words: bool,
     /// Whether the label could be missing.
     pub(crate) may_be_absent: bool,
@@ -26,6 +27,13 @@ fn as_number(value: &str) -> Option<i64> {
     is_canonical.then(|| value.parse().ok()).flatten()
 }
 
+fn owned_in_order(mut words: Vec<&str>) -> Arc<[String]> {
+    words.sort_unstable();
+    words.dedup();
+    // The default allocates nothing.
+    if words.is_empty() { Arc::default() } else { words.into_iter().map(str::to_owned).collect() }
+}
+
 impl Requirement {
     pub(crate) fn absent() -> Self {
         Self { may_be_absent: true, ..Self::one_of([]) }
@@ -37,19 +45,18 @@ impl Requirement {
 
     pub(crate) fn one_of<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
         let (mut numbers, mut words) = (Vec::new(), Vec::new());
-        for value in values {
+        for value in values.into_iter().take_while(|_| !budget::is_spent()) {
             budget::spend(10);
             if let Some(number) = as_number(value) {
+                budget::hold(2 * size_of::<(i64, i64)>());
                 numbers.push((number, number));
             } else {
                 budget::hold(WORD_BYTES + value.len());
-                words.push(value.to_owned());
+                words.push(value);
             }
         }
-        words.sort_unstable();
-        words.dedup();
-        words.shrink_to_fit();
-        Self { numbers: numbers.into_iter().collect(), words, has_other_words: false, may_be_absent: false }
+        let (numbers, words) = (numbers.into_iter().collect(), owned_in_order(words));
+        Self { numbers, words, has_other_words: false, may_be_absent: false }
     }
 
     /// What all the parts allow. They are joined by halves, so that thousands cost no more than sorting them.
@@ -92,15 +99,18 @@ impl Requirement {
     }
 
     pub(crate) fn intersection(&self, other: &Self) -> Self {
-        self.words.iter().chain(&other.words).for_each(|word| budget::spend(20 + word.len() / 8));
         let has_other_words = self.has_other_words && other.has_other_words;
-        let is_listed = |word: &&String| (self.has_word(word) && other.has_word(word)) != has_other_words;
-        let mut words: Vec<_> = self.words.iter().chain(&other.words).filter(is_listed).cloned().collect();
-        words.sort();
-        words.dedup();
+        let mut words = Vec::new();
+        for word in self.words.iter().chain(other.words.iter()).take_while(|_| !budget::is_spent()) {
+            budget::spend(20 + word.len() / 8);
+            if (self.has_word(word) && other.has_word(word)) != has_other_words {
+                budget::hold(WORD_BYTES + word.len());
+                words.push(word.as_str());
+            }
+        }
         Self {
             numbers: self.numbers.intersection(&other.numbers),
-            words,
+            words: owned_in_order(words),
             has_other_words,
             may_be_absent: self.may_be_absent && other.may_be_absent,
         }
@@ -142,7 +152,9 @@ impl Requirement {
         let is_short = !self.has_other_words && self.numbers.iter().all(|(low, high)| high - low < 32);
         let numbers = self.numbers.iter().flat_map(|(low, high)| low..=high).map(|number| number.to_string());
         let held = |value: &String| budget::hold(WORD_BYTES + value.len());
-        is_short.then(|| self.words.iter().cloned().chain(numbers).inspect(held).collect())
+        is_short.then(|| {
+            self.words.iter().cloned().chain(numbers).inspect(held).take_while(|_| !budget::is_spent()).collect()
+        })
     }
 }
 

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use self::seed::{Grower, Version};
 use crate::budget::Allowance;
+use crate::document::Document;
 use crate::kinds::{KINDS, Kind};
 use crate::policy::Policy;
 use crate::webhook::decide_counting;
@@ -24,6 +25,10 @@ const SMALL_BYTES: usize = 3 << 10;
 const SCALE: usize = 5;
 /// How much the cost for each byte may grow between the two, which leaves room for sorting and for lists that double.
 const TOLERANCE: f64 = 1.5;
+/// How many times smaller than life the model is in which memory is compared with the budget's count.
+const MODEL_SCALE: usize = 128;
+/// What the promise of 128 MiB leaves beside the budget, the body and the server's own memory.
+const SPARE_BYTES: usize = 24 << 20;
 
 #[derive(Clone, Copy, Debug)]
 enum Operation {
@@ -91,8 +96,15 @@ impl Shape {
         Grower::grow(&self.seed, &[(&self.pair[0], counts[0]), (&self.pair[1], counts[1])], version).json
     }
 
-    /// The counts that add about this many bytes. Where one dimension is inside the other, their product does.
+    /// The counts that add about this many bytes. Numbered items get longer, so the estimate is corrected once.
     fn counts_for(&self, bytes: usize) -> [usize; 2] {
+        let [base, grown] =
+            [[1, 1], self.estimated_counts(bytes)].map(|counts| self.object(counts, Version::New).len());
+        self.estimated_counts(bytes * bytes / (grown - base).max(bytes).max(1))
+    }
+
+    /// Where one dimension is inside the other, the product of the counts adds the bytes.
+    fn estimated_counts(&self, bytes: usize) -> [usize; 2] {
         let [base, first, second, both] =
             [[1, 1], [2, 1], [1, 2], [2, 2]].map(|counts| self.object(counts, Version::New).len());
         match both + base - first - second {
@@ -135,6 +147,21 @@ impl Shape {
         [review.len() as f64, steps as f64, allocations.bytes_total as f64]
     }
 
+    /// The most memory that judging takes beyond its allowance, when the review and the allowance shrink alike.
+    fn uncounted_bytes(&self, policy: &Policy) -> usize {
+        let review = self.review((3 << 20) / MODEL_SCALE);
+        let peak = |is_mutation, bytes| {
+            let allowance = Allowance { bytes, ..Allowance::FULL };
+            let decide = || decide_counting(policy.cluster(None).unwrap(), is_mutation, review.as_bytes(), allowance);
+            allocation_counter::measure(|| drop(decide().unwrap())).bytes_max as usize
+        };
+        // Parsing reserves memory that it never touches, so the documents are counted and not measured.
+        let documents = Document::from_json(&review).unwrap().len() as usize * Document::VALUE_BYTES;
+        let allowed = Allowance::FULL.bytes / MODEL_SCALE;
+        let judging = peak(false, allowed).max(peak(true, allowed)).saturating_sub(peak(false, 0));
+        (documents + judging).saturating_sub(allowed)
+    }
+
     /// Says which cost grows too fast, if one does.
     fn excess(&self, policy: &Policy) -> Option<String> {
         let [small, large] = [SMALL_BYTES, SCALE * SMALL_BYTES].map(|bytes| self.costs(policy, bytes));
@@ -157,6 +184,17 @@ fn load(text: &str) -> Policy {
 fn no_cost_grows_faster_than_its_input() {
     let policy = load(POLICY);
     let excesses: Vec<_> = chosen_shapes().par_iter().filter_map(|shape| shape.excess(&policy)).collect();
+    assert!(excesses.is_empty(), "{}", excesses.join("\n"));
+}
+
+#[test]
+fn the_budget_counts_the_memory_that_judging_takes() {
+    let policy = load(POLICY);
+    let excess = |shape: &Shape| {
+        let bytes = shape.uncounted_bytes(&policy) * MODEL_SCALE;
+        (bytes > SPARE_BYTES).then(|| format!("{shape}: {} MiB past the budget at full size", bytes >> 20))
+    };
+    let excesses: Vec<_> = chosen_shapes().par_iter().filter_map(excess).collect();
     assert!(excesses.is_empty(), "{}", excesses.join("\n"));
 }
 
