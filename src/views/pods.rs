@@ -33,6 +33,7 @@ impl LabelSelector<'_> {
         };
         let mut terms = Vec::new();
         for label in self.0.get("matchLabels").entries()?.take_while(|_| !budget::is_spent()) {
+            budget::hold(2 * size_of::<Term>());
             terms.push(Term { key: label.key().to_owned(), operator: Operator::In, values: vec![text(label)] });
         }
         for expression in self.0.get("matchExpressions").items()?.take_while(|_| !budget::is_spent()) {
@@ -40,7 +41,7 @@ impl LabelSelector<'_> {
             let operator = Operator::parse(field.text_or_empty()?)
                 .ok_or_else(|| field.malformed("is no selector operator", "write In, NotIn, Exists or DoesNotExist"))?;
             let key = expression.get("key").text_or_empty()?.to_owned();
-            budget::hold(size_of::<Term>() + key.len());
+            budget::hold(2 * size_of::<Term>() + key.len());
             terms.push(Term { key, operator, values: expression.get("values").children().map(text).collect() });
         }
         Ok(terms)
@@ -53,7 +54,8 @@ impl LabelSelector<'_> {
         }
         let mut by_key = BTreeMap::<String, Vec<Requirement>>::new();
         for term in self.terms().ok()?.into_iter().take_while(|_| !budget::is_spent()) {
-            budget::hold(4 * size_of::<Requirement>());
+            // A new list has room for four, and the key is in the map and then in the result.
+            budget::hold(4 * size_of::<Requirement>() + 2 * size_of::<(String, Requirement)>() + term.key.len());
             by_key.entry(term.key.clone()).or_default().push(term.requirement());
         }
         Some(by_key.into_iter().map(|(key, parts)| (key, Requirement::all_of(&parts))).collect())

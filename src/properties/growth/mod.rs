@@ -214,7 +214,8 @@ fn a_quadratic_expression_is_found() {
 fn write_reviews_at_full_size() {
     let Ok(sizes) = std::env::var("FLEETGATE_GROWTH_BYTES") else { return };
     let sizes: Vec<usize> = sizes.split(',').map(|size| size.parse().unwrap()).collect();
-    for shape in chosen_shapes() {
+    let wanted = std::env::var("FLEETGATE_GROWTH_SHAPE").unwrap_or_default();
+    for shape in chosen_shapes().into_iter().filter(|shape| shape.to_string().contains(&wanted)) {
         for bytes in &sizes {
             writeln!(std::io::stdout(), "\nshape\t{shape}\t{}", shape.review(*bytes)).unwrap();
         }
