@@ -12,6 +12,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::{Instant, timeout_at};
 
+use super::allocator::PurgingAtOnce;
 use super::intake::{MEDIUM_BYTES, QUEUE_TIME, RequestError, SMALL_BYTES};
 use super::tenants::Shares;
 use crate::budget::{self, Allowance, STACK_BYTES};
@@ -119,6 +120,7 @@ impl Workers {
         worker.thread.spawn(move || {
             // The work holds the permit, because it takes a moment to stop.
             let _permit = permit;
+            let _purging = (lane == Lane::Full).then(PurgingAtOnce::start);
             // Sending fails if the client has left, and then nobody needs the result.
             let _ = sender.send(span.in_scope(|| budget::until_cancelled(is_cancelled, work)));
         });

@@ -1,6 +1,7 @@
 //! The admission server: TLS, routes, limits, reload, drain and metrics.
 
 pub(crate) mod admin;
+mod allocator;
 mod connections;
 mod decide;
 mod guard;
