@@ -84,7 +84,8 @@ def run(stack: ExitStack) -> dict[str, float]:
         require(not response["allowed"] and response["warnings"], response)
         return time.perf_counter() - started
 
-    updates = [update_of(2000), update_of(20_000)]
+    # The memory budget ends at about 17,000, which `costly` covers.
+    updates = [update_of(1500), update_of(15_000)]
     few, many = map(statistics.median, zip(*(list(map(seconds, updates)) for _ in range(11)), strict=True))
-    print(f"an update of 2,000 and of 20,000 rules: {few * 1000:.0f} and {many * 1000:.0f} ms, {many / few:.1f} times")
+    print(f"an update of 1,500 and of 15,000 rules: {few * 1000:.0f} and {many * 1000:.0f} ms, {many / few:.1f} times")
     return {}
