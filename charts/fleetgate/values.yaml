@@ -17,6 +17,8 @@ cluster: ""
 # List any other here, and with existingConfigMap, every other:
 #   - {kind: Cluster.eks.services.k8s.aws, resource: clusters}
 kinds: []
+# The chart registers the families in the policy's `covers`. With existingConfigMap, list them here too.
+covers: []
 # What fleetgate may read. The chart finds these in `policy`; set them with existingConfigMap.
 # Under Argo CD, keep one on while you remove the rule that needs it.
 facts:

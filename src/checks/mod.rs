@@ -4,6 +4,7 @@
 //! nothing of modes, exceptions or updates. Its entry in the manual is in `report/manual`.
 
 mod cert_manager;
+mod covers;
 mod destination_rule;
 mod expressions;
 mod hosts;
@@ -12,8 +13,10 @@ mod metadata;
 mod network_policy;
 mod node_pool;
 mod required;
+mod service;
 mod subject;
 
+pub(crate) use covers::{COVERS, covers};
 pub(crate) use destination_rule::{CLUSTER_DOMAIN, cluster_domain};
 pub(crate) use expressions::{FleetBindings, ID as EXPRESSION};
 pub(crate) use subject::{Cluster, Environment, Subject};
@@ -32,11 +35,12 @@ pub(crate) struct Block {
     pub(crate) read: fn(Field) -> Vec<Box<dyn Check>>,
 }
 
-pub(crate) const BLOCKS: [&Block; 9] = [
+pub(crate) const BLOCKS: [&Block; 10] = [
     &network_policy::BLOCK,
     &ingress::BLOCK,
     &hosts::BLOCK,
     &cert_manager::BLOCK,
+    &service::BLOCK,
     &node_pool::BLOCK,
     &destination_rule::BLOCK,
     &metadata::ANNOTATIONS,

@@ -8,7 +8,7 @@ use crate::cluster::Credentials;
 use crate::loading::{self, LoadError, PolicySource};
 use crate::manifests::{Inputs, ReadOptions};
 use crate::offline::live::Target;
-use crate::offline::{Requester, Session, kinds_of};
+use crate::offline::{Requester, Session, kinds_of, uncovered_kinds_of};
 use crate::policy::{ClusterPolicy, ClusterSet, Policy};
 
 #[derive(clap::Args)]
@@ -66,6 +66,7 @@ impl ReadArgs {
     pub(super) fn session(&self, clusters: Vec<Arc<ClusterPolicy>>, paths: &[PathBuf]) -> Session {
         let reading = ReadOptions {
             kinds: kinds_of(&clusters),
+            covers: clusters.iter().flat_map(|cluster| cluster.covers().iter()).collect(),
             namespace: self.namespace.clone().filter(|name| !name.is_empty()),
             vars: self.vars.iter().cloned().collect(),
             ..ReadOptions::default()
@@ -85,7 +86,7 @@ pub(super) struct RequestArgs {
     /// A group of that user
     #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
     pub(super) groups: Vec<String>,
-    /// Namespaces, issuers, Ingresses, IngressClasses and CRDs of the cluster, saved from `kubectl get -o yaml`
+    /// Namespaces, issuers, Ingresses, routes, IngressClasses and CRDs of the cluster, saved from `kubectl get -o yaml`
     #[arg(long, value_name = "PATH")]
     pub(super) facts: Vec<PathBuf>,
 }
@@ -118,10 +119,12 @@ impl JudgeArgs {
         let name = self.policy.cluster.as_deref();
         let policy = self.policy.load(if self.all_clusters { ClusterSet::All } else { ClusterSet::Only(name) })?;
         let clusters = if self.all_clusters { policy.clusters.clone() } else { vec![policy.cluster(name)?.clone()] };
+        let uncovered = uncovered_kinds_of(&clusters);
         let mut session = self.read.session(clusters, paths);
         (session.requester, session.notices) = (self.request.requester(), loading::notices(&policy));
         let baseline = self.baseline.as_deref().zip(paths.first().map(PathBuf::as_path));
         session.learn(&Inputs::read(&self.request.facts), baseline)?;
+        session.reading.uncovered = uncovered;
         Ok(session)
     }
 }

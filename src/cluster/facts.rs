@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
-use super::hosts::{Hosts, Ingresses};
+use super::hosts::{Holders, Hosts};
 use super::reservations::{self, Leases};
 use super::watch::{Store, Target, Watcher};
 use super::{Api, ApiError, Credentials, unpoisoned};
 use crate::kinds::{Kind, Object, View};
 use crate::model::{Fact, Labels};
-use crate::views::{Controllers, IssuerKey};
+use crate::views::{Controllers, Families, IssuerKey};
 
 /// Namespaces or issuers of one kind, by namespace and name.
 #[derive(Default)]
@@ -59,6 +59,11 @@ fn lease_kind() -> Kind<'static> {
     Kind::new("coordination.k8s.io", "Lease")
 }
 
+/// Whether it holds hosts under some policy.
+fn holds_hosts(kind: &Kind) -> bool {
+    kind.offers_under(Families::all(), View::Claims)
+}
+
 impl LiveFacts {
     pub(crate) fn new(credentials: Credentials, own_namespace: Option<String>, reservation_life: Duration) -> Self {
         let api = RwLock::new(Err(ApiError::Unconfigured("none was needed at start".to_owned())));
@@ -91,11 +96,18 @@ impl LiveFacts {
     /// Watches these kinds and no others. External issuers are not watched, but asked for each time.
     pub(crate) fn follow(&self, mut kinds: BTreeSet<Kind<'static>>, controllers: &Controllers) {
         let Ok(api) = self.api() else { return };
-        kinds.retain(|kind| kind.group.is_empty() || kind.group == IssuerKey::GROUP || kind.offers(View::Claims));
-        if kinds.iter().any(|kind| kind.offers(View::Claims)) {
+        kinds.retain(|kind| kind.group.is_empty() || kind.group == IssuerKey::GROUP || holds_hosts(kind));
+        if kinds.iter().any(holds_hosts) {
             kinds.insert(lease_kind());
         }
         let mut watched = unpoisoned(self.watched.write());
+        // Its objects hold nothing once a kind is no longer covered.
+        for (kind, watcher) in watched.extract_if(.., |kind, _| holds_hosts(kind) && !kinds.contains(kind)) {
+            drop(watcher);
+            unpoisoned(self.hosts.ledger.write()).forget_kind(&kind.name);
+        }
+        // A kind is read the same way whatever else is covered, so a change of `covers` starts no other list anew.
+        let controllers = &Controllers { covers: Families::all(), ..controllers.clone() };
         watched
             .retain(|kind, own| kinds.contains(kind) && own.controllers.as_ref().is_none_or(|own| own == controllers));
         for kind in kinds {
@@ -104,9 +116,11 @@ impl LiveFacts {
     }
 
     fn watch(&self, api: Api, kind: &Kind<'static>, controllers: &Controllers) -> Watched {
-        let target = Target { kind: kind.clone(), namespace: None, labels: None };
-        if kind.offers(View::Claims) {
-            let store = Arc::new(Ingresses(self.hosts.clone(), controllers.clone()));
+        let target =
+            Target { kind: kind.clone(), namespace: None, labels: None, may_be_absent: kind.family().is_some() };
+        if holds_hosts(kind) {
+            let kind = kind.known_name().unwrap_or_default();
+            let store = Arc::new(Holders { hosts: self.hosts.clone(), kind, controllers: controllers.clone() });
             Watched { watcher: Watcher::start(api, target, store), known: None, controllers: Some(controllers.clone()) }
         } else if *kind == lease_kind() {
             let target =
@@ -142,9 +156,9 @@ impl LiveFacts {
         unpoisoned(self.watched.read()).contains_key(&lease_kind())
     }
 
-    pub(super) fn require_current_hosts(&self) -> Result<(), String> {
+    pub(super) fn require_current_hosts(&self, covers: Families) -> Result<(), String> {
         let watched = unpoisoned(self.watched.read());
-        View::Claims.kinds().chain([lease_kind()]).try_for_each(|kind| {
+        View::Claims.kinds(covers).chain([lease_kind()]).try_for_each(|kind| {
             let current = match watched.get(&kind) {
                 Some(watched) => watched.watcher.health.require_current(),
                 None => {

@@ -1,6 +1,6 @@
-//! Who holds each host: stored Ingresses, and reservations for those on their way.
+//! Who holds each host: stored objects, and reservations for those on their way.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
 
@@ -8,11 +8,12 @@ use super::reservations::Claimant;
 use super::unpoisoned;
 use super::watch::{Store, version_number};
 use crate::kinds::Object;
-use crate::model::{Claim, HostIndex, Owner};
+use crate::model::{Claim, Contender, HostIndex, Owner};
 use crate::views::Controllers;
 
-/// What is kept of a stored Ingress.
-pub(super) struct Ingress {
+/// What is kept of a stored object that may hold hosts.
+pub(super) struct Kept {
+    contender: Arc<Contender>,
     uid: Box<str>,
     version: u64,
     claims: Box<[Claim]>,
@@ -21,6 +22,7 @@ pub(super) struct Ingress {
 /// The claims of a write that was admitted, and may not be stored yet.
 pub(super) struct Reservation {
     pub(super) claimant: Claimant,
+    pub(super) contender: Contender,
     pub(super) claims: Vec<Claim>,
     /// The Lease's resource version, which orders racing claims.
     pub(super) rank: u64,
@@ -39,15 +41,15 @@ pub(super) struct Holdings {
 /// The stored and the reserved claims, as this replica has seen them.
 #[derive(Default)]
 pub(super) struct Ledger {
-    ingresses: HashMap<Owner, Ingress>,
+    objects: HashMap<Owner, Kept>,
     stored: HostIndex,
     holdings: HashMap<Box<str>, Holdings>,
     /// By the Lease's name.
     pub(super) reservations: BTreeMap<String, Reservation>,
     /// Filed under the claimant's namespace and the Lease's name, until its write has been seen.
     pending: HostIndex,
-    pending_by_ingress: HashMap<Owner, Vec<String>>,
-    /// The uids of Ingresses that went lately. A Lease's event may come after its Ingress's last one.
+    pending_by_owner: HashMap<Owner, Vec<String>>,
+    /// The uids of objects that went lately. A Lease's event may come after its object's last one.
     deleted: HashSet<Box<str>>,
     deleted_order: VecDeque<(Instant, Box<str>)>,
 }
@@ -66,12 +68,13 @@ impl Hosts {
 }
 
 impl Reservation {
-    fn ingress(&self) -> Owner {
-        Owner { namespace: self.claimant.namespace.as_str().into(), name: self.claimant.name.as_str().into() }
+    fn owner(&self) -> Owner {
+        self.contender.owner.clone()
     }
 
-    fn filed_as(&self, lease: &str) -> Owner {
-        Owner { namespace: self.claimant.namespace.as_str().into(), name: lease.into() }
+    fn filed_as(&self, lease: &str) -> Arc<Contender> {
+        let owner = Owner { name: lease.into(), kind: "Lease", ..self.owner() };
+        Arc::new(Contender { owner, listener_sets: BTreeSet::new() })
     }
 }
 
@@ -88,24 +91,23 @@ impl Ledger {
         }
     }
 
-    pub(super) fn stored_rival(&self, claim: &Claim, namespace: &str) -> Option<Owner> {
-        self.stored.rivals(claim, namespace).next().cloned()
+    pub(super) fn stored_rival(&self, claim: &Claim, own: &Contender) -> Option<Owner> {
+        self.stored.rivals(claim, own).next().map(|rival| rival.owner.clone())
     }
 
     /// A reservation that ranks before `rank`, and whose write has not shown up yet.
-    pub(super) fn pending_rival(&self, claim: &Claim, namespace: &str, rank: u64) -> Option<Owner> {
-        let reservations =
-            self.pending.rivals(claim, namespace).filter_map(|lease| self.reservations.get(&*lease.name));
-        reservations.into_iter().find(|reservation| reservation.rank < rank).map(Reservation::ingress)
+    pub(super) fn pending_rival(&self, claim: &Claim, own: &Contender, rank: u64) -> Option<Owner> {
+        let mut reservations =
+            self.pending.rivals(claim, own).filter_map(|lease| self.reservations.get(&*lease.owner.name));
+        reservations.find(|other| other.rank < rank && !other.contender.shares_with(own)).map(Reservation::owner)
     }
 
-    /// Once the Ingress has moved past the version that the request started from, that request has
-    /// either been stored or can never be, and the Ingress speaks for itself.
+    /// Once the object has moved past the version that the request started from, that request has
+    /// either been stored or can never be, and the object speaks for itself.
     fn is_settled(&self, reservation: &Reservation) -> bool {
         let Claimant { uid, base_version, .. } = &reservation.claimant;
-        let has_moved =
-            |ingress: &Ingress| (uid.is_empty() || *ingress.uid == **uid) && ingress.version > *base_version;
-        self.deleted.contains(&**uid) || self.ingresses.get(&reservation.ingress()).is_some_and(has_moved)
+        let has_moved = |kept: &Kept| (uid.is_empty() || *kept.uid == **uid) && kept.version > *base_version;
+        self.deleted.contains(&**uid) || self.objects.get(&reservation.contender.owner).is_some_and(has_moved)
     }
 
     pub(super) fn add_reservation(&mut self, lease: String, reservation: Reservation) {
@@ -113,8 +115,8 @@ impl Ledger {
             return;
         }
         if !self.is_settled(&reservation) {
-            reservation.claims.iter().for_each(|claim| self.pending.add(&reservation.filed_as(&lease), claim));
-            self.pending_by_ingress.entry(reservation.ingress()).or_default().push(lease.clone());
+            self.pending.add(&reservation.filed_as(&lease), &reservation.claims);
+            self.pending_by_owner.entry(reservation.owner()).or_default().push(lease.clone());
         }
         self.count(&reservation.claimant.namespace, |held| {
             held.reservations += 1;
@@ -124,8 +126,8 @@ impl Ledger {
     }
 
     pub(super) fn remove_reservation(&mut self, lease: &str) {
-        if let Some(ingress) = self.reservations.get(lease).map(Reservation::ingress) {
-            self.release(&ingress, |_, name, _| name == lease);
+        if let Some(owner) = self.reservations.get(lease).map(Reservation::owner) {
+            self.release(&owner, |_, name, _| name == lease);
         }
         if let Some(reservation) = self.reservations.remove(lease) {
             self.count(&reservation.claimant.namespace, |held| {
@@ -135,26 +137,36 @@ impl Ledger {
         }
     }
 
-    fn release(&mut self, ingress: &Owner, is_done: impl Fn(&Self, &str, &Reservation) -> bool) {
-        for lease in self.pending_by_ingress.remove(ingress).unwrap_or_default() {
+    fn release(&mut self, owner: &Owner, is_done: impl Fn(&Self, &str, &Reservation) -> bool) {
+        for lease in self.pending_by_owner.remove(owner).unwrap_or_default() {
             let Some(reservation) = self.reservations.get(&lease) else { continue };
             if is_done(self, &lease, reservation) {
-                reservation.claims.iter().for_each(|claim| self.pending.remove(&reservation.filed_as(&lease), claim));
+                self.pending.remove(&reservation.filed_as(&lease), &reservation.claims);
             } else {
-                self.pending_by_ingress.entry(ingress.clone()).or_default().push(lease);
+                self.pending_by_owner.entry(owner.clone()).or_default().push(lease);
             }
         }
     }
 
-    fn put_ingress(&mut self, owner: Owner, ingress: Option<Ingress>) {
-        if let Some(old) = self.ingresses.remove(&owner) {
-            old.claims.iter().for_each(|claim| self.stored.remove(&owner, claim));
+    fn forget(&mut self, owner: &Owner) {
+        if let Some(old) = self.objects.remove(owner) {
+            self.stored.remove(&old.contender, &old.claims);
             self.count(&owner.namespace, |held| held.stored_hosts -= old.claims.len());
         }
-        if let Some(ingress) = ingress {
-            ingress.claims.iter().for_each(|claim| self.stored.add(&owner, claim));
-            self.count(&owner.namespace, |held| held.stored_hosts += ingress.claims.len());
-            self.ingresses.insert(owner.clone(), ingress);
+    }
+
+    pub(super) fn forget_kind(&mut self, kind: &str) {
+        let owners = Vec::from_iter(self.objects.keys().filter(|owner| owner.kind == kind).cloned());
+        owners.iter().for_each(|owner| self.forget(owner));
+    }
+
+    fn put(&mut self, kept: Kept, is_deleted: bool) {
+        let owner = kept.contender.owner.clone();
+        self.forget(&owner);
+        if !is_deleted {
+            self.stored.add(&kept.contender, &kept.claims);
+            self.count(&owner.namespace, |held| held.stored_hosts += kept.claims.len());
+            self.objects.insert(owner.clone(), kept);
         }
         self.release(&owner, |ledger, _, reservation| ledger.is_settled(reservation));
     }
@@ -168,40 +180,38 @@ impl Ledger {
     }
 }
 
-/// Keeps the ledger's stored claims. The controllers decide how deep a wildcard reaches.
-pub(super) struct Ingresses(pub(super) Arc<Hosts>, pub(super) Controllers);
+/// Keeps the ledger's stored claims of one kind.
+pub(super) struct Holders {
+    pub(super) hosts: Arc<Hosts>,
+    pub(super) kind: &'static str,
+    /// They decide how deep a wildcard reaches.
+    pub(super) controllers: Controllers,
+}
 
-impl Store for Ingresses {
-    type Item = (Owner, Ingress);
+impl Store for Holders {
+    type Item = Kept;
 
-    fn extract(&self, object: &Object) -> Option<Self::Item> {
-        let (owner, claims) = (Owner::of(object), Claim::held_by(&object.exposure(&self.1)));
-        let field = |key| object.metadata.get(key).written();
-        Some((
-            owner,
-            Ingress {
-                uid: field("uid")?.into(),
-                version: version_number(field("resourceVersion")),
-                claims: claims.into_iter().collect(),
-            },
-        ))
+    fn extract(&self, object: &Object) -> Option<Kept> {
+        let (exposure, field) = (object.exposure(&self.controllers), |key| object.metadata.get(key).written());
+        Some(Kept {
+            contender: Arc::new(Contender::of(object, &exposure)),
+            uid: field("uid")?.into(),
+            version: version_number(field("resourceVersion")),
+            claims: Claim::held_by(&exposure).into_iter().collect(),
+        })
     }
 
-    fn replace(&self, items: Vec<Self::Item>, _: u64) {
-        let mut ledger = unpoisoned(self.0.ledger.write());
-        (ledger.ingresses, ledger.stored) = Default::default();
-        ledger.holdings.retain(|_, held| {
-            held.stored_hosts = 0;
-            held.reservations > 0
-        });
-        items.into_iter().for_each(|(owner, ingress)| ledger.put_ingress(owner, Some(ingress)));
+    fn replace(&self, items: Vec<Kept>, _: u64) {
+        let mut ledger = unpoisoned(self.hosts.ledger.write());
+        ledger.forget_kind(self.kind);
+        items.into_iter().for_each(|kept| ledger.put(kept, false));
     }
 
-    fn update(&self, (owner, ingress): Self::Item, is_deleted: bool, _: u64) {
-        let mut ledger = unpoisoned(self.0.ledger.write());
+    fn update(&self, kept: Kept, is_deleted: bool, _: u64) {
+        let mut ledger = unpoisoned(self.hosts.ledger.write());
         if is_deleted {
-            ledger.note_deleted(ingress.uid.clone(), self.0.reservation_life);
+            ledger.note_deleted(kept.uid.clone(), self.hosts.reservation_life);
         }
-        ledger.put_ingress(owner, (!is_deleted).then_some(ingress));
+        ledger.put(kept, is_deleted);
     }
 }

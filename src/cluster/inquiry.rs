@@ -12,9 +12,9 @@ use super::{ApiError, Claimant, LiveFacts, unpoisoned};
 use crate::budget::{self, Allowance};
 use crate::document::{Document, Gap, Read};
 use crate::kinds::{Kind, Object, node_pool};
-use crate::model::{Claim, Fact, Facts, Holder, Labels};
+use crate::model::{Claim, Contender, Fact, Facts, Holder, Labels};
 use crate::values::text::quoted;
-use crate::views::IssuerKey;
+use crate::views::{Families, IssuerKey};
 
 /// Looking for rivals again runs on a thread that serves connections. With more than this, the review is judged again.
 const RIVALS_ALLOWANCE: Allowance = Allowance { steps: 500_000, bytes: 1 << 20 };
@@ -27,6 +27,8 @@ pub(crate) struct Questions {
     objects: BTreeSet<Wanted>,
     /// Hosts that the object is about to take.
     claims: BTreeSet<Claim>,
+    /// The families whose objects may hold them.
+    covers: Families,
 }
 
 impl Questions {
@@ -82,11 +84,11 @@ impl Answers {
         claimant: Claimant,
         deadline: Instant,
     ) -> bool {
-        let namespace = claimant.namespace.clone();
+        let own = claimant.contender();
         let reserved = timeout_at(deadline, live.reserve(claimant, &questions.claims)).await.unwrap_or_else(too_late);
         self.reservation = Some(reserved);
-        let inquiry = Inquiry::new(live, self);
-        let is_free = |claim| matches!(inquiry.host_owner(claim, &namespace, true), Ok(None));
+        let inquiry = Inquiry::new(live, self, questions.covers);
+        let is_free = |claim| matches!(inquiry.host_owner(claim, &own, true), Ok(None));
         let (are_free, usage) = budget::metered(RIVALS_ALLOWANCE, || questions.claims.iter().all(is_free));
         are_free && usage.overrun.is_none()
     }
@@ -110,8 +112,8 @@ fn undecided(cause: String) -> Box<Gap> {
 }
 
 impl<'a> Inquiry<'a> {
-    pub(crate) fn new(live: &'a LiveFacts, answers: &'a Answers) -> Self {
-        Self { live, answers, questions: RefCell::default() }
+    pub(crate) fn new(live: &'a LiveFacts, answers: &'a Answers, covers: Families) -> Self {
+        Self { live, answers, questions: RefCell::new(Questions { covers, ..Questions::default() }) }
     }
 
     pub(crate) fn into_questions(self) -> Questions {
@@ -157,7 +159,7 @@ impl Facts for Inquiry<'_> {
             || self.ask(kind, namespace, &issuer.name)?.is_some())
     }
 
-    fn host_owner(&self, claim: &Claim, namespace: &str, is_new: bool) -> Read<Option<Holder>> {
+    fn host_owner(&self, claim: &Claim, own: &Contender, is_new: bool) -> Read<Option<Holder>> {
         let rank = match &self.answers.reservation {
             _ if !is_new => 0,
             None => u64::MAX,
@@ -165,13 +167,13 @@ impl Facts for Inquiry<'_> {
             Some(Err(error)) => return Err(Gap::unknown(format!("it cannot be reserved: {error}"), error.remedy())),
         };
         if is_new {
-            self.live.require_current_hosts().map_err(undecided)?;
+            self.live.require_current_hosts(self.questions.borrow().covers).map_err(undecided)?;
         }
         if rank == u64::MAX {
             self.questions.borrow_mut().claims.insert(claim.clone());
         }
         let ledger = unpoisoned(self.live.hosts.ledger.read());
-        let stored = ledger.stored_rival(claim, namespace).map(Holder::Stored);
-        Ok(stored.or_else(|| ledger.pending_rival(claim, namespace, rank).map(Holder::Reserved)))
+        let stored = ledger.stored_rival(claim, own).map(Holder::Stored);
+        Ok(stored.or_else(|| ledger.pending_rival(claim, own, rank).map(Holder::Reserved)))
     }
 }

@@ -18,8 +18,8 @@ use super::api::{self, as_fleetgate};
 use super::hosts::{Hosts, Reservation};
 use super::watch::{Store, version_number};
 use super::{Api, ApiError, DOMAIN, LiveFacts, MANAGED_BY, unpoisoned};
-use crate::kinds::Object;
-use crate::model::Claim;
+use crate::kinds::{KINDS, Object};
+use crate::model::{Claim, Contender, Owner};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
 /// Each limit is for one namespace, so that no tenant can use up another's.
@@ -36,6 +36,41 @@ pub(crate) struct Claimant {
     pub(crate) uid: String,
     /// The stored object's resource version; 0 on a creation.
     pub(crate) base_version: u64,
+    /// `None` is an Ingress.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    kind: Option<String>,
+    /// The namespace and name of each ListenerSet that it names as a parent.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    listener_sets: Vec<(String, String)>,
+}
+
+const INGRESS: &str = "Ingress";
+
+impl Claimant {
+    pub(crate) fn new(Contender { owner, listener_sets }: &Contender, uid: String, base_version: u64) -> Self {
+        Self {
+            namespace: owner.namespace.to_string(),
+            name: owner.name.to_string(),
+            uid,
+            base_version,
+            kind: (owner.kind != INGRESS).then(|| owner.kind.to_owned()),
+            listener_sets: listener_sets.iter().map(|set| (set.namespace.to_string(), set.name.to_string())).collect(),
+        }
+    }
+
+    /// A later release may reserve for a kind that this one does not know.
+    pub(super) fn contender(&self) -> Contender {
+        let written = self.kind.as_deref().unwrap_or(INGRESS);
+        let kind = KINDS.iter().map(|known| known.name).find(|name| *name == written).unwrap_or("object");
+        Contender {
+            owner: Owner { namespace: self.namespace.as_str().into(), name: self.name.as_str().into(), kind },
+            listener_sets: self
+                .listener_sets
+                .iter()
+                .map(|(namespace, name)| Owner::listener_set(namespace, name))
+                .collect(),
+        }
+    }
 }
 
 /// The annotation on a Lease. Replicas of two releases read each other's, so fields may only be added.
@@ -87,7 +122,10 @@ impl Store for Leases {
             record.unwrap_or(Record { claimant: Claimant::default(), claims: Vec::new() });
         share_classes(&mut claims);
         let rank = version_number(object.metadata.get("resourceVersion").written());
-        Some((object.shown_name().to_owned(), Reservation { claimant, claims, rank, first_seen: Instant::now() }))
+        Some((
+            object.shown_name().to_owned(),
+            Reservation { contender: claimant.contender(), claimant, claims, rank, first_seen: Instant::now() },
+        ))
     }
 
     fn replace(&self, items: Vec<Self::Item>, version: u64) {
@@ -182,7 +220,7 @@ impl LiveFacts {
         Ok(ticket)
     }
 
-    /// Deletes reservations at the end of their life, and no sooner: another replica may not have seen the Ingress yet.
+    /// Deletes reservations at the end of their life, and no sooner: another replica may not have seen the object yet.
     pub(crate) async fn sweep(&self) {
         loop {
             tokio::time::sleep(SWEEP_INTERVAL).await;

@@ -24,6 +24,8 @@ pub(super) const MAX_STALENESS: Duration = Duration::from_secs(30);
 /// The pause after a failure doubles from the first of these to the second, until a watch has ended well.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+/// How often a CRD that is absent is looked for. Reservations outlive this, so they cover the first objects.
+const ABSENT_PAUSE: Duration = Duration::from_secs(5);
 
 /// What is kept of a collection.
 pub(super) trait Store: Send + Sync + 'static {
@@ -99,6 +101,8 @@ pub(super) struct Target {
     pub(super) kind: Kind<'static>,
     pub(super) namespace: Option<String>,
     pub(super) labels: Option<String>,
+    /// Whether a cluster that lacks its CRD simply has none of it.
+    pub(super) may_be_absent: bool,
 }
 
 impl Watcher {
@@ -139,6 +143,9 @@ impl<S: Store> Follower<S> {
             self.health.record(&self.target.kind, result.as_ref().copied());
             let Err(error) = result else {
                 pause = if is_watch { FIRST_PAUSE } else { pause };
+                if self.position.is_none() {
+                    tokio::time::sleep(ABSENT_PAUSE).await;
+                }
                 continue;
             };
             // A list costs the server far more than a watch, so it is made again only if the position is no good.
@@ -173,7 +180,13 @@ impl<S: Store> Follower<S> {
     }
 
     async fn fill(&mut self) -> Result<(), ApiError> {
-        let collection = self.api.discover(&self.target.kind).await?.collection(self.target.namespace.as_deref());
+        let collection = match self.api.discover(&self.target.kind).await {
+            Err(ApiError::NotServed(_)) if self.target.may_be_absent => {
+                self.store.replace(Vec::new(), 0);
+                return Ok(());
+            }
+            resource => resource?.collection(self.target.namespace.as_deref()),
+        };
         let read = |page: String| -> Vec<_> {
             let items = serde_json::from_str::<Items>(&page).ok().and_then(|page| page.items).unwrap_or_default();
             let documents = items.into_iter().filter_map(|item| Document::from_json(item.get()).ok());

@@ -36,7 +36,7 @@ pub(super) fn matching_rules<'p>(subject: &Subject, request: &Request<'p>) -> Sm
 
 pub(super) fn run_checks<'a>(rule: &'a Rule, subject: &'a Subject, write: Write) -> Vec<Violation<'a>> {
     let mut out = Violations::new(subject.object.root);
-    for check in rule.checks_for(subject.object).filter(|check| check.binds(write)) {
+    for check in rule.checks_for(subject.object, &subject.exposure).filter(|check| check.binds(write)) {
         out.under(check.id(), |out| check.judge(subject, out));
     }
     out.into_vec()

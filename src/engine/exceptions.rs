@@ -10,7 +10,7 @@ use super::matching::{Breadth, Match, selects};
 use crate::budget;
 use crate::checks::Subject;
 use crate::document::Gap;
-use crate::model::{Area, Cut, Dimension, Excuses, Name, Sites, Violation};
+use crate::model::{Area, Cut, Dimension, Excuses, Sites, Violation};
 use crate::policy::{ClusterRule, Exception};
 use crate::views::Site;
 
@@ -152,6 +152,8 @@ fn applies(exception: &Exception, Violation { check, scope, .. }: &Violation, su
     let lists = || Dimension::ALL.into_iter().filter(|list| values.has(*list));
     let is_named = lists().any(|list| check.named_by.contains(&list) && scope.has(list))
         || (check.also_named_by.is_some_and(|list| values.has(list)) && lists().all(|list| scope.has(list)));
-    let names = values.strings.as_ref().zip(scope.name.as_ref().and_then(Name::text));
-    is_named && names.is_none_or(|(strings, text)| matches!(strings.contains(subject.object, text), Ok(true)))
+    let strings = values.strings.as_ref().filter(|_| scope.has(Dimension::Strings));
+    is_named
+        && strings
+            .is_none_or(|strings| scope.is_named_in(|text| matches!(strings.contains(subject.object, text), Ok(true))))
 }

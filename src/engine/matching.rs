@@ -8,6 +8,7 @@ use crate::kinds::{Object, Place, View, entry_text};
 use crate::policy::{ClusterRule, Condition, Selector};
 use crate::settings::{List, ObjectNames};
 use crate::values::{Glob, Requirement, Term};
+use crate::views::ClassForm;
 
 /// Whether a rule or a selector picks an object.
 pub(crate) enum Match {
@@ -72,10 +73,12 @@ pub(super) fn selects(selector: &Selector, breadth: Breadth, subject: &Subject, 
         patterns.any(object, |pattern| groups.iter().any(|group| pattern.matches(group)))
     });
     require!(Classes, selector.classes, |patterns| {
-        let Some(classes) = subject.exposure.classes() else { return Ok(false) };
+        let has_class = object.offers(View::Class) || subject.exposure.is_covered();
+        let Some(classes) = subject.exposure.classes().filter(|_| has_class) else { return Ok(false) };
         let matches =
-            classes.names()?.into_iter().map(|class| any_matches(patterns, class)).collect::<Read<Vec<_>>>()?;
-        Ok(if breadth == Breadth::All { !matches.contains(&false) } else { matches.contains(&true) })
+            classes.names()?.into_iter().map(|class| any_matches(patterns, &class)).collect::<Read<Vec<_>>>()?;
+        let needs_all = breadth == Breadth::All && classes.form != ClassForm::Selector;
+        Ok(if needs_all { !matches.contains(&false) } else { matches.contains(&true) })
     });
     require!(ObjectLabels, selector.object_labels, |terms| {
         all(terms, |term: &Term| Ok(term.accepts(entry_text(object.labels().get(&term.key))?)))

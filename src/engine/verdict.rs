@@ -12,7 +12,7 @@ use super::{Request, writes};
 use crate::budget::{self, Overrun, Usage};
 use crate::checks::{Subject, Write};
 use crate::kinds::Object;
-use crate::model::{Finding, Outcome, Violation, Violations, Wording};
+use crate::model::{CheckId, Finding, Outcome, Violation, Violations, Wording};
 use crate::policy::{Mode, Rule};
 
 /// A ruling is a violation with its outcome. Unlike a finding, it borrows from the object and has no text yet.
@@ -81,6 +81,18 @@ pub(crate) fn judge_each(object: &Object, request: &Request, take: &mut dyn FnMu
     request.metered(object, judge_rules).1
 }
 
+/// The checks that grow as one, and under which the update certainly adds something.
+fn grown_checks<'a>(violations: &[Violation<'a>], are_stored: &[bool]) -> Vec<&'a CheckId> {
+    let mut grown = Vec::new();
+    for (violation, is_stored) in violations.iter().zip(are_stored) {
+        let is_added = !is_stored && !violation.is_excused() && !violation.is_doubtful();
+        if is_added && violation.check.grows_as_one && !grown.contains(&violation.check) {
+            grown.push(violation.check);
+        }
+    }
+    grown
+}
+
 /// What the rules of one review share.
 struct Judge<'j, 'o, 's> {
     subject: &'j Subject<'o>,
@@ -108,7 +120,11 @@ impl Judge<'_, '_, '_> {
             return;
         }
         budget::unmetered(|| {
+            let grown = grown_checks(&violations, &are_stored);
             for (violation, is_stored) in violations.iter().zip(are_stored) {
+                if is_stored && !violation.is_excused() && grown.contains(&violation.check) {
+                    continue;
+                }
                 let outcome = match rule.mode {
                     _ if violation.is_excused() => Outcome::Excepted,
                     Mode::Deny if is_stored => Outcome::Warn,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::{KINDS, KnownKind, View, cluster_scoped};
+use crate::views::{Families, Family};
 
 /// A kind, in every version of its API group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,15 +34,21 @@ impl<'a> Kind<'a> {
     }
 
     pub(crate) fn primary() -> impl Iterator<Item = Kind<'static>> {
-        KINDS.iter().filter(|known| known.is_primary()).map(KnownKind::kind)
+        KINDS.iter().filter(|known| known.is_primary).map(KnownKind::kind)
     }
 
+    pub(crate) fn in_families(families: Families) -> impl Iterator<Item = Kind<'static>> {
+        KINDS.iter().filter(move |known| known.is_in(families)).map(KnownKind::kind)
+    }
+
+    /// The kinds outside the core group that some block judges with no `covers`. A slip of one is an error in a policy.
     pub(crate) fn with_views() -> impl Iterator<Item = Kind<'static>> {
-        KINDS.iter().filter(|known| !known.views.is_empty()).map(KnownKind::kind)
+        KINDS.iter().filter(|known| !known.views.is_empty() && !known.group.is_empty()).map(KnownKind::kind)
     }
 
-    /// The kinds with a view that this may be a slip of. It would pass for some other kind in their place.
-    pub(crate) fn misspells(&self) -> impl Iterator<Item = Kind<'static>> {
+    /// The kinds that this may be a slip of, among those with views and those of the families.
+    /// It would pass for some other kind in their place.
+    pub(crate) fn misspells(&self, covers: Families) -> impl Iterator<Item = Kind<'static>> {
         let (name, group) = (self.name.trim(), self.group.trim());
         let is_near = move |known: &Kind| {
             if name.eq_ignore_ascii_case(&known.name) {
@@ -49,7 +56,8 @@ impl<'a> Kind<'a> {
             }
             group == known.group && (!name.is_ascii() || strsim::damerau_levenshtein(name, &known.name) <= 1)
         };
-        self.known().is_none().then(Self::with_views).into_iter().flatten().filter(is_near)
+        let judged = move || Self::with_views().chain(Self::in_families(covers));
+        self.known().is_none().then(judged).into_iter().flatten().filter(is_near)
     }
 
     /// The known kind that this probably means, where it has that kind's plural, or its name in another group or case.
@@ -68,7 +76,7 @@ impl<'a> Kind<'a> {
         Kind { group: self.group.to_string().into(), name: self.name.to_string().into() }
     }
 
-    pub(super) fn known(&self) -> Option<&'static KnownKind> {
+    pub(crate) fn known(&self) -> Option<&'static KnownKind> {
         KnownKind::of(self)
     }
 
@@ -76,12 +84,26 @@ impl<'a> Kind<'a> {
         self.known().is_some()
     }
 
+    /// Whether it offers the view to any policy.
     pub(crate) fn offers(&self, view: View) -> bool {
-        self.known().is_some_and(|known| known.views.contains(&view))
+        self.offers_under(Families::default(), view)
+    }
+
+    pub(crate) fn offers_under(&self, covers: Families, view: View) -> bool {
+        self.known().is_some_and(|known| known.offers(view, covers))
+    }
+
+    pub(crate) fn family(&self) -> Option<Family> {
+        self.known()?.family
+    }
+
+    /// Its name, if it is in the table.
+    pub(crate) fn known_name(&self) -> Option<&'static str> {
+        self.known().map(|known| known.name)
     }
 
     pub(crate) fn is_primary(&self) -> bool {
-        self.known().is_some_and(KnownKind::is_primary)
+        self.known().is_some_and(|known| known.is_primary)
     }
 
     pub(crate) fn is_cluster_scoped(&self) -> bool {

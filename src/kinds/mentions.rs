@@ -1,10 +1,12 @@
 //! Collecting the hosts that an object names.
 
+use std::collections::HashSet;
+
 use super::controllers::{cert_manager, external_dns, nginx};
 use crate::budget;
 use crate::document::{Node, Read};
 use crate::values::{Depth, Host};
-use crate::views::{Body, Mention};
+use crate::views::{Body, Mention, Paths, Site};
 
 /// The hosts that were found so far. A field that cannot be read is kept as a gap, and hides no other.
 #[derive(Default)]
@@ -70,6 +72,45 @@ impl<'a> Mentions<'a> {
             Ok(())
         });
         self.0
+    }
+
+    /// As `with_annotations`, for a kind that does not answer on any of those hosts.
+    pub(super) fn with_names_in_annotations(mut self, body: Body<'a>, depth: Depth) -> Vec<Read<Mention<'a>>> {
+        let mut named = Self::default().with_annotations(body, depth);
+        named.iter_mut().flatten().for_each(|mention| mention.is_served = false);
+        self.0.append(&mut named);
+        self.0
+    }
+}
+
+/// A site for each host, all with the same paths. A host that cannot be read may be any.
+pub(super) fn sites_of(hosts: &[Read<Mention>], paths: Option<&Paths>) -> Vec<Site> {
+    let site = |mention: &Read<Mention>| {
+        budget::hold(size_of::<Site>());
+        let site = match mention {
+            Ok(mention) => Site::of(mention.host.as_ref()),
+            Err(gap) => Site::of(Some(&Host::opaque(&gap.message))),
+        };
+        Site { paths: paths.cloned(), ..site }
+    };
+    hosts.iter().take_while(|_| !budget::is_spent()).map(site).collect()
+}
+
+/// The names of some hosts whose wildcards span dots.
+#[derive(Default)]
+pub(super) struct Zones(HashSet<String>);
+
+impl Zones {
+    /// `None` is the catch-all.
+    pub(super) fn add(&mut self, host: Option<&Host>) {
+        let name = host.map_or("*", Host::name);
+        budget::hold(64 + name.len());
+        self.0.insert(name.to_owned());
+    }
+
+    pub(super) fn cover(&self, host: Option<&Host>) -> bool {
+        let Some(host) = host else { return self.0.contains("*") };
+        host.enclosing_names().inspect(|name| budget::spend(8 + name.len() / 8)).any(|name| self.0.contains(&name))
     }
 }
 

@@ -57,6 +57,15 @@ impl<'a> Object<'a> {
         self.known.is_some_and(|known| known.views.contains(&view))
     }
 
+    /// Whether it offers the view where `Exposure::is_covered` holds.
+    pub(crate) fn offers_when_covered(&self, view: View) -> bool {
+        self.known.is_some_and(|known| known.covered_views.contains(&view))
+    }
+
+    pub(crate) fn is_primary(&self) -> bool {
+        self.known.is_some_and(|known| known.is_primary)
+    }
+
     /// The traffic that it opens, which is none for most kinds.
     pub(crate) fn traffic(&self) -> Traffic<'a> {
         Traffic::new(self.known.and_then(|known| known.traffic), self.spec)
@@ -64,7 +73,9 @@ impl<'a> Object<'a> {
 
     /// The hosts that it exposes, which are none for most kinds.
     pub(crate) fn exposure(&self, controllers: &'a Controllers) -> Exposure<'a> {
-        let body = Body { metadata: self.metadata, annotations: self.annotations(), spec: self.spec, controllers };
+        let is_covered = self.known.is_some_and(|known| known.is_in(controllers.covers));
+        let body =
+            Body { metadata: self.metadata, annotations: self.annotations(), spec: self.spec, controllers, is_covered };
         Exposure::new(self.known.and_then(|known| known.exposure), body)
     }
 
@@ -119,6 +130,7 @@ impl<'a> Object<'a> {
     /// Whether no message may quote its values. Its annotations can hold a copy of its data.
     pub(crate) fn is_secret(&self) -> bool {
         self.kind.is_core("Secret")
+            || self.known.and_then(|known| known.private_key).is_some_and(|keys| self.spec.at(keys).is_written())
     }
 }
 

@@ -1,10 +1,14 @@
 //! The one table of kinds. The engine, the policy's `kinds` and the chart's list of resources all follow it.
 
+use self::View::{Claims, Class, Hosts, Issuance, Parents, Serving};
 use super::defaults::Defaults;
-use super::{Kind, Object, certificate, gateway, http_route, ingress, istio, network_policy, node_pool};
+use super::gateway_api::Route;
+use super::{
+    Kind, Object, certificate, gateway_api, ingress, istio, network_policy, node_pool, openshift, service, traefik,
+};
 use crate::document::Read;
 use crate::values::Requirement;
-use crate::views::{ExposureReader, TrafficReader};
+use crate::views::{ExposureReader, Families, Family, TrafficReader};
 
 /// What a block of checks needs of a kind in order to judge it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,22 +18,19 @@ pub(crate) enum View {
     Hosts,
     /// It holds the hosts that it serves against other namespaces.
     Claims,
-    /// It has a class, TLS and a list of clients.
+    /// It lets clients in, or attaches to a parent that does.
     Serving,
+    /// It chooses its controller.
+    Class,
+    /// It attaches to gateways.
+    Parents,
     Issuance,
     /// It launches nodes.
     Nodes,
     /// It sets TLS for the connections to a host.
     Destination,
-}
-
-/// The kinds that are switched on together.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Family {
-    /// A rule with no `kinds` sees these, and the chart always registers them.
-    Primary,
-    /// A rule sees these only if its `kinds` names them.
-    Named,
+    /// It has a type, and may ask for a balancer.
+    Service,
 }
 
 type NodeLabelReader = fn(&Object, &str) -> Read<Requirement>;
@@ -39,16 +40,23 @@ type DefaultsReader = fn(&Object, &[&str]) -> Defaults<'static>;
 
 /// A row of the table.
 pub(crate) struct KnownKind {
-    name: &'static str,
-    group: &'static str,
+    pub(crate) name: &'static str,
+    pub(super) group: &'static str,
     /// The plural in its URL.
     pub(crate) resource: &'static str,
     pub(crate) is_cluster_scoped: bool,
-    family: Family,
+    /// The chart always registers it, and a rule needs neither `kinds` nor `covers` to see it.
+    pub(crate) is_primary: bool,
+    pub(crate) family: Option<Family>,
     /// The subresources through which the API server stores labels and annotations too.
     #[cfg_attr(not(test), expect(dead_code, reason = "only the generator of the chart's list reads it"))]
     metadata_subresources: &'static [&'static str],
+    /// What it offers to any policy.
     pub(crate) views: &'static [View],
+    /// What it offers once its family is covered, for those of its objects that expose something.
+    pub(crate) covered_views: &'static [View],
+    /// The keys that lead from `spec` to a field which no output may show.
+    pub(super) private_key: Option<&'static [&'static str]>,
     pub(super) traffic: Option<&'static dyn TrafficReader>,
     pub(super) exposure: Option<&'static dyn ExposureReader>,
     pub(super) node_label: Option<NodeLabelReader>,
@@ -57,6 +65,12 @@ pub(crate) struct KnownKind {
 }
 
 const STATUS: &[&str] = &["status"];
+const GATEWAY_API: &str = "gateway.networking.k8s.io";
+const ISTIO: &str = "networking.istio.io";
+const TRAEFIK: &str = "traefik.io";
+const HOST_ROUTE: &[View] = &[Hosts, Claims, Serving, Parents];
+/// Such a route has hosts only in external-dns's annotations.
+const PORT_ROUTE: &[View] = &[Hosts, Serving, Parents];
 
 const fn row(name: &'static str, group: &'static str, resource: &'static str) -> KnownKind {
     KnownKind {
@@ -64,9 +78,12 @@ const fn row(name: &'static str, group: &'static str, resource: &'static str) ->
         group,
         resource,
         is_cluster_scoped: false,
-        family: Family::Named,
+        is_primary: false,
+        family: None,
         metadata_subresources: &[],
         views: &[],
+        covered_views: &[],
+        private_key: None,
         traffic: None,
         exposure: None,
         node_label: None,
@@ -76,38 +93,88 @@ const fn row(name: &'static str, group: &'static str, resource: &'static str) ->
 
 pub(crate) static KINDS: &[KnownKind] = &[
     KnownKind {
-        family: Family::Primary,
+        is_primary: true,
         views: &[View::Traffic],
         traffic: Some(&network_policy::NetworkPolicy),
         defaults: Some(network_policy::defaults),
         ..row("NetworkPolicy", "networking.k8s.io", "networkpolicies")
     },
     KnownKind {
-        family: Family::Primary,
+        is_primary: true,
         metadata_subresources: STATUS,
-        ..row("Ingress", "networking.k8s.io", "ingresses")
-            .exposing(&[View::Serving, View::Hosts, View::Claims, View::Issuance], &ingress::Ingress)
+        exposure: Some(&ingress::Ingress),
+        ..row("Ingress", "networking.k8s.io", "ingresses").offering(&[Hosts, Claims, Serving, Class, Issuance])
     },
     KnownKind {
-        family: Family::Primary,
+        is_primary: true,
         is_cluster_scoped: true,
         views: &[View::Nodes],
         node_label: Some(node_pool::node_label),
         defaults: Some(node_pool::defaults),
         ..row("NodePool", "karpenter.sh", "nodepools")
     },
+    KnownKind { is_primary: true, views: &[View::Destination], ..row("DestinationRule", ISTIO, "destinationrules") },
+    row("Gateway", GATEWAY_API, "gateways").offering(&[Hosts, Issuance]).covered(
+        Family::GatewayApi,
+        &[Hosts, Serving, Class, Issuance],
+        &gateway_api::Gateway,
+    ),
+    row("ListenerSet", GATEWAY_API, "listenersets").with_status().covered(
+        Family::GatewayApi,
+        &[Hosts, Claims, Serving, Parents, Issuance],
+        &gateway_api::ListenerSet,
+    ),
+    row("HTTPRoute", GATEWAY_API, "httproutes").offering(&[Hosts]).covered(
+        Family::GatewayApi,
+        HOST_ROUTE,
+        &Route::Http,
+    ),
+    row("GRPCRoute", GATEWAY_API, "grpcroutes").with_status().covered(Family::GatewayApi, HOST_ROUTE, &Route::Grpc),
+    row("TLSRoute", GATEWAY_API, "tlsroutes").with_status().covered(Family::GatewayApi, HOST_ROUTE, &Route::Tls),
+    row("TCPRoute", GATEWAY_API, "tcproutes").with_status().covered(Family::GatewayApi, PORT_ROUTE, &Route::Port),
+    row("UDPRoute", GATEWAY_API, "udproutes").with_status().covered(Family::GatewayApi, PORT_ROUTE, &Route::Port),
+    row("Service", "", "services").with_status().offering(&[View::Service]).covered(
+        Family::Services,
+        &[Hosts, Serving],
+        &service::Service,
+    ),
+    row("Gateway", ISTIO, "gateways").offering(&[Hosts]).covered(
+        Family::Istio,
+        &[Hosts, Serving, Class],
+        &istio::Gateway,
+    ),
+    row("VirtualService", ISTIO, "virtualservices").offering(&[Hosts]).covered(
+        Family::Istio,
+        HOST_ROUTE,
+        &istio::VirtualService,
+    ),
     KnownKind {
-        family: Family::Primary,
-        views: &[View::Destination],
-        ..row("DestinationRule", "networking.istio.io", "destinationrules")
+        exposure: Some(&istio::ServiceEntry),
+        ..row("ServiceEntry", ISTIO, "serviceentries").offering(&[Hosts])
     },
-    row("Certificate", "cert-manager.io", "certificates")
-        .exposing(&[View::Hosts, View::Issuance], &certificate::Certificate),
-    row("Gateway", "gateway.networking.k8s.io", "gateways").exposing(&[View::Hosts, View::Issuance], &gateway::Gateway),
-    row("Gateway", "networking.istio.io", "gateways").exposing(&[View::Hosts], &istio::Gateway),
-    row("HTTPRoute", "gateway.networking.k8s.io", "httproutes").exposing(&[View::Hosts], &http_route::HttpRoute),
-    row("VirtualService", "networking.istio.io", "virtualservices").exposing(&[View::Hosts], &istio::HostList),
-    row("ServiceEntry", "networking.istio.io", "serviceentries").exposing(&[View::Hosts], &istio::HostList),
+    row("IngressRoute", TRAEFIK, "ingressroutes").with_status().covered(
+        Family::Traefik,
+        &[Hosts, Claims, Serving, Class, Parents],
+        &traefik::IngressRoute::Http,
+    ),
+    row("IngressRouteTCP", TRAEFIK, "ingressroutetcps").with_status().covered(
+        Family::Traefik,
+        &[Hosts, Claims, Serving, Class],
+        &traefik::IngressRoute::Tcp,
+    ),
+    KnownKind {
+        private_key: Some(openshift::PRIVATE_KEY),
+        ..row("Route", "route.openshift.io", "routes").with_status().covered(
+            Family::OpenShift,
+            &[Hosts, Claims, Serving],
+            &openshift::Route,
+        )
+    },
+    row("Certificate", "cert-manager.io", "certificates").offering(&[Hosts, Issuance]).covered(
+        Family::Certificates,
+        &[Hosts, Issuance],
+        &certificate::Certificate,
+    ),
     // Only `annotations`, `labels` and `expressions` judge the rest. They are here so that the chart knows them.
     KnownKind { is_cluster_scoped: true, ..row("ClusterIssuer", "cert-manager.io", "clusterissuers") },
     row("Issuer", "cert-manager.io", "issuers"),
@@ -119,18 +186,25 @@ pub(crate) static KINDS: &[KnownKind] = &[
         metadata_subresources: &["status", "finalize"],
         ..row("Namespace", "", "namespaces")
     },
-    KnownKind { metadata_subresources: STATUS, ..row("Pod", "", "pods") },
-    KnownKind { metadata_subresources: STATUS, ..row("Service", "", "services") },
-    KnownKind { metadata_subresources: STATUS, ..row("CronJob", "batch", "cronjobs") },
-    KnownKind { metadata_subresources: STATUS, ..row("Job", "batch", "jobs") },
-    KnownKind { metadata_subresources: STATUS, ..row("DaemonSet", "apps", "daemonsets") },
-    KnownKind { metadata_subresources: STATUS, ..row("Deployment", "apps", "deployments") },
-    KnownKind { metadata_subresources: STATUS, ..row("StatefulSet", "apps", "statefulsets") },
+    row("Pod", "", "pods").with_status(),
+    row("CronJob", "batch", "cronjobs").with_status(),
+    row("Job", "batch", "jobs").with_status(),
+    row("DaemonSet", "apps", "daemonsets").with_status(),
+    row("Deployment", "apps", "deployments").with_status(),
+    row("StatefulSet", "apps", "statefulsets").with_status(),
 ];
 
 impl KnownKind {
-    const fn exposing(self, views: &'static [View], reader: &'static dyn ExposureReader) -> Self {
-        Self { views, exposure: Some(reader), ..self }
+    const fn offering(self, views: &'static [View]) -> Self {
+        Self { views, ..self }
+    }
+
+    const fn covered(self, family: Family, views: &'static [View], reader: &'static dyn ExposureReader) -> Self {
+        Self { family: Some(family), covered_views: views, exposure: Some(reader), ..self }
+    }
+
+    const fn with_status(self) -> Self {
+        Self { metadata_subresources: STATUS, ..self }
     }
 
     pub(super) fn of(kind: &Kind) -> Option<&'static Self> {
@@ -141,15 +215,20 @@ impl KnownKind {
         Kind::new(self.group, self.name)
     }
 
-    pub(crate) fn is_primary(&self) -> bool {
-        self.family == Family::Primary
+    pub(crate) fn is_in(&self, families: Families) -> bool {
+        self.family.is_some_and(|family| families.has(family))
+    }
+
+    /// Whether it offers the view to a policy that covers these families.
+    pub(crate) fn offers(&self, view: View, covers: Families) -> bool {
+        self.views.contains(&view) || (self.is_in(covers) && self.covered_views.contains(&view))
     }
 }
 
 impl View {
-    /// The kinds that offer this view.
-    pub(crate) fn kinds(self) -> impl Iterator<Item = Kind<'static>> {
-        KINDS.iter().filter(move |known| known.views.contains(&self)).map(KnownKind::kind)
+    /// The kinds that offer this view to a policy that covers these families.
+    pub(crate) fn kinds(self, covers: Families) -> impl Iterator<Item = Kind<'static>> {
+        KINDS.iter().filter(move |known| known.offers(self, covers)).map(KnownKind::kind)
     }
 }
 
@@ -159,13 +238,20 @@ fn the_generated_list_of_the_chart_follows_the_table() {
         let lines = KINDS.iter().filter_map(|known| Some(format!("  {}: {}\n", known.kind().to_full(), line(known)?)));
         String::from_iter(std::collections::BTreeSet::from_iter(lines))
     };
+    let items = |keys: &[&str]| String::from_iter(keys.iter().map(|key| format!("  - {key}\n")));
     let text = format!(
         "# Written by `make generate`, from the table in src/kinds/table.rs.\n\
          # The resource of each kind that the chart can register without being told.\nprimary:\n{}others:\n{}\
-         # The subresources through which the API server stores labels and annotations too.\nsubresources:\n{}",
-        section(&|known| known.is_primary().then(|| known.resource.to_owned())),
-        section(&|known| (!known.is_primary()).then(|| known.resource.to_owned())),
+         # The subresources through which the API server stores labels and annotations too.\nsubresources:\n{}\
+         # The family in `covers` that switches each kind on.\nfamilies:\n{}\
+         # The kinds among those that hold hosts, which hosts.unique watches.\nholders:\n{}\
+         # The annotations with which a Service of any type may expose something.\nserviceAnnotations:\n{}",
+        section(&|known| known.is_primary.then(|| known.resource.to_owned())),
+        section(&|known| (!known.is_primary).then(|| known.resource.to_owned())),
         section(&|known| Some(format!("[{}]", known.metadata_subresources.join(", ")))),
+        section(&|known| Some(known.family?.name().to_owned())),
+        section(&|known| known.covered_views.contains(&Claims).then(|| known.resource.to_owned())),
+        items(&service::exposing_annotations()),
     );
     crate::cases::assert_generated("charts/fleetgate/files/resources.yaml", &text);
 }

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::kustomize::{self, Kustomizations};
 use super::{
-    Counts, Diagnostic, Found, Origin, ReadOptions, SourceFile, Visited, placeholders, template, terraform, unrendered,
+    Counts, Diagnostic, Found, Origin, ReadOptions, SourceFile, Visited, placeholders, template, terraform, uncovered,
+    unrendered,
 };
 use crate::document::Node;
 use crate::yaml::{self, Chunk, Dialect, Lines, SyntaxError};
@@ -136,9 +137,10 @@ impl<T: Send> FileReader<'_, T> {
             visited.results.push((self.visit)(found));
             visited.counts.judged = 1;
         }
-        if let Some(message) = unrendered::notice(&found.object) {
+        let unrendered = unrendered::notice(&found.object).map(|message| (message, message.to_owned()));
+        if let Some((topic, message)) = unrendered.or_else(|| uncovered::notice(&found.object, self.reading)) {
             let notice = Diagnostic { position: found.position(""), ..Diagnostic::new(&self.file.name, message) };
-            visited.sightings.repeated.insert(message, (notice, 1));
+            visited.sightings.repeated.insert(topic, (notice, 1));
         }
         visited
     }

@@ -154,7 +154,7 @@ pub(super) struct Sightings {
     pub(super) template: Option<usize>,
     /// Whether there was a list or a plan, which may rightly hold no object.
     pub(super) has_container: bool,
-    /// For each message, the first notice that has it, and how many do.
+    /// For each topic, the first notice on it, and how many there are.
     pub(super) repeated: BTreeMap<&'static str, (Diagnostic, usize)>,
 }
 

@@ -13,6 +13,7 @@ pub(crate) mod save;
 mod source;
 mod template;
 mod terraform;
+mod uncovered;
 mod unrendered;
 mod walk;
 
@@ -30,6 +31,7 @@ pub(crate) use walk::manifests_in;
 use crate::document::Node;
 use crate::kinds::{Kind, Object, Place};
 use crate::values::text::counted;
+use crate::views::Families;
 use crate::yaml::Position;
 
 /// A diagnostic is an error or a notice about an input. Unlike a finding, it comes from no rule.
@@ -55,6 +57,10 @@ impl Diagnostic {
 pub(crate) struct ReadOptions {
     /// The kinds that matter. Others are only counted.
     pub(crate) kinds: Vec<Kind<'static>>,
+    /// The families among those kinds, in which a kind's name that is nearly right is an error too.
+    pub(crate) covers: Families,
+    /// The kinds that a rule would judge if their families were covered. Each family that is met gets a notice.
+    pub(crate) uncovered: Vec<Kind<'static>>,
     /// For objects that get none from their file or a kustomization.
     pub(crate) namespace: Option<String>,
     /// Values for placeholders.

@@ -83,7 +83,7 @@ impl<T: Send> FileReader<'_, T> {
         }
         let version = version.written().unwrap_or_default();
         let kind = Kind::of(version, name);
-        if let Some(meant) = kind.misspells().find(|meant| self.reading.kinds.contains(meant)) {
+        if let Some(meant) = kind.misspells(self.reading.covers).find(|meant| self.reading.kinds.contains(meant)) {
             let message = format!("no cluster serves {}; did you mean {}?", kind.to_full(), meant.to_full());
             return Err(Untyped::at(node, message));
         }

@@ -29,6 +29,8 @@ pub(crate) struct CheckId {
     pub(crate) named_by: &'static [Dimension],
     /// This list will do too, unless another list of the exception shows that it was written for some other check.
     pub(crate) also_named_by: Option<Dimension>,
+    /// An object's violations of it are one matter. An update that adds to them is not warned of those that it had.
+    pub(crate) grows_as_one: bool,
 }
 
 pub(crate) static MALFORMED: CheckId = CheckId::new("object/malformed", &[]);
@@ -36,11 +38,16 @@ pub(crate) static UNKNOWN_OBJECT: CheckId = CheckId::new("object/unknown", &[]);
 
 impl CheckId {
     pub(crate) const fn new(text: &'static str, named_by: &'static [Dimension]) -> Self {
-        Self { text: Cow::Borrowed(text), entry: text, named_by, also_named_by: None }
+        Self { text: Cow::Borrowed(text), entry: text, named_by, also_named_by: None, grows_as_one: false }
     }
 
     pub(crate) const fn also_named_by(mut self, list: Dimension) -> Self {
         self.also_named_by = Some(list);
+        self
+    }
+
+    pub(crate) const fn growing_as_one(mut self) -> Self {
+        self.grows_as_one = true;
         self
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Claim, Holder};
+use super::{Claim, Contender, Holder};
 use crate::document::{Node, Read};
 use crate::kinds::{Object, Place, entry_text};
 use crate::views::IssuerKey;
@@ -69,6 +69,6 @@ pub(crate) trait Facts {
     /// `namespace` is empty for a cluster-wide issuer.
     fn issuer_exists(&self, issuer: &IssuerKey, namespace: &str) -> Read<bool>;
 
-    /// An object outside `namespace` whose host overlaps. `is_new` says that the stored object lacks this claim.
-    fn host_owner(&self, claim: &Claim, namespace: &str, is_new: bool) -> Read<Option<Holder>>;
+    /// An object outside the contender's namespace whose host overlaps. `is_new` says that the stored object lacks this claim.
+    fn host_owner(&self, claim: &Claim, own: &Contender, is_new: bool) -> Read<Option<Holder>>;
 }

@@ -1,58 +1,16 @@
 //! Which namespace serves which host.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::{Claim, Contender};
 use crate::budget;
-use crate::kinds::{Object, Place};
 use crate::values::Host;
-use crate::values::text::digest;
-use crate::views::Exposure;
-
-/// No IngressClass has a longer name.
-const LONGEST_CLASS: usize = 253;
-
-/// A claim is a host in a class. The empty host is the catch-all, and the empty class is having none.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Claim {
-    /// The claims of one object share it.
-    pub(crate) class: Arc<str>,
-    pub(crate) host: Box<str>,
-    /// Whether the host is a wildcard that stands for any number of labels.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) spans_dots: bool,
-}
 
 impl Claim {
-    pub(crate) fn new(class: &Arc<str>, host: Option<&Host>) -> Self {
-        let name = host.map_or("", Host::name);
-        budget::spend(30 + class.len() / 8);
-        budget::hold(2 * size_of::<Self>() + name.len());
-        Self { class: class.clone(), host: name.into(), spans_dots: host.is_some_and(Host::spans_dots) }
-    }
-
-    /// A class as claims hold it. Its digest stands for a name that is longer than any real one.
-    pub(crate) fn class_of(name: &str) -> Arc<str> {
-        if name.len() > LONGEST_CLASS { format!("sha256:{}", digest(name)).into() } else { name.into() }
-    }
-
-    /// The hosts that an object holds against others. cert-manager's solver holds none.
-    pub(crate) fn held_by(exposure: &Exposure) -> BTreeSet<Self> {
-        if exposure.looks_like_solver() { BTreeSet::new() } else { Self::served_by(exposure) }
-    }
-
-    pub(crate) fn served_by(exposure: &Exposure) -> BTreeSet<Self> {
-        let classes = exposure.classes().and_then(|classes| classes.names().ok()).unwrap_or_default();
-        let classes: Vec<_> = classes.into_iter().map(Self::class_of).collect();
-        let served = exposure.hosts().flatten().filter(|mention| mention.is_served && !budget::is_spent());
-        served.flat_map(|mention| classes.iter().map(|class| Self::new(class, mention.host.as_ref()))).collect()
-    }
-
     /// Its first label, and the zone around it: the other labels from the right, each with a dot.
     /// `www.example.com` is `www` in `com.example.`, so the names of a zone are neighbours in a sorted map.
     fn label_and_zone(&self) -> (&str, String) {
@@ -76,75 +34,101 @@ fn key(zone: &str, label: &str) -> String {
     [zone, "\0", label].concat()
 }
 
-/// The object that has a claim.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Owner {
-    pub(crate) namespace: Arc<str>,
-    pub(crate) name: Arc<str>,
+/// The holders of each host, sorted, so that those of one namespace are neighbours. Nearly every host has one.
+type Owners = BTreeMap<Box<str>, SmallVec<[Arc<Contender>; 1]>>;
+
+/// The holders of each claim.
+#[derive(Default)]
+pub(crate) struct HostIndex {
+    by_class: HashMap<Arc<str>, Owners>,
+    in_every_class: Owners,
+    /// All of `by_class` together, because tenants can make up any number of classes.
+    /// It is made when a claim in every class first asks, so it costs nothing where there is none.
+    in_some_class: OnceLock<Owners>,
 }
 
-impl Owner {
-    /// Its namespace is empty if the object states none.
-    pub(crate) fn of(object: &Object) -> Self {
-        let namespace = if let Place::Namespace(namespace) = object.place { namespace } else { "" };
-        Self { namespace: namespace.into(), name: object.shown_name().into() }
+fn file(all: &mut Owners, key: &str, holder: &Arc<Contender>) {
+    let holders = all.entry(key.into()).or_default();
+    if let Err(place) = holders.binary_search(holder) {
+        holders.insert(place, holder.clone());
     }
 }
 
-/// An owner, and how it holds its host.
-pub(crate) enum Holder {
-    Stored(Owner),
-    /// It was admitted a moment ago, and has not been seen in storage yet.
-    Reserved(Owner),
+fn unfile(all: &mut Owners, key: &str, holder: &Arc<Contender>) {
+    if let Some(holders) = all.get_mut(key)
+        && let Ok(place) = holders.binary_search(holder)
+    {
+        holders.remove(place);
+        if holders.is_empty() {
+            all.remove(key);
+        }
+    }
 }
-
-/// The owners of the hosts of one class, sorted. Nearly every host has one.
-type Owners = BTreeMap<Box<str>, SmallVec<[Owner; 1]>>;
-
-/// The owners of each claim.
-#[derive(Default)]
-pub(crate) struct HostIndex(HashMap<Arc<str>, Owners>);
 
 impl HostIndex {
-    pub(crate) fn add(&mut self, owner: &Owner, claim: &Claim) {
-        let owners = self.0.entry(claim.class.clone()).or_default().entry(claim.key().into()).or_default();
-        if let Err(place) = owners.binary_search(owner) {
-            owners.insert(place, owner.clone());
+    pub(crate) fn add<'c>(&mut self, holder: &Arc<Contender>, claims: impl IntoIterator<Item = &'c Claim>) {
+        for claim in claims {
+            let key = claim.key();
+            if claim.every_class {
+                file(&mut self.in_every_class, &key, holder);
+                continue;
+            }
+            file(self.by_class.entry(claim.class.clone()).or_default(), &key, holder);
+            self.in_some_class.get_mut().into_iter().for_each(|all| file(all, &key, holder));
         }
     }
 
-    pub(crate) fn remove(&mut self, owner: &Owner, claim: &Claim) {
-        let (key, Some(of_class)) = (claim.key(), self.0.get_mut(&claim.class)) else { return };
-        if let Some(owners) = of_class.get_mut(&*key)
-            && let Ok(place) = owners.binary_search(owner)
-        {
-            owners.remove(place);
-            if owners.is_empty() {
-                of_class.remove(&*key);
+    /// The claims are all that were added for the holder.
+    pub(crate) fn remove(&mut self, holder: &Arc<Contender>, claims: &[Claim]) {
+        for claim in claims {
+            let key = claim.key();
+            if claim.every_class {
+                unfile(&mut self.in_every_class, &key, holder);
+            } else if let Some(of_class) = self.by_class.get_mut(&claim.class) {
+                unfile(of_class, &key, holder);
+                if of_class.is_empty() {
+                    self.by_class.remove(&claim.class);
+                }
+                self.in_some_class.get_mut().into_iter().for_each(|all| unfile(all, &key, holder));
             }
         }
-        if of_class.is_empty() {
-            self.0.remove(&claim.class);
-        }
     }
 
-    /// The owners in other namespaces whose claims share a name with this one.
+    fn in_some_class(&self) -> &Owners {
+        self.in_some_class.get_or_init(|| {
+            let mut all = Owners::new();
+            for (key, holders) in self.by_class.values().flatten() {
+                all.entry(key.clone()).or_default().extend(holders.iter().cloned());
+            }
+            for holders in all.values_mut() {
+                holders.sort_unstable();
+                holders.dedup();
+            }
+            all
+        })
+    }
+
+    /// The holders in other namespaces whose claims share a name with this one.
     ///
     /// A bare `*`, which a regular expression counts as, meets every host when it is claimed. Once it is held it
     /// keeps out no other, or one tenant's would keep out everyone.
-    pub(crate) fn rivals<'i>(&'i self, claim: &Claim, namespace: &str) -> impl Iterator<Item = &'i Owner> {
-        let sets = self.0.get(&claim.class).map(|of_class| overlapping(of_class, claim)).into_iter().flatten();
-        sets.take_while(|_| !budget::is_spent()).flat_map(move |owners| {
+    pub(crate) fn rivals<'i>(&'i self, claim: &Claim, own: &Contender) -> impl Iterator<Item = &'i Contender> {
+        let of_classes = if claim.every_class { Some(self.in_some_class()) } else { self.by_class.get(&claim.class) };
+        let shelves = of_classes.into_iter().chain([&self.in_every_class]).filter(|all| !all.is_empty());
+        let sets = shelves.flat_map(|all| overlapping(all, claim)).take_while(|_| !budget::is_spent());
+        let outside = sets.flat_map(move |holders| {
             budget::spend(4);
-            let own = owners.partition_point(|owner| *owner.namespace < *namespace);
-            let past_own = owners.partition_point(|owner| *owner.namespace <= *namespace);
-            owners[..own].iter().chain(&owners[past_own..])
-        })
+            let start = holders.partition_point(|holder| holder.owner.namespace < own.owner.namespace);
+            let end = holders.partition_point(|holder| holder.owner.namespace <= own.owner.namespace);
+            holders[..start].iter().chain(&holders[end..])
+        });
+        let outside = outside.inspect(|_| budget::spend(4)).take_while(|_| !budget::is_spent());
+        outside.map(Arc::as_ref).filter(move |holder| !holder.shares_with(own))
     }
 }
 
 /// The owners of each host that shares a name with the claim.
-fn overlapping<'i>(all: &'i Owners, claim: &Claim) -> impl Iterator<Item = &'i [Owner]> + use<'i> {
+fn overlapping<'i>(all: &'i Owners, claim: &Claim) -> impl Iterator<Item = &'i [Arc<Contender>]> + use<'i> {
     let (label, zone) = claim.label_and_zone();
     let mut around = vec![key(&zone, label)];
     if !zone.is_empty() {

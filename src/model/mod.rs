@@ -2,6 +2,7 @@
 
 mod area;
 mod check_id;
+mod claim;
 mod draft;
 mod facts;
 mod finding;
@@ -12,10 +13,11 @@ mod violation;
 
 pub(crate) use area::{Area, Cut, Sites};
 pub(crate) use check_id::{CheckId, Dimension, MALFORMED, UNKNOWN_OBJECT};
+pub(crate) use claim::{Claim, Contender, HeldIn, Holder, Owner};
 pub(crate) use draft::Draft;
 pub(crate) use facts::{Fact, FactKind, Facts, Labels, Stored};
 pub(crate) use finding::{Finding, Outcome, Related};
-pub(crate) use host_index::{Claim, Holder, HostIndex, Owner};
+pub(crate) use host_index::HostIndex;
 pub(crate) use repair::{Edit, Impact, Repair};
 pub(crate) use scope::{Amount, Name, Scope};
 pub(crate) use violation::{Basis, Excuses, Violation, Violations, Wording};

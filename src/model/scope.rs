@@ -41,6 +41,10 @@ pub(crate) enum Name {
     },
     /// A namespace that the object is exported to. The scope's `values` say which others that includes.
     Export(String),
+    /// A gateway, as `NAMESPACE/NAME`. The scope's `values` say which of its listeners.
+    Parent(String),
+    /// The labels of a selector, each as `KEY=VALUE`.
+    Labels(Vec<String>),
     /// A host in a class. The catch-all's is empty.
     Claim {
         class: String,
@@ -69,8 +73,9 @@ impl Name {
     /// The text by which an exception's `strings` can name it.
     pub(crate) fn text(&self) -> Option<&str> {
         match self {
-            Self::Key(text) | Self::Export(text) | Self::Taint { key: text, .. } => Some(text),
+            Self::Key(text) | Self::Export(text) | Self::Parent(text) | Self::Taint { key: text, .. } => Some(text),
             Self::Issuer(issuer) => Some(&issuer.name),
+            Self::Labels(labels) => labels.first().map(String::as_str),
             Self::Claim { .. } | Self::Field(_) => None,
         }
     }
@@ -118,6 +123,21 @@ impl Scope {
         }
     }
 
+    /// Whether an exception's `strings` name it. `is_listed` tells whether they hold a text.
+    pub(crate) fn is_named_in(&self, is_listed: impl Fn(&str) -> bool) -> bool {
+        match &self.name {
+            Some(Name::Labels(labels)) => labels.iter().any(|label| is_listed(label)),
+            Some(Name::Parent(gateway)) => is_listed(gateway) || self.listener().is_some_and(|own| is_listed(&own)),
+            name => name.as_ref().and_then(Name::text).is_some_and(is_listed),
+        }
+    }
+
+    /// `NAMESPACE/NAME/LISTENER`, for a violation that is about one listener of a parent.
+    pub(crate) fn listener(&self) -> Option<String> {
+        let Some(Name::Parent(gateway)) = &self.name else { return None };
+        Some(format!("{gateway}/{}", self.values.as_ref()?.only()?))
+    }
+
     /// The host of a violation that is about just one.
     pub(crate) fn host(&self) -> Option<&Host<'static>> {
         match self.areas.first()?.sites.as_ref()?.as_slice() {
@@ -133,7 +153,8 @@ impl Scope {
     fn name_length(&self) -> usize {
         match &self.name {
             None => 0,
-            Some(Name::Key(text) | Name::Export(text) | Name::Field(text)) => text.len(),
+            Some(Name::Key(text) | Name::Export(text) | Name::Parent(text) | Name::Field(text)) => text.len(),
+            Some(Name::Labels(labels)) => labels.iter().map(|label| size_of::<String>() + label.len()).sum(),
             Some(Name::Issuer(issuer)) => issuer.group.len() + issuer.kind.len() + issuer.name.len(),
             Some(Name::Taint { key, value, effect }) => key.len() + value.len() + effect.len(),
             Some(Name::Claim { class, host }) => class.len() + host.len(),

@@ -8,7 +8,7 @@ use super::live::{self, Target};
 use crate::cluster::Api;
 use crate::engine;
 use crate::loading::{self, today};
-use crate::manifests::Diagnostic;
+use crate::manifests::{Diagnostic, ReadOptions};
 use crate::model::Outcome;
 use crate::policy::{ClusterError, ClusterPolicy, Policy};
 use crate::report::{Format, Report};
@@ -25,7 +25,16 @@ pub(super) async fn audit(
     let kinds = kinds_of(&clusters);
     let mut report = live::snapshot(api, clusters, kinds, namespace).await.report(format, fail_on, engine::judge);
     report.counts.files = 0;
+    if report.errors.is_empty() || report.counts.objects > 0 {
+        report.notices.extend(uncovered_families(api, cluster, namespace).await);
+    }
     report
+}
+
+/// A notice for each family that the cluster holds, and that a rule would judge if it were covered.
+async fn uncovered_families(api: &Api, cluster: &ClusterPolicy, namespace: Option<&str>) -> Vec<Diagnostic> {
+    let reading = ReadOptions { uncovered: cluster.uncovered_kinds().collect(), ..ReadOptions::default() };
+    live::listable(api, &reading.uncovered, namespace).await.visit(&reading, &|_| {}, |_| ()).notices
 }
 
 /// What the audit of one context came to.

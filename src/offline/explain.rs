@@ -38,9 +38,16 @@ fn describe(session: &Session, found: &Found, cluster: &Destination) -> String {
 
 fn verdict(in_cluster: &ClusterRule, object: &Object, request: &Request) -> String {
     let rule = &in_cluster.rule;
+    let exposure = object.exposure(&request.policy.environment.controllers);
+    let judges_nothing = rule.checks_for(object, &exposure).next().is_none();
+    let uncovered = object.kind.family().filter(|_| request.policy.would_judge(rule, &object.kind));
+    let advice = uncovered.map(|family| format!("; add {} to `covers`", family.name())).unwrap_or_default();
     match engine::explain(in_cluster, object, request) {
-        Match::Yes | Match::Maybe(_) if rule.checks_for(object).next().is_none() => {
-            format!("judges nothing here: none of its checks can read a {}", object.kind)
+        Match::Yes | Match::Maybe(_) if judges_nothing && !exposure.is_exposed() => {
+            "judges nothing here: the object exposes nothing outside the cluster".to_owned()
+        }
+        Match::Yes | Match::Maybe(_) if judges_nothing => {
+            format!("judges nothing here: none of its checks can read a {}{advice}", object.kind)
         }
         Match::Yes => {
             let description = rule.description.as_ref().map(|text| format!(". {}", text.trim())).unwrap_or_default();
@@ -48,7 +55,7 @@ fn verdict(in_cluster: &ClusterRule, object: &Object, request: &Request) -> Stri
         }
         Match::Maybe(gap) => format!("may match: {}; {}", gap.message, gap.remedy),
         Match::Excluded => "does not match: `exclude` selects the object".to_owned(),
-        Match::No(Condition::Kinds) => format!("does not match: it sees {}", listing(&rule.kinds)),
+        Match::No(Condition::Kinds) => format!("does not match: it sees {}{advice}", listing(&rule.kinds)),
         Match::No(condition @ (Condition::Users | Condition::Groups)) if request.user.is_none() => {
             format!("does not match: `match.{}` needs --as", condition.key())
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::document::{Gap, Read};
 use crate::kinds::Kind;
-use crate::model::{Claim, Fact, Facts, Holder, HostIndex, Labels, Owner};
+use crate::model::{Claim, Contender, Fact, Facts, Holder, HostIndex, Labels, Owner};
 use crate::values::text::quoted;
 use crate::views::IssuerKey;
 
@@ -77,15 +77,15 @@ impl Facts for OfflineFacts<'_> {
         }
     }
 
-    fn host_owner(&self, claim: &Claim, namespace: &str, _is_new: bool) -> Read<Option<Holder>> {
+    fn host_owner(&self, claim: &Claim, own: &Contender, _is_new: bool) -> Read<Option<Holder>> {
         // It is no rival of itself, nor of what its base puts into the same namespace.
         let is_at_home = |owner: &Owner| {
             self.home
                 .is_some_and(|home| home == owner || (!home.namespace.is_empty() && home.namespace == owner.namespace))
         };
-        match self.hosts.rivals(claim, namespace).find(|owner| !is_at_home(owner)) {
+        match self.hosts.rivals(claim, own).map(|rival| &rival.owner).find(|owner| !is_at_home(owner)) {
             Some(owner) if owner.namespace.is_empty() => Err(Gap::unknown(
-                format!("the Ingress {} serves it and states no namespace", quoted(&owner.name)),
+                format!("the {} {} serves it and states no namespace", owner.kind, quoted(&owner.name)),
                 "pass --namespace",
             )),
             owner => Ok(owner.cloned().map(Holder::Stored)),

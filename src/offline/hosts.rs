@@ -6,11 +6,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::model::{Claim, HostIndex, Owner};
+use crate::model::{Claim, Contender, HostIndex};
 
 /// The claims of one object in all clusters.
 pub(super) struct Claims {
-    owner: Owner,
+    holder: Arc<Contender>,
     /// Each set that some cluster has. There is nearly always just one.
     variants: Vec<BTreeSet<Claim>>,
     /// For each cluster, its place in `variants`. It is empty if there is only one.
@@ -18,7 +18,7 @@ pub(super) struct Claims {
 }
 
 impl Claims {
-    pub(super) fn new(owner: Owner, in_each_cluster: impl Iterator<Item = BTreeSet<Claim>>) -> Self {
+    pub(super) fn new(holder: Contender, in_each_cluster: impl Iterator<Item = BTreeSet<Claim>>) -> Self {
         let (mut variants, mut choices) = (Vec::new(), Vec::new());
         for claims in in_each_cluster {
             let known = variants.iter().position(|variant| *variant == claims);
@@ -27,7 +27,7 @@ impl Claims {
                 variants.push(claims);
             }
         }
-        Self { owner, choices: if variants.len() > 1 { choices } else { Vec::new() }, variants }
+        Self { holder: Arc::new(holder), choices: if variants.len() > 1 { choices } else { Vec::new() }, variants }
     }
 
     fn choice(&self, cluster: usize) -> usize {
@@ -35,17 +35,15 @@ impl Claims {
     }
 }
 
-/// One index for each of `count` clusters. An input replaces the stored object of its name.
+/// One index for each of `count` clusters. An input replaces the stored object of its kind and name.
 pub(super) fn indexes(count: usize, stored: &[Claims], inputs: &[Claims]) -> Vec<Arc<HostIndex>> {
-    let replaced: HashSet<_> = inputs.iter().map(|input| &input.owner).collect();
-    let all: Vec<_> = stored.iter().filter(|claims| !replaced.contains(&claims.owner)).chain(inputs).collect();
+    let replaced: HashSet<_> = inputs.iter().map(|input| &input.holder.owner).collect();
+    let all: Vec<_> = stored.iter().filter(|claims| !replaced.contains(&claims.holder.owner)).chain(inputs).collect();
     let varying: Vec<_> = all.iter().filter(|claims| !claims.choices.is_empty()).collect();
     let build = |cluster: usize| {
         let mut index = HostIndex::default();
         for claims in &all {
-            for claim in claims.variants.get(claims.choice(cluster)).into_iter().flatten() {
-                index.add(&claims.owner, claim);
-            }
+            index.add(&claims.holder, claims.variants.get(claims.choice(cluster)).into_iter().flatten());
         }
         Arc::new(index)
     };

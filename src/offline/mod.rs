@@ -15,5 +15,5 @@ mod session;
 mod submit;
 pub(crate) mod suite;
 
-pub(crate) use session::{Session, kinds_of};
+pub(crate) use session::{Session, kinds_of, uncovered_kinds_of};
 pub(crate) use submit::Requester;

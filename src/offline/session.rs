@@ -14,8 +14,9 @@ use crate::engine::{self, NodeRepairs, Request};
 use crate::kinds::{DefaultClass, DefinedClass, Kind, Object, View, defined_scope};
 use crate::loading::today;
 use crate::manifests::{Baseline, Diagnostic, Found, Inputs, ReadOptions, Visited};
-use crate::model::{Claim, Fact, FactKind, HostIndex, Owner};
+use crate::model::{Claim, Contender, Fact, FactKind, HostIndex};
 use crate::policy::ClusterPolicy;
+use crate::views::{Controllers, Families};
 
 /// A cluster to judge for.
 pub(crate) struct Destination {
@@ -45,6 +46,11 @@ pub(crate) struct Session {
 /// The kinds that some rule of these clusters sees.
 pub(crate) fn kinds_of(clusters: &[Arc<ClusterPolicy>]) -> Vec<Kind<'static>> {
     Vec::from_iter(clusters.iter().flat_map(|cluster| cluster.kinds()).cloned().collect::<BTreeSet<_>>())
+}
+
+/// The kinds that some rule of these clusters would judge, if their families were covered.
+pub(crate) fn uncovered_kinds_of(clusters: &[Arc<ClusterPolicy>]) -> Vec<Kind<'static>> {
+    Vec::from_iter(clusters.iter().flat_map(|cluster| cluster.uncovered_kinds()).collect::<BTreeSet<_>>())
 }
 
 impl Session {
@@ -132,7 +138,7 @@ impl Session {
     /// The hosts come last, and after repairs, because a repair may need the other facts and may supply the class.
     fn learn_inputs(&mut self) {
         let (of_hosts, others): (Vec<_>, Vec<_>) =
-            self.fact_kinds().into_iter().partition(|kind| kind.offers(View::Claims));
+            self.fact_kinds().into_iter().partition(|kind| kind.offers_under(Families::all(), View::Claims));
         let reading = |kinds| ReadOptions { kinds, ..self.reading.clone() };
         let (of_hosts, others) = (reading(of_hosts), reading(others));
         for fact in self.inputs.collect(&others, |found| Some(facts_of(found))).into_iter().flatten() {
@@ -155,9 +161,14 @@ impl Session {
 
     fn claims(&self, object: &Object, held_in: impl Fn(&Destination) -> BTreeSet<Claim>) -> Option<Claims> {
         let in_cluster = |cluster: &Destination| {
-            if cluster.policy.needs.contains(&FactKind::Hosts) { held_in(cluster) } else { BTreeSet::new() }
+            let policy = &cluster.policy;
+            let holds =
+                policy.needs.contains(&FactKind::Hosts) && object.kind.offers_under(policy.covers(), View::Claims);
+            if holds { held_in(cluster) } else { BTreeSet::new() }
         };
-        object.offers(View::Claims).then(|| Claims::new(Owner::of(object), self.clusters.iter().map(in_cluster)))
+        let holder = || Contender::of(object, &object.exposure(&Controllers::default()));
+        let may_hold = object.kind.offers_under(Families::all(), View::Claims);
+        may_hold.then(|| Claims::new(holder(), self.clusters.iter().map(in_cluster)))
     }
 
     fn index_hosts(&mut self, of_inputs: &[Claims]) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::file;
-use crate::checks::{Cluster, Environment, FleetBindings, cluster_domain};
+use crate::checks::{Cluster, Environment, FleetBindings, cluster_domain, covers};
 use crate::document::Node;
 use crate::settings::{Definitions, Field, Mistakes, Resolver};
 use crate::values::text::quoted;
@@ -76,6 +76,7 @@ pub(super) fn environment<'p>(
     let controllers = Controllers {
         alb_classes: listed(&file::ALB_CLASSES).unwrap_or(usual.alb_classes),
         nginx_classes: listed(&file::NGINX_CLASSES).unwrap_or(usual.nginx_classes),
+        covers: covers(resolver),
     };
     Environment::new(cluster.clone(), fleet.clone(), controllers)
 }

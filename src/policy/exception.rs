@@ -7,6 +7,7 @@ use jiff::civil::Date;
 
 use super::Rule;
 use super::selector::{self, Selector};
+use crate::checks::covers;
 use crate::model::{CheckId, Dimension};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::{listing, quoted, suggestion};
@@ -23,7 +24,8 @@ const CIDRS: Setting =
 const PORTS: Setting =
     Setting::new("ports", Form::ONE_OR_MORE, "Only these ports. With `cidrs` or `hosts`, only there.");
 const HOSTS: Setting = Setting::new("hosts", Form::ONE_OR_MORE, "Only hosts within these patterns.");
-const STRINGS: Setting = Setting::new("strings", Form::ONE_OR_MORE, "Only these keys, classes, issuers or modes.");
+const STRINGS: Setting =
+    Setting::new("strings", Form::ONE_OR_MORE, "Only these keys, classes, gateways, issuers, types or modes.");
 const VALUES: Setting = Setting::new(
     "values",
     Form::Fields(&[CIDRS, PORTS, HOSTS, STRINGS]),
@@ -113,7 +115,7 @@ impl Exception {
         self.notice_if_idle(entry, rules);
         let Some(selection) = entry.get(&MATCH) else { return };
         let seen = || rules.iter().flat_map(|rule| &rule.kinds);
-        let kinds: Vec<_> = seen().filter(|kind| self.selector.can_match(kind)).collect();
+        let kinds: Vec<_> = seen().filter(|kind| self.selector.can_match(kind, covers(entry.resolver))).collect();
         if kinds.is_empty() && seen().next().is_some() {
             selection.mistake("this matches no kind that its rules see", format!("they see: {}", listing(seen())));
         }

@@ -1,7 +1,7 @@
 //! The top-level keys of a policy file.
 
 use super::{exception, rule, sources};
-use crate::checks::CLUSTER_DOMAIN;
+use crate::checks::{CLUSTER_DOMAIN, COVERS};
 use crate::settings::{Form, Setting};
 
 const VERSION: Setting = Setting::new("version", Form::Choice(&["1"]), "The format's version: 1.").required();
@@ -35,6 +35,7 @@ pub(super) const SOLVER_USERS: Setting = Setting::new(
 
 pub(crate) const FORM: Form = Form::Fields(&[
     VERSION,
+    COVERS,
     NETWORKS,
     VARS,
     CLUSTERS,

@@ -7,6 +7,7 @@ mod error;
 mod exception;
 mod file;
 mod index;
+mod reach;
 mod rule;
 mod selector;
 mod sources;
@@ -27,6 +28,7 @@ use crate::kinds::Kind;
 use crate::model::FactKind;
 use crate::values::Glob;
 use crate::values::text::{quoted, suggestion};
+use crate::views::Families;
 
 pub(crate) const STARTER: &str = include_str!("../../policies/starter.yaml");
 
@@ -101,6 +103,21 @@ impl ClusterPolicy {
 
     pub(crate) fn kinds(&self) -> impl Iterator<Item = &Kind<'static>> {
         self.rules.kinds()
+    }
+
+    pub(crate) fn covers(&self) -> Families {
+        self.environment.controllers.covers
+    }
+
+    /// Whether a rule would judge a kind, or judge more of it, if its family were covered.
+    pub(crate) fn would_judge(&self, rule: &Rule, kind: &Kind) -> bool {
+        kind.known().is_some_and(|known| !known.is_in(self.covers()) && reach::would_judge(rule, known))
+    }
+
+    /// The kinds of which that is so for some rule.
+    pub(crate) fn uncovered_kinds(&self) -> impl Iterator<Item = Kind<'static>> {
+        let is_missed = |kind: &Kind| self.rules.all().iter().any(|own| self.would_judge(&own.rule, kind));
+        Kind::in_families(Families::all()).filter(is_missed)
     }
 
     /// The kinds of object that its facts come from.

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use super::reach;
 use super::selector::{self, Selector};
-use crate::checks::{BLOCKS, Block, Check, EXPRESSION};
-use crate::kinds::{Kind, Object, View};
+use crate::checks::{BLOCKS, Block, Check, EXPRESSION, covers};
+use crate::kinds::{Kind, Object};
 use crate::model::{CheckId, MALFORMED, Outcome, Repair};
 use crate::settings::{Field, Form, Setting};
-use crate::values::text::{listing, quoted};
+use crate::values::text::quoted;
+use crate::views::{Exposure, Families};
 
 pub(super) const NAME: Setting =
     Setting::new("name", Form::Scalar, "A unique name, shown in every finding.").required();
@@ -78,11 +80,13 @@ pub(crate) struct Rule {
     pub(crate) selector: Selector,
     pub(crate) exclude: Option<Selector>,
     pub(crate) kinds: Vec<Kind<'static>>,
-    blocks: Vec<ReadBlock>,
+    /// The kinds that it names, or else those that it sees with no `covers`. Only these meet a block that judges any kind.
+    own_kinds: Vec<Kind<'static>>,
+    pub(super) blocks: Vec<ReadBlock>,
 }
 
 /// A block of a rule, with the checks that its settings turn on.
-type ReadBlock = (&'static Block, Vec<Box<dyn Check>>);
+pub(super) type ReadBlock = (&'static Block, Vec<Box<dyn Check>>);
 
 impl Rule {
     pub(super) fn read(entry: Field) -> Self {
@@ -103,10 +107,9 @@ impl Rule {
             empty.mistake("an empty `exclude` excludes every object", "say what to exclude, or remove it");
         }
         let blocks = read_blocks(entry);
-        let mut kinds = selector.kinds.clone().unwrap_or_else(|| default_kinds(&blocks));
-        kinds.retain(|kind| selector.can_match(kind));
-        kinds.sort();
-        kinds.dedup();
+        let seen_under = |covers| reach::kinds(&selector, &blocks, covers);
+        let kinds = seen_under(covers(entry.resolver));
+        let own_kinds = if selector.kinds.is_some() { kinds.clone() } else { seen_under(Families::default()) };
         let rule = Self {
             name: choice(&NAME).into(),
             description: entry.get(&DESCRIPTION).map(|text| text.literal().into_owned()),
@@ -116,56 +119,30 @@ impl Rule {
             selector,
             exclude: entry.get(&EXCLUDE).map(Selector::read),
             kinds,
+            own_kinds,
             blocks,
         };
         if is_sound {
-            rule.verify_reach(entry);
+            reach::verify(&rule, entry);
         }
         rule
     }
 
-    /// Records a mistake for a block that judges none of the rule's kinds, and a notice for a kind that it passes over.
-    fn verify_reach(&self, entry: Field) {
-        for (block, checks) in &self.blocks {
-            let field = entry.get(&block.setting).unwrap_or(entry);
-            let own_view = checks.iter().find_map(|check| Some((check.id(), check.view()?)));
-            let view = own_view.map(|(_, view)| view).or(block.view);
-            if !self.kinds.iter().any(|kind| view.is_none_or(|view| kind.offers(view))) {
-                let help = match view {
-                    None => "a namespace condition never matches a cluster-scoped kind, nodeSelector only NodePools, and ingressClasses only Ingresses"
-                        .to_owned(),
-                    Some(view) => format!("it judges {}; change `match`, or move the block to another rule", listing(view.kinds())),
-                };
-                field.mistake(format!("`match` selects no kind that `{}` can judge", block.setting.key), help);
-            }
-            let Some(view) = view else { continue };
-            // A primary kind that has a block of its own in the rule is plainly there for that one.
-            let has_own_block =
-                |kind: &Kind| self.blocks.iter().any(|(other, _)| other.view.is_some_and(|view| kind.offers(view)));
-            for kind in
-                self.kinds.iter().filter(|kind| !(kind.offers(view) || (kind.is_primary() && has_own_block(kind))))
-            {
-                let (part, view): (&str, _) = match own_view {
-                    Some((id, _)) if block.view.is_some_and(|view| kind.offers(view)) => (id, view),
-                    _ => (block.setting.key, block.view.unwrap_or(view)),
-                };
-                field.notice(
-                    format!("the rule {} names {kind}, which `{part}` does not judge", self.name),
-                    format!(
-                        "it judges {}; give {kind} a rule of its own, where `expressions` can read any field",
-                        listing(view.kinds())
-                    ),
-                );
-            }
-        }
-    }
-
-    /// The checks that can judge the object's kind.
-    pub(crate) fn checks_for<'r>(&'r self, object: &Object) -> impl Iterator<Item = &'r dyn Check> {
-        let is_offered = |view: Option<View>| view.is_none_or(|view| object.offers(view));
-        let of_blocks =
-            self.blocks.iter().filter(move |(block, _)| is_offered(block.view)).flat_map(|(_, checks)| checks);
-        of_blocks.map(Box::as_ref).filter(move |check| is_offered(check.view()))
+    /// The checks that can judge the object.
+    pub(crate) fn checks_for<'r>(
+        &'r self,
+        object: &Object,
+        exposure: &Exposure,
+    ) -> impl Iterator<Item = &'r dyn Check> {
+        let (is_own, is_covered) =
+            (object.is_primary() || self.own_kinds.contains(&object.kind), exposure.is_covered());
+        let is_offered =
+            move |view| (is_own && object.offers(view)) || (is_covered && object.offers_when_covered(view));
+        let of_blocks = self.blocks.iter().filter(move |(block, _)| block.view.map_or(is_own, is_offered));
+        of_blocks
+            .flat_map(|(_, checks)| checks)
+            .map(Box::as_ref)
+            .filter(move |check| check.view().is_none_or(is_offered))
     }
 
     pub(crate) fn checks(&self) -> impl Iterator<Item = &dyn Check> {
@@ -204,10 +181,4 @@ fn read_blocks(entry: Field) -> Vec<ReadBlock> {
         entry.mistake(format!("the rule {} checks nothing", quoted(&name)), format!("add one of: {}", keys.join(", ")));
     }
     blocks
-}
-
-/// The primary kinds that the blocks are about, or all of them if the blocks judge any kind.
-fn default_kinds(blocks: &[ReadBlock]) -> Vec<Kind<'static>> {
-    let views: Vec<_> = blocks.iter().filter_map(|(block, _)| block.view).collect();
-    Kind::primary().filter(|kind| views.is_empty() || views.iter().any(|view| kind.offers(*view))).collect()
 }

@@ -7,6 +7,7 @@ use crate::kinds::{Kind, View, node_pool};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::{quoted, suggestion};
 use crate::values::{Glob, Operator, Requirement, Term};
+use crate::views::Families;
 
 const KEY: Setting = Setting::new("key", Form::Scalar, "A label's key.").required();
 const OPERATOR: Setting =
@@ -32,7 +33,7 @@ const GROUPS: Setting = Setting::new("groups", Form::ONE_OR_MORE, "Name patterns
 const INGRESS_CLASSES: Setting = Setting::new(
     "ingressClasses",
     Form::ONE_OR_MORE,
-    "Name patterns for an Ingress's class: its field or its annotation in a rule's `match`, both in `exclude` and exceptions.",
+    "Name patterns for the class of an Ingress, or of a covered kind that has one: its field or its annotation in a rule's `match`, both in `exclude` and exceptions.",
 );
 const OBJECT: Setting = Setting::new("objectSelector", LABELS, "A label selector on the object.");
 const NAMESPACE: Setting = Setting::new("namespaceSelector", LABELS, "A label selector on its namespace.");
@@ -139,10 +140,10 @@ impl Selector {
     }
 
     /// Whether an object of this kind could ever match.
-    pub(super) fn can_match(&self, kind: &Kind) -> bool {
+    pub(super) fn can_match(&self, kind: &Kind, covers: Families) -> bool {
         self.kinds.as_ref().is_none_or(|kinds| kinds.contains(kind))
             && !(self.has_namespace_condition() && kind.is_cluster_scoped())
-            && (self.classes.is_none() || kind.offers(View::Serving))
+            && (self.classes.is_none() || kind.offers_under(covers, View::Class))
             && (self.node_labels.is_none() || kind.offers(View::Nodes))
     }
 
@@ -161,7 +162,7 @@ fn kinds(list: Field) -> Vec<Kind<'static>> {
                 .strip_prefix('v')
                 .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && !rest.contains('.'))
         };
-        if kind.as_ref().is_none_or(|kind| is_version(kind) || kind.misspells().next().is_some()) {
+        if kind.as_ref().is_none_or(|kind| is_version(kind) || kind.misspells(Families::default()).next().is_some()) {
             let known: Vec<_> = Kind::with_views().map(|known| known.to_string()).collect();
             let help = match known.iter().find(|known| known.split('.').next() == Some(&text)) {
                 Some(full) => format!("did you mean {}?", quoted(full)),

@@ -49,6 +49,8 @@ fn key(Finding { check, scope, basis, .. }: &Finding) -> String {
     let host = scope.host();
     match (&scope.name, &**check) {
         (Some(Name::Claim { class, host }), _) => format!("{class} {host}"),
+        (Some(Name::Parent(gateway)), _) => scope.listener().unwrap_or_else(|| gateway.clone()),
+        (Some(Name::Labels(labels)), _) => labels.join(","),
         (Some(Name::Issuer(issuer)), _) => {
             let group = if issuer.group == "cert-manager.io" { String::new() } else { format!(".{}", issuer.group) };
             format!("{}{group} {}", issuer.kind, quoted(&issuer.name))

@@ -1,24 +1,27 @@
-//! The `Exposure` view: an object's hosts, its class, its TLS, the clients that it admits, and its issuer.
+//! The `Exposure` view: an object's hosts, its class, its TLS, the clients that it admits, its parents and its issuer.
 
 use std::cell::OnceCell;
 
-use smallvec::SmallVec;
-
-use super::{Issuance, Site};
+use super::{Admitted, Classes, Families, Issuance, Parent, Plaintext, Site};
 use crate::budget;
 use crate::document::{Gap, Node, Read};
-use crate::values::{Addresses, Host, Ports};
+use crate::values::Host;
 
 /// What a policy says about the controllers of a cluster, which decides what an object means there.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Controllers {
     pub(crate) alb_classes: Vec<String>,
     pub(crate) nginx_classes: Vec<String>,
+    pub(crate) covers: Families,
 }
 
 impl Default for Controllers {
     fn default() -> Self {
-        Self { alb_classes: vec!["alb".to_owned()], nginx_classes: vec!["nginx".to_owned()] }
+        Self {
+            alb_classes: vec!["alb".to_owned()],
+            nginx_classes: vec!["nginx".to_owned()],
+            covers: Families::default(),
+        }
     }
 }
 
@@ -29,6 +32,8 @@ pub(crate) struct Body<'a> {
     pub(crate) annotations: Node<'a>,
     pub(crate) spec: Node<'a>,
     pub(crate) controllers: &'a Controllers,
+    /// Whether the policy covers the kind's family. Without that, `kinds` may still show the kind's hosts to a rule.
+    pub(crate) is_covered: bool,
 }
 
 /// A host that an object names.
@@ -42,75 +47,20 @@ pub(crate) struct Mention<'a> {
     pub(crate) depth_gap: Option<Box<Gap>>,
 }
 
-/// The fields that choose an object's controller. Controllers differ in which they follow, so all count.
-pub(crate) struct Classes<'a> {
-    pub(crate) fields: SmallVec<[Node<'a>; 2]>,
-    /// The JSON pointer at which a class should be written.
-    pub(crate) pointer: &'static str,
-}
-
-impl<'a> Classes<'a> {
-    /// Each class once, or the empty one if none is set.
-    pub(crate) fn names(&self) -> Read<SmallVec<[&'a str; 2]>> {
-        let mut names = SmallVec::new();
-        for field in &self.fields {
-            let name = field.text_or_empty()?;
-            if !name.is_empty() && !names.contains(&name) {
-                names.push(name);
-            }
-        }
-        if names.is_empty() {
-            names.push("");
-        }
-        Ok(names)
-    }
-}
-
-/// A host that is served over plain HTTP.
-pub(crate) struct Plaintext<'a> {
-    pub(crate) node: Node<'a>,
-    /// The part that has no HTTPS at all.
-    pub(crate) without_https: Option<Site>,
-    /// The part that does not redirect to HTTPS, whether or not it has that. One of the two is set.
-    pub(crate) without_redirect: Option<Site>,
-    pub(crate) ports: Ports,
-    /// Why that is so, where it is more than a missing certificate.
-    pub(crate) reason: Option<&'static str>,
-    /// The setting behind that reason, if the object has one.
-    pub(crate) setting: Option<Node<'a>>,
-    pub(crate) remedy: String,
-}
-
-/// The clients that one of an object's controllers lets in.
-pub(crate) struct Admitted<'a> {
-    pub(crate) node: Node<'a>,
-    /// Those that it admits for certain.
-    pub(crate) addresses: Addresses,
-    pub(crate) ports: Ports,
-    pub(crate) openness: Openness<'a>,
-}
-
-/// What decides the clients that a controller admits. A `list_key` is the annotation in which it takes its list.
-#[derive(Clone)]
-pub(crate) enum Openness<'a> {
-    Listed,
-    NoList {
-        list_key: &'static str,
-    },
-    /// Each of the `settings` may let everyone past the list.
-    Voided {
-        settings: Vec<Node<'a>>,
-        list: Node<'a>,
-        list_key: &'static str,
-    },
-    /// The class, which is given, belongs to no controller that fleetgate knows, so it may admit everyone.
-    UnknownController(&'a str),
-}
-
 /// What a kind implements to be judged by the `hosts`, `ingress` and `certManager` blocks.
 /// A kind that lacks a part leaves its method out.
 pub(crate) trait ExposureReader: Sync {
+    /// Whether it may let anything in from outside the cluster. An object that cannot be read may.
+    fn is_exposed(&self, _: Body) -> bool {
+        true
+    }
+
     fn hosts<'a>(&self, body: Body<'a>) -> Vec<Read<Mention<'a>>>;
+
+    /// Whether it holds its hosts only against other objects of its class.
+    fn holds_by_class(&self) -> bool {
+        false
+    }
 
     /// The hosts that it serves, each with its paths.
     fn sites(&self, _: Body) -> Vec<Site> {
@@ -127,6 +77,10 @@ pub(crate) trait ExposureReader: Sync {
 
     fn sources<'a>(&self, _: Body<'a>) -> Read<Vec<Read<Admitted<'a>>>> {
         Ok(Vec::new())
+    }
+
+    fn parents<'a>(&self, _: Body<'a>) -> Vec<Read<Parent<'a>>> {
+        Vec::new()
     }
 
     /// The names and addresses that DNS records for its hosts will point at.
@@ -162,13 +116,37 @@ impl ExposureReader for Unexposed {
 pub(crate) struct Exposure<'a> {
     reader: &'static dyn ExposureReader,
     body: Body<'a>,
+    is_exposed: OnceCell<bool>,
     hosts: OnceCell<Vec<Read<Mention<'a>>>>,
     issuance: OnceCell<Option<Issuance<'a>>>,
 }
 
 impl<'a> Exposure<'a> {
     pub(crate) fn new(reader: Option<&'static dyn ExposureReader>, body: Body<'a>) -> Self {
-        Self { reader: reader.unwrap_or(&Unexposed), body, hosts: OnceCell::new(), issuance: OnceCell::new() }
+        Self {
+            reader: reader.unwrap_or(&Unexposed),
+            body,
+            is_exposed: OnceCell::new(),
+            hosts: OnceCell::new(),
+            issuance: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn is_exposed(&self) -> bool {
+        *self.is_exposed.get_or_init(|| self.reader.is_exposed(self.body))
+    }
+
+    /// Whether `covers` shows it to the rules.
+    pub(crate) fn is_covered(&self) -> bool {
+        self.body.is_covered && self.is_exposed()
+    }
+
+    pub(crate) fn holds_by_class(&self) -> bool {
+        self.reader.holds_by_class()
+    }
+
+    pub(crate) fn parents(&self) -> Vec<Read<Parent<'a>>> {
+        self.reader.parents(self.body)
     }
 
     pub(crate) fn hosts(&self) -> impl Iterator<Item = Read<&Mention<'a>>> {

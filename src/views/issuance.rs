@@ -84,6 +84,6 @@ pub(crate) struct Issuance<'a> {
     pub(crate) tls: Read<Option<Node<'a>>>,
     /// The field that asks for a certificate from the controller's default issuer.
     pub(crate) default_request: Read<Option<Node<'a>>>,
-    /// Says how an object of this kind names one issuer and no other.
-    pub(crate) fields_for: fn(&IssuerKey) -> IssuerFields,
+    /// Says how an object of this kind names one issuer and no other. `None` for a kind that is never repaired.
+    pub(crate) fields_for: Option<fn(&IssuerKey) -> IssuerFields>,
 }

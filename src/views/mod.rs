@@ -4,16 +4,18 @@
 //! gap in its own place, and hides no other part.
 
 mod exposure;
+mod family;
 mod issuance;
 mod pods;
+mod serving;
 mod site;
 mod traffic;
 
-pub(crate) use exposure::{
-    Admitted, Body, Classes, Controllers, Exposure, ExposureReader, Mention, Openness, Plaintext,
-};
+pub(crate) use exposure::{Body, Controllers, Exposure, ExposureReader, Mention};
+pub(crate) use family::{Families, Family};
 pub(crate) use issuance::{Conflict, Issuance, IssuerKey, IssuerUse};
 pub(crate) use pods::{LabelSelector, PodPeer, PodSet, PodSets};
+pub(crate) use serving::{Admitted, ClassForm, Classes, Openness, Parent, Plaintext};
 pub(crate) use site::{Holes, Path, PathMatch, Paths, Site};
 pub(crate) use traffic::{
     Action, Direction, IpBlock, Listed, Peer, Peers, PortEntry, Traffic, TrafficReader, TrafficRule, read_each,

@@ -32,6 +32,8 @@ pub(crate) struct Site {
     pub(crate) holes: Option<Holes>,
     /// `None` where paths play no part.
     pub(crate) paths: Option<Paths>,
+    /// It is the bare address behind an object's names, which an exception for those names takes in too.
+    pub(crate) is_behind_names: bool,
 }
 
 impl Site {
@@ -53,7 +55,7 @@ impl Site {
 
     /// Whether every name that may reach the site matches some pattern.
     pub(crate) fn is_within(&self, patterns: &[HostPattern]) -> bool {
-        self.host.as_ref().unwrap_or(&Host::new("*", Depth::Any)).is_within(patterns)
+        self.is_behind_names || self.host.as_ref().unwrap_or(&Host::new("*", Depth::Any)).is_within(patterns)
     }
 
     /// Whether it certainly takes every request for the other site's host, on `path` if there is one.

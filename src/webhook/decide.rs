@@ -15,9 +15,10 @@ use crate::document::Node;
 use crate::engine::{self, Request, User};
 use crate::kinds::{Kind, Object, Place, node_pool};
 use crate::loading::today;
-use crate::model::{MALFORMED, Outcome, Stored};
+use crate::model::{Contender, MALFORMED, Outcome, Stored};
 use crate::policy::ClusterPolicy;
 use crate::values::text::{cut, printable};
+use crate::views::Controllers;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Route {
@@ -101,7 +102,7 @@ impl<'a> Decider<'a> {
             return Ok(Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true, steps: 0 });
         };
 
-        let inquiry = Inquiry::new(self.live, self.answers);
+        let inquiry = Inquiry::new(self.live, self.answers, self.policy.covers());
         let (root, stored) = (admission.object()?, admission.stored());
         let groups: SmallVec<[&str; 8]> = admission.groups.iter().map(|group| &**group).collect();
         let request = Request {
@@ -142,7 +143,7 @@ impl<'a> Decider<'a> {
         if is_allowed && route == Route::Validate && !admission.is_dry_run && questions.has_claims() {
             return Ok(Step::Reserve(
                 questions,
-                claimant(&object, stored.as_ref().map(Stored::root)),
+                claimant(&object, stored.as_ref().map(Stored::root), &self.policy.environment.controllers),
                 Box::new((summary, usage)),
             ));
         }
@@ -166,14 +167,11 @@ fn repair(object: &Object, request: &Request, summary: &mut Summary) -> Usage {
     usage
 }
 
-fn claimant(object: &Object, stored: Option<Node>) -> Claimant {
+fn claimant(object: &Object, stored: Option<Node>, controllers: &Controllers) -> Claimant {
     let field = |root: Node, key| root.at(&["metadata", key]).written().unwrap_or_default().to_owned();
-    Claimant {
-        namespace: object.shown_namespace().unwrap_or_default().to_owned(),
-        name: object.shown_name().to_owned(),
-        uid: field(stored.unwrap_or(object.root), "uid"),
-        base_version: stored.and_then(|stored| field(stored, "resourceVersion").parse().ok()).unwrap_or(0),
-    }
+    let base_version = stored.and_then(|stored| field(stored, "resourceVersion").parse().ok()).unwrap_or(0);
+    let contender = Contender::of(object, &object.exposure(controllers));
+    Claimant::new(&contender, field(stored.unwrap_or(object.root), "uid"), base_version)
 }
 
 fn log(admission: &Admission, object: &Object, summary: &Summary, usage: Usage) {

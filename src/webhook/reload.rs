@@ -103,7 +103,7 @@ pub(super) fn put_in_force(server: &Server, loaded: Arc<Loaded>) {
     for kind in &missing {
         tracing::error!(
             kind,
-            "the policy names a kind that is not registered, so it is not enforced; add it to the chart's `kinds`"
+            "the policy names a kind that is not registered, so it is not enforced; add it to the chart's `kinds`, or its family to the chart's `covers`"
         );
     }
     for notice in &loaded.notices {

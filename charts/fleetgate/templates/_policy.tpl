@@ -23,12 +23,34 @@
 {{- toJson $policy -}}
 {{- end }}
 
+{{/* Takes a setting that may be absent, one value or a list, and gives a JSON list. */}}
+{{- define "fleetgate.items" -}}
+{{- ternary . (compact (list .)) (kindIs "slice" .) | toJson -}}
+{{- end }}
+
+{{/* The kinds of the covered families, as a JSON list. */}}
+{{- define "fleetgate.coveredKinds" -}}
+{{- $families := (.Files.Get "files/resources.yaml" | fromYaml).families -}}
+{{- $inPolicy := (include "fleetgate.policy" . | fromJson).covers | default list -}}
+{{- $covers := concat (include "fleetgate.items" $inPolicy | fromJsonArray) (.Values.covers | default list) -}}
+{{- range $covers -}}
+  {{- if not (has . (values $families)) -}}
+    {{- fail (printf "`covers` names %v, which is no family; use some of: %s" . (values $families | uniq | sortAlpha | join ", ")) -}}
+  {{- end -}}
+{{- end -}}
+{{- $kinds := list -}}
+{{- range $kind, $family := $families }}{{ if has $family $covers }}{{ $kinds = append $kinds $kind }}{{ end }}{{ end -}}
+{{- toJson $kinds -}}
+{{- end }}
+
 {{/* The kinds to register, as JSON: from Kind.group to its resource. */}}
 {{- define "fleetgate.kinds" -}}
 {{- $known := .Files.Get "files/resources.yaml" | fromYaml -}}
 {{- $kinds := deepCopy $known.primary -}}
 {{- range .Values.kinds }}{{ $_ := set $kinds .kind .resource }}{{ end -}}
+{{- range include "fleetgate.coveredKinds" . | fromJsonArray }}{{ $_ := set $kinds . (get $known.others .) }}{{ end -}}
 {{- range (include "fleetgate.policy" . | fromJson).rules -}}
+  {{- if .service }}{{ $_ := set $kinds "Service.core" "services" }}{{ end -}}
   {{- $named := dig "kinds" list (.match | default dict) -}}
   {{- range $kind := ternary $named (list $named) (kindIs "slice" $named) -}}
     {{- $kind = regexReplaceAll "\\.extensions$" (toString $kind) ".networking.k8s.io" -}}
@@ -68,6 +90,12 @@
   {{- end -}}
   {{- if ($rule.hosts).unique }}{{ $_ := set $facts "hosts" true }}{{ end -}}
   {{- if ($rule.certManager).issuerMustExist }}{{ $_ := set $facts "issuers" true }}{{ end -}}
+{{- end -}}
+{{- /* With hosts.unique, every covered kind that holds hosts is watched, whichever kinds the rule sees. */ -}}
+{{- $holders := (.Files.Get "files/resources.yaml" | fromYaml).holders -}}
+{{- $_ := set $facts "holders" list -}}
+{{- range include "fleetgate.coveredKinds" . | fromJsonArray -}}
+  {{- if and $facts.hosts (hasKey $holders .) }}{{ $_ := set $facts "holders" (append $facts.holders .) }}{{ end -}}
 {{- end -}}
 {{- /* One rule may allow an external issuer, and another ask that it exists. */ -}}
 {{- range ternary ($policy.rules | default list) list $facts.issuers -}}

@@ -58,12 +58,13 @@ rules:
   - {apiGroups: [{{ include "fleetgate.group" $kind | quote }}], apiVersions: ["*"], resources: [{{ $resource }}], operations: [CREATE, UPDATE], scope: "*"}
   {{- end }}
 {{- end }}
+{{- $services := include "fleetgate.serviceConditions" . | fromJsonArray }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   {{- include "fleetgate.webhookMetadata" . | nindent 2 }}
 webhooks:
-  - {{- include "fleetgate.webhook" (list . "mutate" "mutate" list) | nindent 4 }}
+  - {{- include "fleetgate.webhook" (list . "mutate" "mutate" $services) | nindent 4 }}
     sideEffects: None
     reinvocationPolicy: IfNeeded
     {{- include "fleetgate.scope" . | nindent 4 }}
@@ -74,7 +75,7 @@ kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "fleetgate.webhookMetadata" . | nindent 2 }}
 webhooks:
-  - {{- include "fleetgate.webhook" (list . "validate" "validate" list) | nindent 4 }}
+  - {{- include "fleetgate.webhook" (list . "validate" "validate" $services) | nindent 4 }}
     # hosts.unique writes a reservation.
     sideEffects: NoneOnDryRun
     {{- include "fleetgate.scope" . | nindent 4 }}
@@ -83,7 +84,7 @@ webhooks:
   {{- /* The API server stores labels and annotations that arrive through some subresources, such as ingresses/status. */}}
   {{- $differs := "(has(object.metadata.%[1]s) ? object.metadata.%[1]s : {}) != (has(oldObject.metadata.%[1]s) ? oldObject.metadata.%[1]s : {})" }}
   {{- $changed := dict "name" "metadata-differs" "expression" (printf "%s || %s" (printf $differs "labels") (printf $differs "annotations")) }}
-  - {{- include "fleetgate.webhook" (list . "validate-subresources" "validate" (list $changed)) | nindent 4 }}
+  - {{- include "fleetgate.webhook" (list . "validate-subresources" "validate" (prepend $services $changed)) | nindent 4 }}
     sideEffects: NoneOnDryRun
     {{- include "fleetgate.scope" . | nindent 4 }}
     rules:

@@ -84,7 +84,7 @@ impl Issuers {
         }
         allowed.dedup();
         let issuer = if allowed.len() > 1 { None } else { allowed.pop().or_else(|| self.first(object)) };
-        issuer.map(|issuer| Repair { overwrites: true, ..switch_to(object, issuance, &issuer) })
+        Some(Repair { overwrites: true, ..switch_to(object, issuance, &issuer?)? })
     }
 
     pub(super) fn help(&self, object: &Object) -> String {
@@ -97,9 +97,9 @@ impl Issuers {
 }
 
 /// Makes the object name this issuer and no other.
-pub(super) fn switch_to(object: &Object, issuance: &Issuance, issuer: &IssuerKey) -> Repair {
+pub(super) fn switch_to(object: &Object, issuance: &Issuance, issuer: &IssuerKey) -> Option<Repair> {
     let mut repair = Repair { edits: Vec::new(), impact: Impact::Live, overwrites: false, restores: None };
-    for (pointer, wanted) in (issuance.fields_for)(issuer) {
+    for (pointer, wanted) in (issuance.fields_for?)(issuer) {
         let field = object.root.follow(&pointer);
         match wanted {
             Some(value) if field.written() != Some(&value) => repair.edits.push(Edit::Set(pointer, value.into())),
@@ -108,5 +108,5 @@ pub(super) fn switch_to(object: &Object, issuance: &Issuance, issuer: &IssuerKey
         }
         repair.overwrites |= field.is_written();
     }
-    repair
+    Some(repair)
 }

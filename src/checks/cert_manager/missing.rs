@@ -46,7 +46,9 @@ impl Check for RequiredIssuer {
         };
         out.add(field, Scope::default(), move |_| Wording::new(message, self.issuers.help(object)))
             .because(basis)
-            .repaired_by(move |_| Ok(self.issuers.first(object).map(|issuer| switch_to(object, issuance, &issuer))));
+            .repaired_by(move |_| {
+                Ok(self.issuers.first(object).and_then(|issuer| switch_to(object, issuance, &issuer)))
+            });
         Ok(())
     }
 }

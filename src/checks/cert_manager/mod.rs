@@ -25,7 +25,7 @@ pub(super) const BLOCK: Block = Block {
             missing::SETTING,
             exists::SETTING,
         ]),
-        "These checks judge the issuers of Ingresses, and of Certificates and Gateway API Gateways if `kinds` names them.",
+        "These checks judge the issuers of Ingresses, and of Certificates, Gateways and ListenerSets under `covers`.",
     ),
     view: Some(View::Issuance),
     ids: &[&allowed::ID, &missing::ID, &conflict::ID, &exists::ID],

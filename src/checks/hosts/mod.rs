@@ -16,7 +16,7 @@ pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "hosts",
         Form::Fields(&[allowed::SETTING, allowed::CATCH_ALL, forbidden::SETTING, wildcard::SETTING, unique::SETTING]),
-        "These checks judge the host names of Ingresses, and of the other kinds with hosts that `kinds` names.",
+        "These checks judge the host names of Ingresses, and of the other kinds that `covers` or `kinds` shows them.",
     ),
     view: Some(View::Hosts),
     ids: &[&allowed::ID, &allowed::CATCH_ALL_ID, &forbidden::ID, &wildcard::ID, &unique::ID],

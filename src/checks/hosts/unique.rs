@@ -2,26 +2,29 @@
 
 use std::collections::HashSet;
 
-use crate::checks::{Check, Subject};
+use crate::checks::{Check, Subject, covers};
 use crate::document::Read;
 use crate::kinds::{Kind, View};
-use crate::model::{CheckId, Claim, Dimension, FactKind, Holder, Name, Scope, Violations, Wording};
+use crate::model::{
+    CheckId, Claim, Contender, Dimension, FactKind, HeldIn, Holder, Name, Owner, Scope, Violations, Wording,
+};
 use crate::settings::{Field, Form, ObjectNames, Setting};
 use crate::values::text::quoted;
-use crate::views::Mention;
+use crate::views::{Families, Mention};
 
 pub(super) const SETTING: Setting =
-    Setting::new("unique", Form::Flag, "No two namespaces may serve one host in one Ingress class.");
+    Setting::new("unique", Form::Flag, "No two namespaces may serve one host, but for Ingresses of different classes.");
 pub(super) static ID: CheckId = CheckId::new("host/taken", &[Dimension::Hosts]);
 
 const MAX_NEW_HOSTS: usize = 2500;
 const MAX_NEW_BYTES: usize = 240 << 10;
 
-pub(super) struct UniqueHosts;
+/// It holds the families whose kinds hold hosts too.
+pub(super) struct UniqueHosts(Families);
 
 impl UniqueHosts {
     pub(super) fn read(block: Field) -> Option<Self> {
-        block.is_on(&SETTING).then_some(Self)
+        block.is_on(&SETTING).then(|| Self(covers(block.resolver)))
     }
 }
 
@@ -35,16 +38,16 @@ impl Check for UniqueHosts {
     }
 
     fn needs(&self) -> Option<(FactKind, Vec<Kind<'static>>)> {
-        Some((FactKind::Hosts, View::Claims.kinds().collect()))
+        Some((FactKind::Hosts, View::Claims.kinds(self.0).collect()))
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         // The real solver never gets here. With a user this is a look-alike, which could answer a rival's challenges.
         let looks_like_solver = subject.exposure.looks_like_solver();
-        let Some(classes) = subject.exposure.classes().filter(|_| subject.has_user || !looks_like_solver) else {
+        if looks_like_solver && !subject.has_user {
             return Ok(());
-        };
-        let classes: Vec<_> = classes.names()?.into_iter().map(Claim::class_of).collect();
+        }
+        let (held_in, own) = (HeldIn::of(&subject.exposure)?, Contender::of(subject.object, &subject.exposure));
         let stored = subject.stored_object().map(|stored| stored.exposure(&subject.environment.controllers));
         let held = stored.as_ref().map(Claim::held_by).unwrap_or_default();
         // Controllers update a stored solver too. Only the hosts that they add are judged.
@@ -52,8 +55,7 @@ impl Check for UniqueHosts {
         let mut claims = Vec::new();
         out.each(subject.exposure.hosts(), |_, mention| {
             let mention = mention?;
-            for class in classes.iter().filter(|_| mention.is_served) {
-                let claim = Claim::new(class, mention.host.as_ref());
+            for claim in held_in.claims(mention) {
                 if seen.insert(claim.clone()) {
                     claims.push((mention, !held.contains(&claim), claim));
                 }
@@ -64,7 +66,7 @@ impl Check for UniqueHosts {
         // Too many are still compared with what is stored, but are not reserved.
         let are_few = verdict.map_err(|gap| out.add_gap(*gap)).is_ok();
         out.each(claims, |out, (mention, is_new, claim)| {
-            judge_claim(subject, mention, &claim, is_new && are_few, out);
+            judge_claim(subject, &own, mention, &claim, is_new && are_few, out);
             Ok(())
         })
     }
@@ -89,11 +91,17 @@ fn require_few<'c>(subject: &Subject, new: impl Iterator<Item = &'c Claim>) -> R
     Ok(())
 }
 
-fn judge_claim<'a>(subject: &Subject, mention: &'a Mention, claim: &Claim, is_new: bool, out: &mut Violations<'a>) {
-    let namespace = subject.object.namespace();
-    let (holder, doubt) = match subject.facts.host_owner(claim, namespace.as_deref().unwrap_or_default(), is_new) {
+fn judge_claim<'a>(
+    subject: &Subject,
+    own: &Contender,
+    mention: &'a Mention,
+    claim: &Claim,
+    is_new: bool,
+    out: &mut Violations<'a>,
+) {
+    let (holder, doubt) = match subject.facts.host_owner(claim, own, is_new) {
         Ok(None) => return,
-        Ok(holder) => (holder, namespace.err()),
+        Ok(holder) => (holder, subject.object.namespace().err()),
         Err(gap) => (None, Some(gap)),
     };
     let name = Name::Claim { class: claim.class.to_string(), host: claim.host.to_string() };
@@ -103,8 +111,8 @@ fn judge_claim<'a>(subject: &Subject, mention: &'a Mention, claim: &Claim, is_ne
             Some(host) => format!("the host {}", quoted(host.written())),
             None => "the catch-all".to_owned(),
         };
-        let overlaps = |relation, owner: &crate::model::Owner| {
-            format!("{what} overlaps one {relation} the Ingress {}/{}", owner.namespace, owner.name)
+        let overlaps = |relation, owner: &Owner| {
+            format!("{what} overlaps one {relation} the {} {}/{}", owner.kind, owner.namespace, owner.name)
         };
         let message = match &holder {
             Some(Holder::Stored(owner)) => overlaps("of", owner),

@@ -1,19 +1,17 @@
 //! Who may reach an object's hosts.
 
-use smallvec::SmallVec;
-
 use crate::checks::{Check, Subject};
 use crate::document::Read;
-use crate::model::{Area, Basis, CheckId, Dimension, Scope, Sites, Violations, Wording};
+use crate::model::{Area, Basis, CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{hex, listing, quoted};
 use crate::values::{Addresses, OpenPorts, Ports};
-use crate::views::{Admitted, Openness, Site};
+use crate::views::{Admitted, Openness};
 
 pub(super) const SETTING: Setting =
-    Setting::new("allowedSourceCIDRs", Form::ONE_OR_MORE, "The only client addresses that an Ingress may admit.");
+    Setting::new("allowedSourceCIDRs", Form::ONE_OR_MORE, "The only client addresses that an object may admit.");
 pub(super) static ID: CheckId =
-    CheckId::new("ingress/source-not-allowed", &[Dimension::Cidrs]).also_named_by(Dimension::Hosts);
+    CheckId::new("ingress/source-not-allowed", &[Dimension::Cidrs]).also_named_by(Dimension::Hosts).growing_as_one();
 
 pub(super) struct AllowedSources(Addresses);
 
@@ -34,6 +32,7 @@ impl AllowedSources {
                 format!(" (the class {} has no source list that can be judged)", quoted(class)),
                 "use an nginx or ALB class, and list only".to_owned(),
             ),
+            Openness::Unlimited { reason, remedy, .. } => (format!(" ({reason})"), (*remedy).to_owned()),
         };
         let addresses = scope.addresses();
         let mut admitted = if addresses == Addresses::all() { "everyone".to_owned() } else { addresses.to_string() };
@@ -60,7 +59,7 @@ impl Check for AllowedSources {
             return Ok(());
         }
         out.each(subject.exposure.sources()?, |out, admitted| {
-            let Admitted { node, addresses, ports, openness } = admitted?;
+            let Admitted { node, addresses, ports, openness, entrances } = admitted?;
             let mut areas = Vec::new();
             if let Some(guessed) = guessed_ports(&openness, &ports) {
                 areas.push(Area::to(Addresses::all().without(&self.0), guessed));
@@ -72,17 +71,14 @@ impl Check for AllowedSources {
             if areas.is_empty() {
                 return Ok(());
             }
-            let mut sites = subject.exposure.sites();
-            // An object that serves nothing yet still has a list, which no exception for a host is about.
-            if sites.is_empty() {
-                sites.push(Site::of(None));
-            }
-            let (site_count, sites) = (sites.len(), Some(Sites::from(SmallVec::from_vec(sites))));
+            let sites = super::sites(&subject.exposure, entrances.as_ref());
+            let (site_count, sites) = (sites.len(), Some(sites));
             areas.iter_mut().for_each(|area| area.sites.clone_from(&sites));
             let (basis, void_list) = match openness {
                 Openness::Listed => (Basis::Stated, None),
                 Openness::NoList { .. } => (Basis::Omitted, None),
                 Openness::UnknownController(class) => (Basis::Text(class.to_owned()), None),
+                Openness::Unlimited { .. } => (Basis::Text(node.key().to_owned()), None),
                 Openness::Voided { list, .. } => (Basis::Voided, list.is_written().then_some(list)),
             };
             let violation = out.add(node, Scope::over(areas), move |scope| self.wording(scope, &openness, site_count));
@@ -97,6 +93,8 @@ impl Check for AllowedSources {
 fn guessed_ports(openness: &Openness, ports: &Ports) -> Option<OpenPorts> {
     let guesses: Vec<_> = match openness {
         Openness::Listed | Openness::NoList { .. } => return None,
+        Openness::Unlimited { port_names, .. } if port_names.is_empty() => return None,
+        Openness::Unlimited { port_names, .. } => port_names.iter().map(|name| format!("port {name}")).collect(),
         Openness::UnknownController(class) => vec![format!("class {class}")],
         Openness::Voided { settings, .. } => {
             settings.iter().map(|setting| format!("{} {}", setting.key(), hex(&setting.fingerprint()))).collect()

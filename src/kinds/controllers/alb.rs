@@ -82,7 +82,7 @@ pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
         Ok(listeners) => web_ports().union(&listeners.http).union(&listeners.https),
         Err(_) => Protocol::Tcp.every_port(),
     };
-    let admitted = |node, addresses, openness| Ok(Admitted { node, addresses, ports, openness });
+    let admitted = |node, addresses, openness| Ok(Admitted::new(node, addresses, ports, openness));
     let voided_by = |setting| Openness::Voided { settings: vec![setting], list, list_key };
     // The author's own groups replace the list, and prefix lists add to it.
     let (groups, prefix_lists) = (annotations.get(SECURITY_GROUPS), annotations.get(PREFIX_LISTS));

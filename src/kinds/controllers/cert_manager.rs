@@ -15,6 +15,7 @@ const ISSUER_GROUP: &str = "cert-manager.io/issuer-group";
 const TLS_ACME: &str = "kubernetes.io/tls-acme";
 pub(crate) const HOST_ANNOTATIONS: [&str; 2] = ["cert-manager.io/common-name", "cert-manager.io/alt-names"];
 const SOLVER_LABEL: &str = "acme.cert-manager.io/http01-solver";
+pub(crate) const SOLVER_PORT: i64 = 8089;
 const CHALLENGE_PATH: &str = "/.well-known/acme-challenge/";
 
 pub(crate) fn add_names<'a>(annotation: Node<'a>, depth: Depth, all: &mut Mentions<'a>) {
@@ -44,11 +45,11 @@ pub(crate) fn annotated<'a>(annotations: Node<'a>, tls: Read<Option<Node<'a>>>) 
 
 /// The issuance of an object that has an `issuerRef`.
 pub(crate) fn referenced(reference: Node<'_>) -> Issuance<'_> {
-    let fields_for = |issuer: &IssuerKey| {
+    let fields_for: fn(&IssuerKey) -> _ = |issuer: &IssuerKey| {
         let fields = [("name", &issuer.name), ("kind", &issuer.kind), ("group", &issuer.group)];
         fields.map(|(key, value)| (format!("/spec/issuerRef/{key}"), Some(value.clone()))).into()
     };
-    Issuance { fields_for, ..named_in(reference, &["name"], Ok(Some(reference))) }
+    Issuance { fields_for: Some(fields_for), ..named_in(reference, &["name"], Ok(Some(reference))) }
 }
 
 /// `keys` are those of `parent` that hold an issuer's name.
@@ -63,7 +64,7 @@ fn named_in<'a>(parent: Node<'a>, keys: &[&str], tls: Read<Option<Node<'a>>>) ->
             .and_then(|fields| fields.into_iter().filter_map(|field| issuer_in(field).transpose()).collect()),
         tls,
         default_request: Ok(None),
-        fields_for: annotations_for,
+        fields_for: Some(annotations_for),
     }
 }
 
@@ -98,8 +99,8 @@ pub(crate) fn default_request(annotations: Node<'_>) -> Read<Option<Node<'_>>> {
     Ok(is_true(field)?.then_some(field))
 }
 
-pub(crate) fn has_solver_label(metadata: Node) -> bool {
-    matches!(entry_text(metadata.at(&["labels", SOLVER_LABEL])), Ok(Some(_)))
+pub(crate) fn has_solver_label(labels: Node) -> bool {
+    matches!(entry_text(labels.get(SOLVER_LABEL)), Ok(Some(_)))
 }
 
 pub(crate) fn is_challenge_path(path: &str) -> bool {

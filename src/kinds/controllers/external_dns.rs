@@ -8,7 +8,10 @@ use crate::views::Mention;
 
 pub(crate) const HOSTNAMES: [&str; 2] =
     ["external-dns.alpha.kubernetes.io/hostname", "external-dns.kubernetes.io/hostname"];
-const TARGETS: [&str; 2] = ["external-dns.alpha.kubernetes.io/target", "external-dns.kubernetes.io/target"];
+/// Only a Service has these. They publish its cluster IP.
+pub(crate) const INTERNAL_HOSTNAMES: [&str; 2] =
+    ["external-dns.alpha.kubernetes.io/internal-hostname", "external-dns.kubernetes.io/internal-hostname"];
+pub(crate) const TARGETS: [&str; 2] = ["external-dns.alpha.kubernetes.io/target", "external-dns.kubernetes.io/target"];
 
 /// external-dns removes every space, even inside a name.
 pub(crate) fn add_names<'a>(annotation: Node<'a>, depth: Depth, all: &mut Mentions<'a>) {

@@ -1,6 +1,7 @@
 //! What each controller makes of an object's annotations.
 
 pub(super) mod alb;
+pub(super) mod balancer;
 pub(super) mod cert_manager;
 pub(super) mod external_dns;
 pub(super) mod nginx;

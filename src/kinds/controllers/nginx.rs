@@ -75,7 +75,7 @@ pub(crate) fn disabled_redirect(annotations: Node<'_>) -> Read<Option<Node<'_>>>
 pub(crate) fn sources(annotations: Node<'_>) -> Read<Vec<Read<Admitted<'_>>>> {
     let (newer, list_key) = (annotations.get(ALLOWLIST), ALLOWLIST);
     let list = if written_text(newer)?.is_empty() { annotations.get(WHITELIST) } else { newer };
-    let admitted = |node, addresses, openness| Ok(Admitted { node, addresses, ports: web_ports(), openness });
+    let admitted = |node, addresses, openness| Ok(Admitted::new(node, addresses, web_ports(), openness));
     let has_list = !written_text(list)?.is_empty();
     let listed = if has_list { read_list(list) } else { Ok((Addresses::all(), None)) };
     let settings = voiding_settings(annotations, has_list)?;

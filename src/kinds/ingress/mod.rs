@@ -16,9 +16,11 @@ use super::controllers::{Controller, alb, cert_manager, external_dns, nginx, web
 use crate::budget;
 use crate::document::{Children, Node, Read};
 use crate::values::{Addresses, Depth};
-use crate::views::{Admitted, Body, Classes, Conflict, ExposureReader, Issuance, Mention, Openness, Plaintext, Site};
+use crate::views::{
+    Admitted, Body, ClassForm, Classes, Conflict, ExposureReader, Issuance, Mention, Openness, Plaintext, Site,
+};
 
-const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
+pub(super) const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 pub(super) struct Ingress;
 
@@ -39,6 +41,10 @@ impl ExposureReader for Ingress {
         all
     }
 
+    fn holds_by_class(&self) -> bool {
+        true
+    }
+
     fn sites(&self, body: Body) -> Vec<Site> {
         Routes::of(body).sites()
     }
@@ -54,21 +60,16 @@ impl ExposureReader for Ingress {
     fn sources<'a>(&self, body: Body<'a>) -> Read<Vec<Read<Admitted<'a>>>> {
         let (classes, mut all) = (classes(body), Vec::new());
         for class in classes.names()? {
-            match Controller::of(class, body.controllers) {
+            match Controller::of(&class, body.controllers) {
                 Controller::Alb => all.extend(alb::sources(body.annotations)?),
                 Controller::Nginx if nginx::is_canary(body.annotations)? => {}
                 Controller::Nginx => all.extend(nginx::sources(body.annotations)?),
-                Controller::Other => all.push(Ok(Admitted {
-                    node: classes
-                        .fields
-                        .iter()
-                        .copied()
-                        .find(|field| field.written() == Some(class))
-                        .unwrap_or(body.spec),
-                    addresses: Addresses::default(),
-                    ports: web_ports(),
-                    openness: Openness::UnknownController(class),
-                })),
+                Controller::Other => {
+                    let field = classes.fields.iter().copied().find(|field| field.written() == Some(&class));
+                    let field = field.unwrap_or(body.spec);
+                    let openness = Openness::UnknownController(field.text_or_empty()?);
+                    all.push(Ok(Admitted::new(field, Addresses::default(), web_ports(), openness)));
+                }
             }
         }
         Ok(all)
@@ -90,7 +91,7 @@ impl ExposureReader for Ingress {
     }
 
     fn looks_like_solver(&self, body: Body) -> bool {
-        cert_manager::has_solver_label(body.metadata)
+        cert_manager::has_solver_label(body.metadata.get("labels"))
             && matches!(default_backend(body.spec), Ok(None))
             && body.spec.get("rules").items().is_ok_and(|mut rules| !rules.is_empty() && rules.all(is_challenge_rule))
     }
@@ -107,12 +108,12 @@ impl ExposureReader for Ingress {
 
 fn classes(body: Body<'_>) -> Classes<'_> {
     let fields = [body.spec.get("ingressClassName"), body.annotations.get(CLASS_ANNOTATION)];
-    Classes { fields: fields.into(), pointer: DefaultClass::POINTER }
+    Classes { fields: fields.into(), pointer: DefaultClass::POINTER, form: ClassForm::Optional }
 }
 
 /// The controller of each class.
 fn controllers(body: Body) -> Read<SmallVec<[Controller; 2]>> {
-    Ok(classes(body).names()?.into_iter().map(|class| Controller::of(class, body.controllers)).collect())
+    Ok(classes(body).names()?.into_iter().map(|class| Controller::of(&class, body.controllers)).collect())
 }
 
 /// It was `backend` before v1.

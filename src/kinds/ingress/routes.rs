@@ -45,8 +45,8 @@ impl<'a> Routes<'a> {
 
     /// They count wherever an ALB may serve the Ingress, as it may one with no class.
     fn conditions_in_force(body: Body<'a>) -> ConditionsByBackend<'a> {
-        let is_nginx = |class: &&str| !class.is_empty() && Controller::of(class, body.controllers) == Controller::Nginx;
-        if classes(body).names().is_ok_and(|names| names.iter().all(is_nginx)) {
+        let is_nginx = |class: &str| !class.is_empty() && Controller::of(class, body.controllers) == Controller::Nginx;
+        if classes(body).names().is_ok_and(|names| names.iter().all(|class| is_nginx(class))) {
             return BTreeMap::new();
         }
         let backends = || body.spec.get("rules").children().flat_map(paths).map(backend_name);

@@ -16,15 +16,18 @@ const SINGLE_BLOCKS: &[&str] = &[
     "service",
     "resource",
     "http",
+    "session_affinity_config",
+    "client_ip",
 ];
 /// Maps whose keys are the user's.
-const USER_MAPS: &[&str] = &["labels", "annotations", "match_labels"];
+const USER_MAPS: &[&str] = &["labels", "annotations", "match_labels", "selector"];
 
 pub(super) fn manifest(resource_type: &str, attributes: &Value) -> Option<Value> {
     let (version, kind) = match resource_type {
         "kubernetes_network_policy" | "kubernetes_network_policy_v1" => ("networking.k8s.io/v1", "NetworkPolicy"),
         "kubernetes_ingress_v1" => ("networking.k8s.io/v1", "Ingress"),
         "kubernetes_ingress" => ("extensions/v1beta1", "Ingress"),
+        "kubernetes_service" | "kubernetes_service_v1" => ("v1", "Service"),
         _ => return None,
     };
     let part = |key| convert(key, attributes.get(key)?).map(|(_, value)| value);
@@ -36,7 +39,15 @@ pub(super) fn manifest(resource_type: &str, attributes: &Value) -> Option<Value>
         }
         metadata.entry("namespace").or_insert("default".into());
     }
-    Some(json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": part("spec")}))
+    let mut spec = part("spec").unwrap_or_default();
+    // In a Service, `port` is a block that repeats.
+    if let Value::Object(spec) = &mut spec
+        && let Some(Value::Array(ports)) = attributes.pointer("/spec/0/port")
+    {
+        spec.remove("port");
+        spec.insert("ports".to_owned(), ports.iter().map(block).collect());
+    }
+    Some(json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec}))
 }
 
 /// The provider plans an Ingress's class as unknown when it is not set, so only the configuration tells.
@@ -68,6 +79,9 @@ fn convert(key: &str, value: &Value) -> Option<(String, Value)> {
     let name = match key {
         "rule" => "rules".to_owned(),
         "path" if value.is_array() => "paths".to_owned(),
+        "external_ips" => "externalIPs".to_owned(),
+        "cluster_ips" => "clusterIPs".to_owned(),
+        "cluster_ip" | "client_ip" | "load_balancer_ip" => camel_case(key).replace("Ip", "IP"),
         _ => camel_case(key),
     };
     Some((name, converted))

@@ -7,10 +7,12 @@ mod starter;
 
 use super::Session;
 use super::live::{self, Target};
+use crate::cluster::listing::list;
 use crate::kinds::Kind;
-use crate::manifests::{Diagnostic, Inputs, Visited};
-use crate::policy::PolicyError;
+use crate::manifests::{Diagnostic, Inputs, ReadOptions, Visited};
+use crate::policy::{PolicyError, STARTER};
 use crate::values::text::counted;
+use crate::views::{Controllers, Families, Family};
 
 const HEADER: &str = "\
 # Written by `fleetgate init` from objects that already exist: each list holds what they use.
@@ -28,8 +30,9 @@ pub(crate) struct Inference {
     pub(crate) summary: Vec<String>,
 }
 
-/// Makes a session read the primary kinds, from its files and from what the targets store.
+/// Makes a session read the primary kinds and the families that are in use, from its files and from what the targets store.
 pub(crate) async fn gather(mut session: Session, targets: &[Target]) -> Result<Session, Vec<Diagnostic>> {
+    let siblings = Vec::from_iter(Kind::in_families(Families::all()));
     session.reading.kinds = Kind::primary().collect();
     session.learn(&Inputs::default(), None)?;
     for target in targets {
@@ -39,19 +42,36 @@ pub(crate) async fn gather(mut session: Session, targets: &[Target]) -> Result<S
             return Err(listed.errors);
         }
         session.inputs.files.extend(listed.files);
+        // A user who may list only the primary kinds still gets a policy for those.
+        let of_families = list(&api, &siblings, reading.namespace.as_deref()).await;
+        session.inputs.files.extend(of_families.pages);
+        session.notices.extend(of_families.errors);
     }
+    let in_use = session.inputs.collect(&ReadOptions { kinds: siblings, ..session.reading.clone() }, |found| {
+        found.object.kind.family().filter(|_| found.object.exposure(&Controllers::default()).is_exposed())
+    });
+    session.reading.covers = in_use.into_iter().collect();
+    session.reading.kinds.extend(Kind::in_families(session.reading.covers));
     Ok(session)
+}
+
+/// The line of a policy that covers these families.
+fn covers_line(covers: Families) -> String {
+    let names = Vec::from_iter(covers.iter().map(Family::name)).join(", ");
+    if names.is_empty() { names } else { format!("covers: [{names}]\n") }
 }
 
 /// The session comes from `gather`. Its clusters are replaced by each draft's.
 pub(crate) fn infer(mut session: Session) -> Result<Inference, PolicyError> {
-    let visited =
-        session.visit(|found| session.as_submitted(&found.object, None, |object, _| observe::observe(object)));
-    let kept = starter::StarterRules::new(&outliers::find(crate::policy::STARTER, &mut session)?);
+    let controllers = Controllers { covers: session.reading.covers, ..Controllers::default() };
+    let covers = covers_line(controllers.covers);
+    let visited = session
+        .visit(|found| session.as_submitted(&found.object, None, |object, _| observe::observe(object, &controllers)));
+    let kept = starter::StarterRules::new(&outliers::find(&format!("{STARTER}{covers}"), &mut session)?);
     let mut draft = propose::Draft::new(&visited.results);
     let text = |draft: &propose::Draft| {
         let rules: Vec<_> = draft.rules().chain(kept.rules()).collect();
-        format!("{HEADER}{}\nrules:\n{}", kept.networks(), rules.join("\n"))
+        format!("{HEADER}{covers}{}\nrules:\n{}", kept.networks(), rules.join("\n"))
     };
     draft.drop_unpopular(&outliers::find(&text(&draft), &mut session)?);
     let found = outliers::find(&text(&draft), &mut session)?;

@@ -1,10 +1,10 @@
 //! What one object uses, of the things that a policy lists.
 
 use crate::kinds::destination_rule::{self, DEFAULT_CLUSTER_DOMAIN};
-use crate::kinds::{Kind, Object, Place, View, node_pool};
+use crate::kinds::{Object, Place, View, node_pool};
 use crate::settings::scalar_text;
 use crate::values::{Addresses, OpenPorts, Ports, Protocol, Quantity};
-use crate::views::{Controllers, Direction, Exposure, IssuerKey, Peer, Traffic};
+use crate::views::{ClassForm, Controllers, Direction, Exposure, IssuerKey, Parent, Peer, Traffic};
 
 /// The requirements that decide what a pool costs and can run.
 const NODE_KEYS: [&str; 5] = [
@@ -23,6 +23,8 @@ pub(super) enum Use {
     /// A host, and whether its wildcard spans dots.
     Host(String, bool),
     Class(String),
+    /// A pattern for a parent.
+    Gateway(String),
     Issuer(IssuerKey),
     Requirement(&'static str, Vec<String>),
     Limit(String, Quantity, String),
@@ -33,27 +35,49 @@ pub(super) enum Use {
     TlsMode(String),
 }
 
-/// What cannot be read is passed over.
-pub(super) fn observe(object: &Object) -> (Kind<'static>, Vec<Use>) {
+/// The view by which it counts towards a rule, if any, and what it uses. What cannot be read is passed over.
+pub(super) fn observe(object: &Object, controllers: &Controllers) -> (Option<View>, Vec<Use>) {
     let mut uses = Vec::new();
     for direction in [Direction::Egress, Direction::Ingress] {
         traffic(&object.traffic(), direction, &mut uses);
     }
-    exposure(&object.exposure(&Controllers::default()), &mut uses);
+    let exposed = object.exposure(controllers);
+    if !object.is_primary() && !exposed.is_covered() {
+        return (None, uses);
+    }
+    exposure(&exposed, &mut uses);
+    let parents = exposed.parents().into_iter().flatten();
+    uses.extend(parents.filter_map(|parent| gateway_pattern(&parent)).map(Use::Gateway));
     if object.offers(View::Nodes) {
         pool(object, &mut uses);
     }
     if object.offers(View::Destination) {
         destination(object, &mut uses);
     }
-    (object.kind.to_static(), uses)
+    let mut views = [View::Traffic, View::Nodes, View::Destination].into_iter();
+    (views.find(|view| object.offers(*view)).or(Some(View::Hosts)), uses)
+}
+
+/// `None` for a parent that no narrow pattern holds.
+fn gateway_pattern(parent: &Parent) -> Option<String> {
+    let is_name = |part: &str| {
+        part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_alphanumeric() || "-._".contains(c))
+    };
+    let parts = [parent.namespace, Some(parent.name), parent.listener];
+    let listener = parent.listener.map(|listener| format!("/{listener}")).unwrap_or_default();
+    let pattern = format!("{}/{}{listener}", parent.namespace.unwrap_or("${namespace}"), parent.name);
+    parts.into_iter().flatten().all(is_name).then_some(pattern)
 }
 
 fn exposure(exposure: &Exposure, uses: &mut Vec<Use>) {
     let hosts = exposure.hosts().flatten().filter_map(|mention| mention.host.as_ref());
     uses.extend(hosts.map(|host| Use::Host(host.name().to_owned(), host.spans_dots())));
     let classes = exposure.classes().and_then(|classes| classes.names().ok()).unwrap_or_default();
-    uses.extend(classes.into_iter().filter(|class| !class.is_empty()).map(|class| Use::Class(class.to_owned())));
+    // One label of a selector is enough, and `istio` is the one that usually names a gateway.
+    let chosen = classes.iter().find(|label| label.starts_with("istio=")).or(classes.first()).cloned();
+    let is_selector = exposure.classes().is_some_and(|classes| classes.form == ClassForm::Selector);
+    let classes = if is_selector { chosen.into_iter().collect() } else { classes };
+    uses.extend(classes.into_iter().filter(|class| !class.is_empty()).map(|class| Use::Class(class.into_owned())));
     let issuers = exposure.issuance().and_then(|issuance| issuance.issuers.as_ref().ok());
     uses.extend(issuers.into_iter().flatten().map(|issuer| Use::Issuer(issuer.key())));
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::observe::Use;
 use super::outliers::Outlier;
-use crate::kinds::{Kind, View};
+use crate::kinds::View;
 use crate::model::{Finding, Name};
 use crate::values::{Addresses, HostPattern};
 use crate::views::Direction;
@@ -54,11 +54,11 @@ fn sorted<'u>(uses: &[&'u Use], pick: impl Fn(&'u Use) -> Option<&'u String>) ->
 }
 
 impl Draft {
-    pub(super) fn new(objects: &[(Kind, Vec<Use>)]) -> Self {
+    pub(super) fn new(objects: &[(Option<View>, Vec<Use>)]) -> Self {
         let proposers: [(View, Proposer); 4] =
-            [(View::Traffic, traffic), (View::Serving, sites), (View::Nodes, pools), (View::Destination, mesh)];
+            [(View::Traffic, traffic), (View::Hosts, sites), (View::Nodes, pools), (View::Destination, mesh)];
         let propose = |(view, proposer): (View, Proposer)| {
-            let of_view = || objects.iter().filter(|(kind, _)| kind.offers(view));
+            let of_view = || objects.iter().filter(|(own, _)| *own == Some(view));
             let (count, uses): (_, Vec<_>) = (of_view().count(), of_view().flat_map(|(_, uses)| uses).collect());
             (count > 0).then(|| proposer(&uses, count))
         };
@@ -164,10 +164,16 @@ fn sites(uses: &[&Use], object_count: usize) -> Proposal {
         .iter()
         .map(|key| json!({"group": literal(&key.group), "kind": literal(&key.kind), "name": literal(&key.name)}))
         .collect();
+    let gateways: BTreeSet<_> =
+        uses.iter().filter_map(|used| if let Use::Gateway(pattern) = used { Some(pattern) } else { None }).collect();
     let rule = json!({
         "name": "sites",
         "hosts": {"allowed": patterns.chain(deep).collect::<Value>(), "allowCatchAll": false},
-        "ingress": {"allowedClasses": sorted(uses, |used| if let Use::Class(class) = used { Some(class) } else { None }), "requireTLS": true},
+        "ingress": {
+            "allowedClasses": sorted(uses, |used| if let Use::Class(class) = used { Some(class) } else { None }),
+            "allowedGateways": Some(gateways).filter(|patterns| !patterns.is_empty()),
+            "requireTLS": true,
+        },
         "certManager": {
             "allowedClusterIssuers": issuers("ClusterIssuer"),
             "allowedIssuers": Some(issuers("Issuer")).filter(|names| !names.is_empty()),
@@ -179,7 +185,12 @@ fn sites(uses: &[&Use], object_count: usize) -> Proposal {
         optional("ingress/class-not-allowed", None, "/ingress/allowedClasses"),
         optional("ingress/tls-missing", None, "/ingress/requireTLS"),
     ];
-    Proposal { comment: "The hosts, classes and issuers of Ingresses.", object_count, rule, optional }
+    Proposal {
+        comment: "The hosts that are served, and their classes, gateways and issuers.",
+        object_count,
+        rule,
+        optional,
+    }
 }
 
 fn pools(uses: &[&Use], object_count: usize) -> Proposal {
