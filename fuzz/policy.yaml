@@ -1,5 +1,6 @@
 # Turns on every check and repair, for the fuzzers and the growth search.
 version: 1
+covers: [gatewayAPI, services, istio, traefik, openshift, certificates]
 networks: {vpc: [10.0.0.0/8, "2001:db8::/32"]}
 rules:
   - name: network
@@ -21,12 +22,29 @@ rules:
         - Certificate.cert-manager.io
         - Gateway.gateway.networking.k8s.io
         - Gateway.networking.istio.io
+        - ListenerSet.gateway.networking.k8s.io
         - HTTPRoute.gateway.networking.k8s.io
+        - GRPCRoute.gateway.networking.k8s.io
+        - TLSRoute.gateway.networking.k8s.io
+        - TCPRoute.gateway.networking.k8s.io
+        - UDPRoute.gateway.networking.k8s.io
+        - Service.core
+        - IngressRoute.traefik.io
+        - IngressRouteTCP.traefik.io
+        - Route.route.openshift.io
         - VirtualService.networking.istio.io
         - ServiceEntry.networking.istio.io
     hosts: {allowed: ["**.${namespace}.example.com"], forbidden: [admin.example.com], forbidWildcards: true}
     certManager: {allowedClusterIssuers: [public], requireIssuer: true}
-    ingress: {allowedClasses: [nginx], requireTLS: true, allowedSourceCIDRs: [vpc], allowedDNSTargets: [vpc, "*.example.com"]}
+    ingress:
+      allowedClasses: [nginx]
+      requireTLS: true
+      allowedSourceCIDRs: [vpc]
+      allowedGateways: [infra/public/https, "${namespace}/own*"]
+      allowedDNSTargets: [vpc, "*.example.com"]
+  - name: services
+    mutate: add
+    service: {allowedTypes: [ClusterIP], allowedExternalIPs: [vpc], requireInternal: aws}
   - name: pools
     mutate: overwrite
     exclude: {nodeSelector: {matchLabels: {role: system}}}

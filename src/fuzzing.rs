@@ -8,6 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use crate::document::{Document, JsonReader};
+use crate::kinds::traefik::rule::{Fault, Rule};
 use crate::manifests::fix::rewrite;
 use crate::manifests::{Inputs, Origin, ReadOptions, SourceFile};
 use crate::model::Edit;
@@ -88,6 +89,19 @@ pub fn values(text: &str) {
     assert_eq!(yaml::read_one(&written, Dialect::Kubectl).unwrap().root().to_value(), json!({"a": text}));
 }
 
+/// Traefik's `match`. Negating a rule twice changes nothing, and a branch with no host always takes every host.
+pub fn traefik(text: &str) {
+    let Ok(rule) = Rule::parse(text) else { return };
+    assert!(rule.takes_any_host || !rule.hosts.is_empty());
+    assert!(rule.takes_any_path || !rule.paths.is_empty());
+    // The line break ends a comment. Only the limit on depth may refuse the added parentheses.
+    match Rule::parse(&format!("!!({text}\n)")) {
+        Ok(same) => assert_eq!(same, rule),
+        Err(fault) => assert_eq!(fault, Fault::TooDeep),
+    }
+    assert!(Rule::parse(&format!("{text}\n|| Method(`GET`)")).unwrap().takes_any_host);
+}
+
 /// Reading manifests, and `fix`: the whole file reads back with only that document changed.
 pub fn fix(text: &str) {
     let inputs = Inputs::of(vec![SourceFile::new("a.yaml", Origin::Stream, text.to_owned())]);
@@ -115,8 +129,8 @@ pub fn fix(text: &str) {
 
 #[test]
 fn kept_inputs_pass() {
-    let targets: [fn(&str); 4] = [|text| review(text.as_bytes()), policy, values, fix];
-    for (name, target) in ["review", "policy", "values", "fix"].into_iter().zip(targets) {
+    let targets: [fn(&str); 5] = [|text| review(text.as_bytes()), policy, values, traefik, fix];
+    for (name, target) in ["review", "policy", "values", "traefik", "fix"].into_iter().zip(targets) {
         for file in std::fs::read_dir(format!("{}/fuzz/inputs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
             target(&std::fs::read_to_string(file.unwrap().path()).unwrap());
         }

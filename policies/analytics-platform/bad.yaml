@@ -138,3 +138,51 @@ metadata:
   annotations:
     external-dns.alpha.kubernetes.io/target: 10.1.254.1
 spec: {ingressClassName: nginx-general, rules: [{host: a.dev.example.com}]}
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: protected-host-from-outside, namespace: research}
+spec: {gateways: [istio-system/general], hosts: [records.protected.dev.example.com]}
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: protected-host-from-inside, namespace: protected-health}
+spec: {gateways: [istio-system/general], hosts: [records.protected.dev.example.com]}
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: every-host, namespace: research}
+spec: {gateways: [istio-system/general], hosts: ["*"]}
+---
+apiVersion: networking.istio.io/v1
+kind: Gateway
+metadata: {name: own-gateway, namespace: research}
+spec:
+  selector: {istio: general}
+  servers: [{hosts: [a.dev.example.com], port: {name: https, number: 443, protocol: HTTPS}, tls: {mode: SIMPLE}}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: protected-toleration, namespace: research}
+spec:
+  containers: [{name: main, image: registry.example.com/notebook}]
+  tolerations: [{key: example.com/classification, value: protected}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: every-toleration, namespace: research}
+spec:
+  containers: [{name: main, image: registry.example.com/notebook}]
+  tolerations: [{operator: Exists}]
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: any-classification, namespace: research}
+spec:
+  schedule: "@daily"
+  jobTemplate:
+    spec:
+      template:
+        spec:
+          containers: [{name: main, image: registry.example.com/report}]
+          tolerations: [{key: example.com/classification, operator: Exists}]

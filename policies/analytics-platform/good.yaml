@@ -99,3 +99,32 @@ metadata:
   annotations:
     external-dns.alpha.kubernetes.io/target: 10.1.254.2
 spec: {ingressClassName: istio-kubeflow, rules: [{host: notebooks.dev.example.com}]}
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: dashboards, namespace: research}
+spec: {gateways: [istio-system/general], hosts: [dashboards.dev.example.com]}
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: records, namespace: protected-health}
+spec: {gateways: [istio-system/protected], hosts: [records.protected.dev.example.com]}
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: inside-the-mesh, namespace: research}
+spec: {gateways: [mesh], hosts: [reviews]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: unclassified-notebook, namespace: research}
+spec:
+  containers: [{name: main, image: registry.example.com/notebook}]
+  tolerations: [{key: example.com/classification, value: unclassified}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: protected-notebook, namespace: protected-health}
+spec:
+  containers: [{name: main, image: registry.example.com/notebook}]
+  tolerations: [{key: example.com/classification, value: protected}]

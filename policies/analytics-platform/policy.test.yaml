@@ -45,3 +45,24 @@ cases:
   - name: an nginx class needs a source list
     object: bad.yaml#open-to-all
     expect: {deny: [ingress/source-not-allowed]}
+  - name: a VirtualService cannot put a protected host on the general gateway
+    object: bad.yaml#protected-host-from-outside
+    expect: {deny: [host/forbidden]}
+  - name: nor can one in a protected namespace
+    object: bad.yaml#protected-host-from-inside
+    expect: {deny: [ingress/gateway-not-allowed]}
+  - name: nor one that takes every host
+    object: bad.yaml#every-host
+    expect: {deny: [host/catch-all]}
+  - name: a tenant has no Gateway of its own
+    object: bad.yaml#own-gateway
+    expect: {deny: [ingress/class-not-allowed]}
+  - name: a pod outside the protected namespaces stays off their nodes
+    object: bad.yaml#protected-toleration
+    expect: {deny: [expression/no-protected-toleration]}
+  - name: a toleration with no key is no way round
+    object: bad.yaml#every-toleration
+    expect: {deny: [expression/no-protected-toleration]}
+  - name: nor is one for any value, in a workload
+    object: bad.yaml#any-classification
+    expect: {deny: [expression/no-protected-toleration]}

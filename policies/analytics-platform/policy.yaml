@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=../policy.schema.json
 version: 1
+covers: [istio]
 
 networks:
   authorised: [198.51.100.0/24, vnet]
@@ -60,7 +61,9 @@ rules:
 
   - name: sites
     hosts: {allowed: ["*.${dnsZone}", "*.protected.${dnsZone}"]}
-    ingress: {allowedClasses: [nginx-general, istio-kubeflow, istio-authenticated, nginx-protected]}
+    ingress:
+      allowedClasses: [nginx-general, istio-kubeflow, istio-authenticated, nginx-protected]
+      allowedGateways: [istio-system/general, istio-system/protected]
 
   - {name: general-address, match: {ingressClasses: [nginx-general]}, ingress: {allowedDNSTargets: [general]}}
   - {name: kubeflow-address, match: {ingressClasses: [istio-kubeflow]}, ingress: {allowedDNSTargets: [kubeflow]}}
@@ -74,9 +77,40 @@ rules:
     hosts: {allowed: ["*.protected.${dnsZone}"]}
 
   - name: protected-sites-stay-protected
+    match: {kinds: [Ingress]}
     exclude: {ingressClasses: [nginx-protected]}
     hosts: {forbidden: ["*.protected.${dnsZone}"]}
 
   - name: authorised-sources
     match: {ingressClasses: ["nginx-*"]}
     ingress: {allowedSourceCIDRs: [authorised]}
+
+  - name: general-routes
+    match: {kinds: [VirtualService.networking.istio.io]}
+    exclude: {namespaces: [&protected protected-*]}
+    hosts: {forbidden: ["*.protected.${dnsZone}"]}
+    ingress: {allowedGateways: [istio-system/general]}
+
+  - name: protected-routes
+    match: {namespaces: [*protected]}
+    ingress: {allowedGateways: [istio-system/protected]}
+
+  - name: protected-nodes
+    match: {kinds: [Pod.core, Deployment.apps, StatefulSet.apps, DaemonSet.apps, Job.batch, CronJob.batch]}
+    exclude: {namespaces: [*protected, kube-system]}
+    expressions:
+      - name: no-protected-toleration
+        message: Only pods in a protected namespace may tolerate example.com/classification=protected.
+        # The pod's spec lies deeper in a workload, and deeper still in a CronJob. An empty key or effect matches any.
+        expression: >
+          [object.spec.?jobTemplate.?spec.orValue(object.spec)].all(workload,
+            workload.?template.?spec.orValue(workload).?tolerations.orValue([]).all(t, !(
+              t.?key.orValue('') in ['', 'example.com/classification'] &&
+              t.?effect.orValue('') in ['', 'NoSchedule'] &&
+              (t.?operator.orValue('') == 'Exists' || t.?value.orValue('') == 'protected'))))
+
+exceptions:
+  - name: platform-gateways
+    reason: The platform's own Gateways serve whole zones. No tenant may add one.
+    rules: [sites]
+    match: {kinds: [Gateway.networking.istio.io], namespaces: [istio-system]}

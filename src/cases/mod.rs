@@ -1,6 +1,7 @@
 //! One test for each table case. Each goes through both doors in this process, and needs no tool.
 
 mod completeness;
+mod coverage;
 mod table;
 
 use serde_json::Value;

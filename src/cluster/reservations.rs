@@ -248,3 +248,38 @@ impl LiveFacts {
         }
     }
 }
+
+#[test]
+fn the_first_release_can_read_the_reservation_of_a_route() {
+    /// The record as the first release reads it.
+    #[derive(Deserialize)]
+    struct FirstRecord {
+        claimant: FirstClaimant,
+        claims: Vec<FirstClaim>,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct FirstClaimant {
+        namespace: String,
+        name: String,
+        uid: String,
+        base_version: u64,
+    }
+    #[derive(Deserialize)]
+    struct FirstClaim {
+        class: String,
+        host: String,
+    }
+
+    let owner = Owner { namespace: "shop".into(), name: "web".into(), kind: "HTTPRoute" };
+    let route = Contender { owner, listener_sets: [Owner::listener_set("infra", "extra")].into() };
+    let claim = Claim { class: Arc::default(), host: "*.example.com".into(), spans_dots: true, every_class: true };
+    let text =
+        json!(Record { claimant: Claimant::new(&route, "u".to_owned(), 7), claims: vec![claim.clone()] }).to_string();
+
+    let FirstRecord { claimant: first, claims } = serde_json::from_str(&text).unwrap();
+    assert_eq!((&*first.namespace, &*first.name, &*first.uid, first.base_version), ("shop", "web", "u", 7));
+    assert_eq!((&*claims[0].class, &*claims[0].host), ("", "*.example.com"));
+    let Record { claimant, claims } = serde_json::from_str(&text).unwrap();
+    assert_eq!((claimant.contender(), claims), (route, vec![claim]));
+}

@@ -106,5 +106,5 @@ fn admitted(annotations: Node<'_>) -> Read<Admitted<'_>> {
     } else {
         return Ok(Admitted::new(list, blocks.into_iter().collect(), web_ports(), Openness::Listed));
     };
-    Ok(Admitted::everyone(list, web_ports(), reason, "write one line, with single spaces between"))
+    Ok(Admitted::everyone(list, web_ports(), reason, "write one line with no commas, that lists only"))
 }

@@ -8,6 +8,7 @@ mod json;
 mod layouts;
 mod objects;
 mod oracle;
+mod traefik;
 mod verdicts;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -59,7 +59,7 @@ fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<
         statement(config_map, "kinds").map(|kinds| kinds.split(',').filter_map(Kind::parse).collect());
     Ok(unregistered(kinds.as_deref().or(server.options.registered_kinds.as_deref()), policy)
         .iter()
-        .map(|kind| format!("the policy names {kind}, which is not registered; add it to the chart's `kinds`"))
+        .map(|kind| format!("the policy names {kind}, which is not registered; add it to the chart's `kinds`, or its family to `covers`"))
         .chain(notices)
         .collect())
 }

@@ -1,9 +1,10 @@
 //! Other projects' manifests, which are not in this repository. `FLEETGATE_CORPUS` names a folder with
-//! `plain/REPOSITORY/` and `templated/`; run these with `--include-ignored`.
+//! `plain/REPOSITORY/`, `siblings/REPOSITORY/` and `templated/`; run these with `--include-ignored`.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use crate::cluster::exposure::{COVERS, GROUPS};
 use crate::support::cluster::Cluster;
 use crate::support::objects::network_policy;
 use crate::support::{Folder, project};
@@ -27,6 +28,18 @@ fn files(part: &str) -> Vec<(String, String)> {
 
 fn with_reference_policy() -> Folder {
     Folder::new().with("policy.yaml", std::fs::read(project("benches/data/policy.yaml")).unwrap())
+}
+
+fn with_every_exposure_setting() -> Folder {
+    Folder::with_policy(&format!(
+        "{COVERS}
+rules:
+  - name: r
+    hosts: {{allowed: ['*.example.com'], unique: true}}
+    ingress: {{allowedClasses: [a], requireTLS: true, allowedSourceCIDRs: [10.0.0.0/8], allowedDNSTargets: []}}
+    certManager: {{requireIssuer: true}}
+    service: {{allowedTypes: [ClusterIP], allowedExternalIPs: [], requireInternal: aws}}"
+    ))
 }
 
 #[test]
@@ -87,16 +100,44 @@ fn fix_repairs_every_object_and_only_inserts() {
 
 #[test]
 #[ignore = "needs FLEETGATE_CORPUS"]
-fn audit_and_check_agree_on_what_the_api_server_takes() {
-    let (cluster, folder) = (Cluster::start(), with_reference_policy());
-    cluster.install_crds(&["karpenter.sh", "networking.istio.io_destinationrules"]);
-    let texts: String = files("plain").into_iter().map(|(_, text)| text + "\n---\n").collect();
+fn siblings_are_well_formed_and_init_fits_each_repository() {
+    let report = with_every_exposure_setting().check(&corpus("siblings").display().to_string()).exits(1);
+    assert!(report.json()["summary"]["judged"].as_u64().unwrap() > 100);
+    assert!(!report.columns(&["check"]).contains(&"object/malformed".to_owned()), "{}", report.stdout);
+    let entries = std::fs::read_dir(corpus("siblings")).unwrap().map(|entry| entry.unwrap().path());
+    for repository in entries.filter(|path| path.is_dir()) {
+        let (folder, path) = (Folder::new(), repository.display());
+        folder.run(&format!("init {path} -o policy.yaml")).exits(0);
+        folder.check(&format!("{path} --fail-on deny")).exits(0).never_says("does not cover");
+    }
+}
+
+#[test]
+#[ignore = "needs FLEETGATE_CORPUS"]
+fn audit_and_check_agree_on_the_primary_kinds() {
+    let kinds = ["NetworkPolicy", "Ingress", "NodePool", "DestinationRule"];
+    let groups = ["karpenter.sh", "networking.istio.io_destinationrules"];
+    assert_audit_equals_check("plain", &with_reference_policy(), &groups, |kind| kinds.contains(&kind));
+}
+
+#[test]
+#[ignore = "needs FLEETGATE_CORPUS"]
+fn audit_and_check_agree_on_the_siblings() {
+    let kinds = ["Gateway", "ListenerSet", "Service", "VirtualService"];
+    assert_audit_equals_check("siblings", &with_every_exposure_setting(), &GROUPS, |kind| {
+        kinds.contains(&kind) || kind.contains("Route")
+    });
+}
+
+/// Stores each object of a wanted kind that the API server takes, and checks the same ones as files.
+fn assert_audit_equals_check(part: &str, folder: &Folder, groups: &[&str], is_wanted: impl Fn(&str) -> bool) {
+    let cluster = Cluster::start();
+    cluster.install_crds(groups);
+    let texts: String = files(part).into_iter().map(|(_, text)| text + "\n---\n").collect();
     let documents = texts.split("\n---").filter_map(|text| serde_saphyr::from_str::<serde_json::Value>(text).ok());
-    let is_primary = |object: &serde_json::Value| {
-        matches!(object["kind"].as_str(), Some("NetworkPolicy" | "Ingress" | "NodePool" | "DestinationRule"))
-    };
+    let objects = documents.filter(|object| object["kind"].as_str().is_some_and(&is_wanted));
     let mut stored = 0;
-    for (number, mut object) in documents.filter(is_primary).enumerate() {
+    for (number, mut object) in objects.enumerate() {
         // Repositories repeat names.
         object["metadata"]["name"] = format!("object-{number}").into();
         object["metadata"]["namespace"] =

@@ -63,3 +63,8 @@ fn files() {
 fn inputs() {
     run_file("inputs.yaml");
 }
+
+#[test]
+fn siblings() {
+    run_file("siblings.yaml");
+}

@@ -101,3 +101,36 @@ fn deletions_pass_and_a_wholly_unknown_manifest_does_not() {
     assert_eq!(check(planned("kubernetes_manifest", change)).exits(1).findings(), ["unknown object/unknown "]);
     check(json!({"@module": "terraform.ui", "type": "version"})).exits(2).says("terraform show -json");
 }
+
+#[test]
+fn a_typed_service_is_judged_by_its_ranges_ports_and_addresses() {
+    let policy = "
+covers: [services]
+rules: [{name: r, ingress: {allowedSourceCIDRs: [10.0.0.0/8]}, service: {allowedExternalIPs: []}}]";
+    let attributes = |spec: &str| {
+        let metadata = "{name: db, namespace: a, annotations: null, labels: null}";
+        yaml(&format!("{{metadata: [{metadata}], spec: [{{type: LoadBalancer, selector: {{app_name: db}}, {spec}}}]}}"))
+    };
+    let (open, source) = ("port: [{port: 5432, protocol: TCP}]", "ingress/source-not-allowed");
+    let check = |resource_type, change| {
+        Folder::with_policy(policy).with("plan.json", planned(resource_type, change).to_string()).check("plan.json")
+    };
+    for resource_type in ["kubernetes_service", "kubernetes_service_v1"] {
+        let create = |spec: &str, unknown: &str| {
+            let unknown = yaml(&format!("spec: [{{cluster_ip: true, port: [{{node_port: true}}], {unknown}}}]"));
+            check(resource_type, json!({"actions": ["create"], "after": attributes(spec), "after_unknown": unknown}))
+        };
+        assert_eq!(create(open, "").findings(), [format!("deny {source} /spec")]);
+        assert_eq!(create(&format!("{open}, load_balancer_source_ranges: [10.1.0.0/16]"), "").findings(), [""; 0]);
+        assert_eq!(
+            create(open, "load_balancer_source_ranges: true").findings(),
+            [format!("unknown {source} /spec/loadBalancerSourceRanges")]
+        );
+        let found = create(&format!("{open}, external_ips: [192.0.2.1]"), "").findings();
+        assert!(found.contains(&"deny service/external-ip-not-allowed /spec/externalIPs/0".to_owned()), "{found:?}");
+        for (after, outcome) in [(open, "warn"), ("port: [{port: 5432}, {port: 22}]", "deny")] {
+            let change = json!({"actions": ["update"], "before": attributes(open), "after": attributes(after)});
+            assert_eq!(check(resource_type, change).findings(), [format!("{outcome} {source} /spec")]);
+        }
+    }
+}

@@ -35,7 +35,8 @@ impl AllowedSources {
             Openness::Unlimited { reason, remedy, .. } => (format!(" ({reason})"), (*remedy).to_owned()),
         };
         let addresses = scope.addresses();
-        let mut admitted = if addresses == Addresses::all() { "everyone".to_owned() } else { addresses.to_string() };
+        let is_everyone = addresses.union(&self.0) == Addresses::all();
+        let mut admitted = if is_everyone { "everyone".to_owned() } else { addresses.to_string() };
         if let Some(sites) =
             scope.areas.first().and_then(|area| area.sites.as_ref()).filter(|left| left.len() < site_count)
         {

@@ -125,7 +125,8 @@ impl IngressRoute {
 
 fn read_rule(field: Node<'_>) -> Read<Rule<'_>> {
     let remedy = "write a rule such as Host(`a.example.com`) && PathPrefix(`/api`)";
-    Rule::parse(field.text_or_empty()?).map_err(|fault| field.malformed(format!("is no rule: {fault}"), remedy))
+    Rule::parse(field.text_or_empty()?)
+        .map_err(|fault| field.malformed(format!("cannot be read as a rule of Traefik: {fault}"), remedy))
 }
 
 fn add_hosts<'a>(field: Node<'a>, rule: &Rule, with_catch_all: bool, all: &mut Mentions<'a>) {

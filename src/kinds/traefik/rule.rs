@@ -14,7 +14,7 @@ use crate::views::PathMatch;
 pub(crate) const MAX_DEPTH: usize = 64;
 
 /// What a rule can take.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Rule<'t> {
     /// The literal hosts that it asks for. One that it only rules out is not among them.
     pub(crate) hosts: Vec<Cow<'t, str>>,
@@ -24,10 +24,10 @@ pub(crate) struct Rule<'t> {
     pub(crate) takes_any_path: bool,
 }
 
-/// Why a text is no rule. A place counts bytes from 1.
+/// Why a text is no rule. A position counts bytes from 1.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Fault {
-    #[error("{0} is expected at place {1}")]
+    #[error("{0} is expected at position {1}")]
     Expected(&'static str, usize),
     #[error("{0} is no matcher that fleetgate knows")]
     UnknownMatcher(String),

@@ -66,7 +66,8 @@ fn seeds(kind: &Kind) -> Vec<Value> {
 
 fn shapes() -> Vec<Shape> {
     let mut all = Vec::new();
-    for kind in KINDS.iter().filter(|known| !known.views.is_empty()).map(|known| known.kind()) {
+    for kind in KINDS.iter().filter(|known| !known.views.is_empty() || known.family.is_some()).map(|known| known.kind())
+    {
         for seed in seeds(&kind) {
             let dimensions = Grower::grow(&seed, &[], Version::New).dimensions;
             for (at, first) in dimensions.iter().enumerate() {

@@ -13,6 +13,7 @@ use crate::values::text::{listing, suggestion};
 const ENTRIES: &[&str] = &[
     include_str!("network_policy.md"),
     include_str!("ingress.md"),
+    include_str!("service.md"),
     include_str!("hosts.md"),
     include_str!("cert_manager.md"),
     include_str!("node_pool.md"),

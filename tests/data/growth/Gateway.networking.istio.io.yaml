@@ -1,1 +1,3 @@
-- spec: {servers: [{hosts: ["*/*.h#~.example.org"]}]}
+- spec:
+    selector: {"k#": "v~"}
+    servers: [{port: {number: "#port", protocol: HTTP}, hosts: ["*/*.h#~.example.org"]}]

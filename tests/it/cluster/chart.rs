@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::cluster::{Cluster, path};
 use crate::support::http::Authority;
-use crate::support::objects::{ingress, network_policy, node_pool, with};
+use crate::support::objects::{ingress, network_policy, node_pool, service, with};
 use crate::support::release::{CONFIGURATIONS, NAMESPACE, Release};
 use crate::support::{Folder, Output, eventually, project};
 
@@ -63,6 +63,40 @@ fn kinds_and_permissions_follow_the_policy() {
 }
 
 #[test]
+fn families_are_registered_and_watched_only_when_they_are_covered() {
+    let unique = "rules: [{name: a, hosts: {unique: true}}]";
+    let sibling =
+        regex::Regex::new(r"routes|gateways|listenersets|virtualservices|\[services|no-plain-service").unwrap();
+    assert_eq!(sibling.find(&render(unique, "--set audit.enabled=true").exits(0).stdout), None);
+    let watch = |resource: &str| format!(r#""resources":["{resource}"],"verbs":["list","watch"]"#);
+    render(&format!("covers: gatewayAPI\n{unique}"), "")
+        .exits(0)
+        .says("resources: [udproutes]")
+        .says(&watch("httproutes"))
+        .never_says(&watch("gateways"))
+        .never_says(&watch("udproutes"))
+        .never_says("virtualservices");
+    render(&format!("covers: [gatewayAPI]\n{POLICY}"), "").exits(0).never_says(r#"["httproutes"]"#);
+    render(&format!("covers: [gateway]\n{POLICY}"), "").exits(1).says("no family");
+}
+
+#[test]
+fn plain_services_are_kept_back_unless_a_rule_could_judge_them() {
+    let kept_back = |types: &str| format!("'ClusterIP') in [{types}])").replace('"', "\\\"");
+    let with_rule =
+        |rule: &str| render(&format!("vars: {{types: [ClusterIP]}}\nrules: [{{name: a, {rule}}}]"), "").exits(0);
+    with_rule("service: {allowedExternalIPs: []}").says(&kept_back(r#""ClusterIP","ExternalName""#));
+    with_rule("service: {allowedTypes: ['${types}']}").says(&kept_back(r#""ClusterIP""#));
+    for rule in [
+        "service: {allowedTypes: [LoadBalancer]}",
+        "service: {allowedExternalIPs: []}, labels: {forbidden: [x]}",
+        "match: {kinds: [Service.core]}, labels: {forbidden: [x]}",
+    ] {
+        with_rule(rule).says("resources: [services]").never_says("no-plain-service");
+    }
+}
+
+#[test]
 fn metadata_that_arrives_through_a_subresource_is_judged() {
     let cluster = Cluster::start();
     cluster.install_crds(&["karpenter.sh"]);
@@ -71,7 +105,7 @@ fn metadata_that_arrives_through_a_subresource_is_judged() {
         "rules: [{{name: r, match: {{kinds: {kinds}}}, annotations: {{forbidden: [x]}}, labels: {{forbidden: [x]}}}}]"
     );
     let release = Release::running(&cluster, Some(&policy), "--set drainSeconds=1");
-    let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a", "namespace": "a"}, "spec": {"ports": [{"port": 80}]}});
+    let service = service("a", "a", "ClusterIP");
     let (site, pool) = (ingress("a", "a", &["a.example.com"]), node_pool("a"));
     for object in [&site, &service, &pool] {
         cluster.create(object).ok();

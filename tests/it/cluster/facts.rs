@@ -1,12 +1,12 @@
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::faults::Stop;
 use crate::support::cluster::{Cluster, path};
 use crate::support::eventually;
-use crate::support::objects::{ingress, network_policy, with};
+use crate::support::objects::{http_route, ingress, network_policy, with};
 use crate::support::release::{CONFIGURATIONS, Release};
 
 const UNIQUE: &str = r#"rules: [{name: sites, hosts: {unique: true, forbidden: [forbidden.example.com]}}]"#;
@@ -15,8 +15,19 @@ const HOST: &str = "spec.rules[0].host";
 
 #[test]
 fn each_of_100_races_through_two_replicas_has_one_winner() {
+    race_an_ingress(&Cluster::start(), UNIQUE, ingress, HOST);
+}
+
+#[test]
+fn each_of_100_races_between_an_ingress_and_a_route_has_one_winner() {
     let cluster = Cluster::start();
-    let release = Release::running(&cluster, Some(UNIQUE), "--set reservationSeconds=10");
+    cluster.install_crds(&["gateway.networking.k8s.io_httproutes"]);
+    race_an_ingress(&cluster, &format!("covers: [gatewayAPI]\n{UNIQUE}"), http_route, "spec.hostnames[0]");
+}
+
+/// `rival` makes the other namespace's object, whose first host is in `its_field`.
+fn race_an_ingress(cluster: &Cluster, policy: &str, rival: fn(&str, &str, &[&str]) -> Value, its_field: &str) {
+    let release = Release::running(cluster, Some(policy), "--set reservationSeconds=10");
     // With validation alone on new connections, the forwarder spreads it over both replicas.
     cluster.delete(CONFIGURATIONS[1]).ok();
     let reviews =
@@ -29,20 +40,21 @@ fn each_of_100_races_through_two_replicas_has_one_winner() {
         let [x, y, all] = ["x", "y", "*"].map(|label| format!("{label}.zone{race}.example.com"));
         let pairs: [[&[&str]; 2]; 3] = [[&[&x], &[&x]], [&[&all], &[&x]], [&[&x, &y], &[&y, &x]]];
         let hosts = pairs[race % 3];
-        let start = Barrier::new(2);
+        let (start, name) = (Barrier::new(2), format!("race-{race}"));
         let answers = std::thread::scope(|scope| {
-            let racers = [("a", hosts[0]), ("b", hosts[1])].map(|(namespace, hosts)| {
-                let (start, cluster) = (&start, &cluster);
+            let racers = [ingress("a", &name, hosts[0]), rival("b", &name, hosts[1])].map(|object| {
+                let start = &start;
                 scope.spawn(move || {
                     start.wait();
-                    cluster.create(&ingress(namespace, &format!("race-{race}"), hosts))
+                    cluster.create(&object)
                 })
             });
             racers.map(|racer| racer.join().unwrap())
         });
-        let (winners, losers): (Vec<_>, Vec<_>) = answers.into_iter().partition(|answer| answer.is_ok());
+        let (winners, losers): (Vec<_>, Vec<_>) =
+            answers.into_iter().zip([HOST, its_field]).partition(|(answer, _)| answer.is_ok());
         assert_eq!(winners.len(), 1, "race {race}: {losers:?}");
-        losers.into_iter().for_each(|loser| loser.denied("host/taken", HOST));
+        losers.into_iter().for_each(|(loser, field)| loser.denied("host/taken", field));
         split += usize::from(reviews().iter().zip(before).all(|(now, before)| *now > before));
     }
     println!("{race} races had one winner each; {split} of them went through both replicas");

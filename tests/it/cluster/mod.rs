@@ -3,5 +3,6 @@
 mod admission;
 mod audit;
 mod chart;
+pub mod exposure;
 mod facts;
 mod faults;

@@ -1,5 +1,6 @@
 //! A real etcd and kube-apiserver on loopback, driven through `kube`.
 
+use std::collections::BTreeMap;
 use std::net::TcpListener;
 use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard};
@@ -85,6 +86,7 @@ pub fn collection(object: &Value) -> String {
     let (version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap().to_lowercase());
     let plural = kind
         .strip_suffix('y')
+        .filter(|stem| !stem.ends_with('a'))
         .map_or_else(|| format!("{kind}{}", if kind.ends_with('s') { "es" } else { "s" }), |stem| format!("{stem}ies"));
     let namespace = object["metadata"]["namespace"]
         .as_str()
@@ -229,15 +231,19 @@ impl Cluster {
         Output::of(command.args(line.split_whitespace()), input)
     }
 
-    /// Our own small ones, or the upstream ones in the folder that `FLEETGATE_CRDS` names.
+    /// Our own small ones. Those of the same name below the folder that `FLEETGATE_CRDS` names replace them.
     pub fn install_crds(&self, groups: &[&str]) {
-        let folder = std::env::var_os("FLEETGATE_CRDS").map_or_else(|| project("tests/data/crds"), Into::into);
-        let is_wanted = |name: &String| groups.iter().any(|group| name.starts_with(group));
-        let names = std::fs::read_dir(&folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-            .filter(is_wanted);
-        let text: String = names.map(|name| std::fs::read_to_string(folder.join(name)).unwrap() + "\n---\n").collect();
+        let folders =
+            [project("tests/data/crds")].into_iter().chain(std::env::var_os("FLEETGATE_CRDS").map(Into::into));
+        let mut files = BTreeMap::new();
+        for entry in folders.flat_map(|folder| ignore::WalkBuilder::new(folder).standard_filters(false).build()) {
+            let entry = entry.unwrap();
+            let name = entry.file_name().to_str().unwrap().to_owned();
+            if groups.iter().any(|group| name.starts_with(group)) {
+                files.insert(name, entry.into_path());
+            }
+        }
+        let text: String = files.values().map(|path| std::fs::read_to_string(path).unwrap() + "\n---\n").collect();
         self.run("kubectl", "create -f -", &text).exits(0);
         self.run("kubectl", "wait --for condition=Established crd --all", "").exits(0);
     }

@@ -1,4 +1,4 @@
-//! Small objects of the four kinds.
+//! Small objects of the kinds that tests use most.
 
 use serde_json::{Value, json};
 
@@ -17,6 +17,16 @@ pub fn network_policy(namespace: &str, name: &str, cidr: &str) -> Value {
 pub fn ingress(namespace: &str, name: &str, hosts: &[&str]) -> Value {
     let spec = json!({"ingressClassName": "nginx", "rules": hosts.iter().map(|host| json!({"host": host})).collect::<Value>()});
     json!({"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": name, "namespace": namespace}, "spec": spec})
+}
+
+pub fn http_route(namespace: &str, name: &str, hosts: &[&str]) -> Value {
+    let spec = json!({"parentRefs": [{"name": "edge"}], "hostnames": hosts});
+    json!({"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": {"name": name, "namespace": namespace}, "spec": spec})
+}
+
+pub fn service(namespace: &str, name: &str, of_type: &str) -> Value {
+    let spec = json!({"type": of_type, "ports": [{"port": 5432}]});
+    json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name, "namespace": namespace}, "spec": spec})
 }
 
 pub fn node_pool(name: &str) -> Value {

@@ -1,0 +1,4 @@
+- spec:
+    parentRefs: [{kind: ListenerSet, namespace: infra, name: "g#"}]
+    hostnames: ["h#.example.org"]
+    rules: [{matches: [{method: {service: "s#~", method: m}}]}]

@@ -1,0 +1,1 @@
+- spec: {entryPoints: ["e#~"], routes: [{match: "<HostSNI(`h#.example.org`) || >HostSNI(`*`)"}]}

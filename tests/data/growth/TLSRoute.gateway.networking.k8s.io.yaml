@@ -1,0 +1,3 @@
+- spec:
+    parentRefs: [{namespace: infra, name: g, port: "#port"}]
+    hostnames: ["*.h#~.example.org^a.h#~.example.org"]

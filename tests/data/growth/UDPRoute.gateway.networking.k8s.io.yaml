@@ -1,0 +1,1 @@
+- spec: {parentRefs: [{namespace: "n#~", name: g}]}
