@@ -8,6 +8,7 @@ mod containment;
 mod coverage;
 mod exceptions;
 mod matching;
+mod piece_index;
 mod repair;
 mod verdict;
 mod writes;
