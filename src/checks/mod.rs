@@ -82,6 +82,11 @@ pub(crate) trait Check: Send + Sync {
         None
     }
 
+    /// The views through which its setting has any effect, where that is not every kind of its block.
+    fn effective_in(&self) -> Option<&'static [View]> {
+        None
+    }
+
     /// The facts that it asks for, and the kinds of object that they come from.
     fn needs(&self) -> Option<(FactKind, Vec<Kind<'static>>)> {
         None

@@ -104,7 +104,7 @@ impl LiveFacts {
         // Its objects hold nothing once a kind is no longer covered.
         for (kind, watcher) in watched.extract_if(.., |kind, _| holds_hosts(kind) && !kinds.contains(kind)) {
             drop(watcher);
-            unpoisoned(self.hosts.ledger.write()).forget_kind(&kind.name);
+            unpoisoned(self.hosts.ledger.write()).stop_kind(&kind);
         }
         // A kind is read the same way whatever else is covered, so a change of `covers` starts no other list anew.
         let controllers = &Controllers { covers: Families::all(), ..controllers.clone() };
@@ -119,6 +119,7 @@ impl LiveFacts {
         let target =
             Target { kind: kind.clone(), namespace: None, labels: None, may_be_absent: kind.family().is_some() };
         if holds_hosts(kind) {
+            unpoisoned(self.hosts.ledger.write()).start_kind(kind);
             let kind = kind.known_name().unwrap_or_default();
             let store = Arc::new(Holders { hosts: self.hosts.clone(), kind, controllers: controllers.clone() });
             Watched { watcher: Watcher::start(api, target, store), known: None, controllers: Some(controllers.clone()) }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::reservations::Claimant;
 use super::unpoisoned;
 use super::watch::{Store, version_number};
-use crate::kinds::Object;
+use crate::kinds::{Kind, Object};
 use crate::model::{Claim, Contender, HostIndex, Owner};
 use crate::views::Controllers;
 
@@ -41,6 +41,8 @@ pub(super) struct Holdings {
 /// The stored and the reserved claims, as this replica has seen them.
 #[derive(Default)]
 pub(super) struct Ledger {
+    /// The kinds that are watched. The last events of a watch that has been stopped may still arrive.
+    kinds: HashSet<&'static str>,
     objects: HashMap<Owner, Kept>,
     stored: HostIndex,
     holdings: HashMap<Box<str>, Holdings>,
@@ -155,7 +157,20 @@ impl Ledger {
         }
     }
 
-    pub(super) fn forget_kind(&mut self, kind: &str) {
+    pub(super) fn start_kind(&mut self, kind: &Kind) {
+        self.kinds.extend(kind.known_name());
+        if kind.family().is_some() {
+            self.stored.expect_claims_in_every_class();
+            self.pending.expect_claims_in_every_class();
+        }
+    }
+
+    pub(super) fn stop_kind(&mut self, kind: &Kind) {
+        self.kinds.remove(&*kind.name);
+        self.forget_kind(&kind.name);
+    }
+
+    fn forget_kind(&mut self, kind: &str) {
         let owners = Vec::from_iter(self.objects.keys().filter(|owner| owner.kind == kind).cloned());
         owners.iter().for_each(|owner| self.forget(owner));
     }
@@ -163,7 +178,7 @@ impl Ledger {
     fn put(&mut self, kept: Kept, is_deleted: bool) {
         let owner = kept.contender.owner.clone();
         self.forget(&owner);
-        if !is_deleted {
+        if !is_deleted && self.kinds.contains(owner.kind) {
             self.stored.add(&kept.contender, &kept.claims);
             self.count(&owner.namespace, |held| held.stored_hosts += kept.claims.len());
             self.objects.insert(owner.clone(), kept);

@@ -108,7 +108,10 @@ pub(super) struct Target {
 impl Watcher {
     pub(super) fn start<S: Store>(api: Api, target: Target, store: Arc<S>) -> Self {
         let health = Arc::new(Health { started: Instant::now(), state: Mutex::default() });
-        let task = tokio::spawn(Follower { api, target, store, health: health.clone(), position: None }.run());
+        let task = tokio::spawn(
+            Follower { api, target, store, health: health.clone(), position: None, presence: Presence::MissedOnce }
+                .run(),
+        );
         Self { health, task: task.abort_handle() }
     }
 }
@@ -120,6 +123,15 @@ struct Follower<S> {
     health: Arc<Health>,
     /// The collection, and the last resource version seen.
     position: Option<(Request, String)>,
+    presence: Presence,
+}
+
+/// Whether the server has the kind.
+enum Presence {
+    Listed,
+    /// The next miss empties the store. A new watch starts here, since its store may hold what an earlier one saw.
+    MissedOnce,
+    Absent,
 }
 
 #[derive(serde::Deserialize)]
@@ -181,10 +193,7 @@ impl<S: Store> Follower<S> {
 
     async fn fill(&mut self) -> Result<(), ApiError> {
         let collection = match self.api.discover(&self.target.kind).await {
-            Err(ApiError::NotServed(_)) if self.target.may_be_absent => {
-                self.store.replace(Vec::new(), 0);
-                return Ok(());
-            }
+            Err(error @ ApiError::NotServed(_)) if self.target.may_be_absent => return self.note_absence(error),
             resource => resource?.collection(self.target.namespace.as_deref()),
         };
         let read = |page: String| -> Vec<_> {
@@ -196,7 +205,21 @@ impl<S: Store> Follower<S> {
         };
         let (pages, version) = self.api.list(&collection, self.target.labels.as_deref(), read).await?;
         self.store.replace(pages.into_iter().flatten().collect(), version_number(Some(&version)));
-        self.position = Some((collection, version));
+        (self.position, self.presence) = (Some((collection, version)), Presence::Listed);
+        Ok(())
+    }
+
+    /// A server that is starting may not serve a kind yet, so it takes two misses to give up the objects of one.
+    fn note_absence(&mut self, error: ApiError) -> Result<(), ApiError> {
+        match self.presence {
+            Presence::Listed => {
+                self.presence = Presence::MissedOnce;
+                return Err(error);
+            }
+            Presence::MissedOnce => self.store.replace(Vec::new(), 0),
+            Presence::Absent => {}
+        }
+        self.presence = Presence::Absent;
         Ok(())
     }
 

@@ -120,7 +120,9 @@ impl Judge<'_, '_, '_> {
             return;
         }
         budget::unmetered(|| {
-            let grown = grown_checks(&violations, &are_stored);
+            // A primary kind's violations of one check are each about another controller, so none is part of another.
+            let is_primary = self.subject.object.is_primary();
+            let grown = if is_primary { Default::default() } else { grown_checks(&violations, &are_stored) };
             for (violation, is_stored) in violations.iter().zip(are_stored) {
                 if is_stored && !violation.is_excused() && grown.contains(&violation.check) {
                     continue;

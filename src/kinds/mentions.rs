@@ -1,11 +1,12 @@
 //! Collecting the hosts that an object names.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::controllers::{cert_manager, external_dns, nginx};
 use crate::budget;
 use crate::document::{Node, Read};
-use crate::values::{Depth, Host};
+use crate::values::{Depth, Host, Shared};
 use crate::views::{Body, Mention, Paths, Site};
 
 /// The hosts that were found so far. A field that cannot be read is kept as a gap, and hides no other.
@@ -15,11 +16,11 @@ pub(super) struct Mentions<'a>(pub(super) Vec<Read<Mention<'a>>>);
 impl<'a> Mentions<'a> {
     /// Adds a host that the object names and does not answer on. `None` is the catch-all.
     pub(super) fn add_named(&mut self, node: Node<'a>, host: Option<Host<'a>>) {
-        self.push(Ok(Mention { node, host, is_served: false, depth_gap: None }));
+        self.push(Ok(Mention::named(node, host)));
     }
 
     pub(super) fn add_served(&mut self, node: Node<'a>, host: Option<Host<'a>>) {
-        self.push(Ok(Mention { node, host, is_served: true, depth_gap: None }));
+        self.push(Ok(Mention::served(node, host)));
     }
 
     pub(super) fn push(&mut self, mention: Read<Mention<'a>>) {
@@ -84,14 +85,17 @@ impl<'a> Mentions<'a> {
 }
 
 /// A site for each host, all with the same paths. A host that cannot be read may be any.
+/// One that only an annotation names is not routed yet, so an update that routes it adds something.
 pub(super) fn sites_of(hosts: &[Read<Mention>], paths: Option<&Paths>) -> Vec<Site> {
+    let only_named = LazyCell::new(|| Shared::from("named in an annotation".to_owned()));
     let site = |mention: &Read<Mention>| {
         budget::hold(size_of::<Site>());
         let site = match mention {
             Ok(mention) => Site::of(mention.host.as_ref()),
             Err(gap) => Site::of(Some(&Host::opaque(&gap.message))),
         };
-        Site { paths: paths.cloned(), ..site }
+        let is_annotated = mention.as_ref().is_ok_and(|mention| mention.node.parent().key() == "annotations");
+        Site { paths: paths.cloned(), condition: is_annotated.then(|| only_named.clone()), ..site }
     };
     hosts.iter().take_while(|_| !budget::is_spent()).map(site).collect()
 }

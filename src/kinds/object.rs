@@ -127,7 +127,8 @@ impl<'a> Object<'a> {
         self.metadata.get("deletionTimestamp").content().is_some()
     }
 
-    /// Whether no message may quote its values. Its annotations can hold a copy of its data.
+    /// Whether it is a Secret or holds a private key, so that no message may quote its values.
+    /// Its annotations can hold a copy of those.
     pub(crate) fn is_secret(&self) -> bool {
         self.kind.is_core("Secret")
             || self.known.and_then(|known| known.private_key).is_some_and(|keys| self.spec.at(keys).is_written())

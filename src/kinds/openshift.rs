@@ -1,11 +1,10 @@
 //! OpenShift's Route, as its HAProxy router serves it.
 
-use super::annotations::written_text;
 use super::controllers::{external_dns, web_ports};
 use super::mentions::{Mentions, host_in, sites_of};
 use crate::budget;
 use crate::document::{Gap, Node, Read};
-use crate::values::text::quoted;
+use crate::values::text::{listing, quoted};
 use crate::values::{Addresses, Cidr, Depth, Host, Protocol};
 use crate::views::{Admitted, Body, ExposureReader, Mention, Openness, PathMatch, Plaintext, Site};
 
@@ -41,7 +40,7 @@ impl ExposureReader for Route {
         let policy = tls.get("insecureEdgeTerminationPolicy");
         let plaintext = if tls.get("termination").text_or_empty()?.is_empty() {
             Plaintext::only(tls, site, ports, "set spec.tls.termination to edge, reencrypt or passthrough")
-        } else if policy.text_or_empty()? == "Allow" {
+        } else if choice(policy, ["None", "Redirect", "Allow"])? == "Allow" {
             let plain = Plaintext::only(policy, site.clone(), ports, "set it to Redirect or None");
             Plaintext {
                 without_https: None,
@@ -55,13 +54,27 @@ impl ExposureReader for Route {
         Ok(vec![Ok(plaintext)])
     }
 
+    /// Routers of different releases prefer different lists, so each that is there is judged.
     fn sources<'a>(&self, body: Body<'a>) -> Read<Vec<Read<Admitted<'a>>>> {
-        Ok(vec![admitted(body.annotations)])
+        let mut lists = Vec::from([ALLOWLIST, WHITELIST].map(|key| body.annotations.get(key)));
+        lists.retain(|list| !matches!(list.text_or_empty(), Ok("")));
+        if lists.is_empty() {
+            lists.push(body.annotations.get(ALLOWLIST));
+        }
+        Ok(lists.into_iter().map(admitted).collect())
     }
 
     fn dns_targets<'a>(&self, body: Body<'a>) -> Vec<Read<Mention<'a>>> {
         external_dns::targets(body.annotations)
     }
+}
+
+/// One of the values that a field may have. The first is its default.
+fn choice<const N: usize>(field: Node, values: [&'static str; N]) -> Read<&'static str> {
+    let text = field.text_or_empty()?;
+    let unknown =
+        || field.malformed(format!("{} is not known here", quoted(text)), format!("use one of: {}", listing(values)));
+    values.into_iter().find(|value| text.is_empty() || *value == text).ok_or_else(unknown)
 }
 
 /// With `wildcardPolicy: Subdomain`, the first label stands for any.
@@ -70,17 +83,14 @@ fn host(spec: Node<'_>) -> Read<Host<'_>> {
     let generated =
         || Gap::unknown("it has no host, so OpenShift will choose one", "set spec.host").at(field.pointer());
     let host = host_in(field, Depth::OneLabel)?.ok_or_else(generated)?;
-    if spec.get("wildcardPolicy").text_or_empty()? != "Subdomain" {
+    if choice(spec.get("wildcardPolicy"), ["None", "Subdomain"])? == "None" {
         return Ok(host);
     }
     Ok(Host::new(host.covering_wildcard().as_deref().unwrap_or("*"), Depth::OneLabel).to_static())
 }
 
-/// The router takes the first of its two annotations that is one line, and ignores a list that it finds invalid.
-fn admitted(annotations: Node<'_>) -> Read<Admitted<'_>> {
-    let (newer, older) = (annotations.get(ALLOWLIST), annotations.get(WHITELIST));
-    let is_usable = |list| written_text(list).map(|text| !text.is_empty() && !text.contains('\n'));
-    let list = if is_usable(newer)? || written_text(older)?.is_empty() { newer } else { older };
+/// The router ignores a list that it finds invalid.
+fn admitted(list: Node<'_>) -> Read<Admitted<'_>> {
     let text = list.text_or_empty()?;
     budget::spend(text.len());
     if text.is_empty() {

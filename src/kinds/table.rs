@@ -1,6 +1,6 @@
 //! The one table of kinds. The engine, the policy's `kinds` and the chart's list of resources all follow it.
 
-use self::View::{Claims, Class, Hosts, Issuance, Parents, Serving};
+use self::View::{Claims, Class, Hosts, Issuance, Parents, Serving, Sources, Tls};
 use super::defaults::Defaults;
 use super::gateway_api::Route;
 use super::{
@@ -22,6 +22,10 @@ pub(crate) enum View {
     Serving,
     /// It chooses its controller.
     Class,
+    /// It may serve plain HTTP.
+    Tls,
+    /// It decides which clients it admits.
+    Sources,
     /// It attaches to gateways.
     Parents,
     Issuance,
@@ -65,7 +69,7 @@ pub(crate) struct KnownKind {
 }
 
 const STATUS: &[&str] = &["status"];
-const GATEWAY_API: &str = "gateway.networking.k8s.io";
+const GATEWAY_API: &str = gateway_api::GROUP;
 const ISTIO: &str = "networking.istio.io";
 const TRAEFIK: &str = "traefik.io";
 const HOST_ROUTE: &[View] = &[Hosts, Claims, Serving, Parents];
@@ -103,7 +107,8 @@ pub(crate) static KINDS: &[KnownKind] = &[
         is_primary: true,
         metadata_subresources: STATUS,
         exposure: Some(&ingress::Ingress),
-        ..row("Ingress", "networking.k8s.io", "ingresses").offering(&[Hosts, Claims, Serving, Class, Issuance])
+        ..row("Ingress", "networking.k8s.io", "ingresses")
+            .offering(&[Hosts, Claims, Serving, Class, Tls, Sources, Issuance])
     },
     KnownKind {
         is_primary: true,
@@ -116,12 +121,12 @@ pub(crate) static KINDS: &[KnownKind] = &[
     KnownKind { is_primary: true, views: &[View::Destination], ..row("DestinationRule", ISTIO, "destinationrules") },
     row("Gateway", GATEWAY_API, "gateways").offering(&[Hosts, Issuance]).covered(
         Family::GatewayApi,
-        &[Hosts, Serving, Class, Issuance],
+        &[Hosts, Serving, Class, Tls, Sources, Issuance],
         &gateway_api::Gateway,
     ),
     row("ListenerSet", GATEWAY_API, "listenersets").with_status().covered(
         Family::GatewayApi,
-        &[Hosts, Claims, Serving, Parents, Issuance],
+        &[Hosts, Claims, Serving, Tls, Parents, Issuance],
         &gateway_api::ListenerSet,
     ),
     row("HTTPRoute", GATEWAY_API, "httproutes").offering(&[Hosts]).covered(
@@ -135,12 +140,12 @@ pub(crate) static KINDS: &[KnownKind] = &[
     row("UDPRoute", GATEWAY_API, "udproutes").with_status().covered(Family::GatewayApi, PORT_ROUTE, &Route::Port),
     row("Service", "", "services").with_status().offering(&[View::Service]).covered(
         Family::Services,
-        &[Hosts, Serving],
+        &[Hosts, Serving, Sources],
         &service::Service,
     ),
     row("Gateway", ISTIO, "gateways").offering(&[Hosts]).covered(
         Family::Istio,
-        &[Hosts, Serving, Class],
+        &[Hosts, Serving, Class, Tls, Sources],
         &istio::Gateway,
     ),
     row("VirtualService", ISTIO, "virtualservices").offering(&[Hosts]).covered(
@@ -154,19 +159,19 @@ pub(crate) static KINDS: &[KnownKind] = &[
     },
     row("IngressRoute", TRAEFIK, "ingressroutes").with_status().covered(
         Family::Traefik,
-        &[Hosts, Claims, Serving, Class, Parents],
+        &[Hosts, Claims, Serving, Class, Tls, Sources, Parents],
         &traefik::IngressRoute::Http,
     ),
     row("IngressRouteTCP", TRAEFIK, "ingressroutetcps").with_status().covered(
         Family::Traefik,
-        &[Hosts, Claims, Serving, Class],
+        &[Hosts, Claims, Serving, Class, Tls, Sources],
         &traefik::IngressRoute::Tcp,
     ),
     KnownKind {
         private_key: Some(openshift::PRIVATE_KEY),
         ..row("Route", "route.openshift.io", "routes").with_status().covered(
             Family::OpenShift,
-            &[Hosts, Claims, Serving],
+            &[Hosts, Claims, Serving, Tls, Sources],
             &openshift::Route,
         )
     },
@@ -230,6 +235,13 @@ impl View {
     pub(crate) fn kinds(self, covers: Families) -> impl Iterator<Item = Kind<'static>> {
         KINDS.iter().filter(move |known| known.offers(self, covers)).map(KnownKind::kind)
     }
+}
+
+/// An owner of a host is known by the bare name of its kind.
+#[test]
+fn no_two_kinds_that_hold_hosts_share_a_name() {
+    let holders = Vec::from_iter(Claims.kinds(Families::all()).map(|kind| kind.name));
+    assert_eq!(std::collections::BTreeSet::from_iter(&holders).len(), holders.len());
 }
 
 #[test]

@@ -50,7 +50,7 @@ impl HeldIn {
         let (classes, everywhere) = match self {
             _ if !mention.is_served => (&[][..], None),
             Self::Classes(classes) => (&classes[..], None),
-            Self::EveryClass => (&[][..], mention.host.as_ref()),
+            Self::EveryClass => (&[][..], mention.host.as_ref().filter(|host| !host.name().is_empty())),
         };
         let everywhere = everywhere.map(|host| Claim { every_class: true, ..Claim::new(&Arc::default(), Some(host)) });
         classes.iter().map(|class| Claim::new(class, mention.host.as_ref())).chain(everywhere)

@@ -94,6 +94,11 @@ impl HostIndex {
         }
     }
 
+    /// Does now what the first claim in every class would otherwise wait for.
+    pub(crate) fn expect_claims_in_every_class(&self) {
+        self.in_some_class();
+    }
+
     fn in_some_class(&self) -> &Owners {
         self.in_some_class.get_or_init(|| {
             let mut all = Owners::new();

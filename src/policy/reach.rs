@@ -33,9 +33,13 @@ fn default_kinds(blocks: &[ReadBlock], covers: Families) -> Vec<Kind<'static>> {
     KINDS.iter().filter(is_judged).map(KnownKind::kind).collect()
 }
 
-/// The view that each check needs, for those that need one.
+/// The views through which some check of these blocks has an effect.
 fn views_needed(blocks: &[ReadBlock]) -> impl Iterator<Item = View> {
-    blocks.iter().flat_map(|(block, checks)| checks.iter().filter_map(|check| check.view().or(block.view)))
+    let checks = blocks.iter().flat_map(|(block, checks)| checks.iter().map(move |check| (block, check)));
+    checks.flat_map(|(block, check)| match check.effective_in() {
+        Some(views) => views.to_vec(),
+        None => Vec::from_iter(check.view().or(block.view)),
+    })
 }
 
 fn judges_when_covered(blocks: &[ReadBlock], known: &KnownKind) -> bool {
@@ -59,7 +63,7 @@ fn cover_advice(kind: &Kind, view: View) -> Option<String> {
 pub(super) fn verify(rule: &Rule, entry: Field) {
     let covers = covers(entry.resolver);
     let offers = |kind: &Kind, view| kind.offers_under(covers, view);
-    for (block, checks) in &rule.blocks {
+    for read @ (block, checks) in &rule.blocks {
         let field = entry.get(&block.setting).unwrap_or(entry);
         let own_view = checks.iter().find_map(|check| Some((check.id(), check.view()?)));
         let view = own_view.map(|(_, view)| view).or(block.view);
@@ -90,6 +94,13 @@ pub(super) fn verify(rule: &Rule, entry: Field) {
             field.notice(
                 format!("the rule {} names {kind}, which `{part}` does not judge", rule.name),
                 cover_advice(kind, view).unwrap_or_else(own_rule),
+            );
+        }
+        let is_judged = |kind: &Kind| views_needed(std::slice::from_ref(read)).any(|view| offers(kind, view));
+        for kind in rule.kinds.iter().filter(|kind| offers(kind, view) && !checks.is_empty() && !is_judged(kind)) {
+            field.notice(
+                format!("the rule {} names {kind}, which no setting of its `{}` judges", rule.name, block.setting.key),
+                "a route is judged by its parents, in `allowedGateways`; docs/coverage.md has each kind's settings",
             );
         }
     }

@@ -99,6 +99,17 @@ proptest! {
     }
 
     #[test]
+    fn a_plain_rule_takes_all_that_is_read(expression in expressions()) {
+        let text = expression.text(0, '`');
+        let rule = Rule::parse(&text).unwrap();
+        for request @ [host, path, _] in requests().filter(|_| rule.is_plain) {
+            let has_host = rule.takes_any_host || rule.hosts.iter().any(|own| own == host);
+            let has_path = rule.takes_any_path || rule.paths.iter().any(|(own, _)| own == path);
+            assert_eq!(expression.takes(request), has_host && has_path, "{text}: {request:?}");
+        }
+    }
+
+    #[test]
     fn what_is_read_is_what_the_branches_ask_for(expression in expressions()) {
         let text = expression.text(0, '`');
         let rule = Rule::parse(&text).unwrap();

@@ -43,8 +43,20 @@ pub(crate) struct Mention<'a> {
     pub(crate) host: Option<Host<'a>>,
     /// Whether the object answers on the host, and does not only name it for DNS or a certificate.
     pub(crate) is_served: bool,
+    /// For a catch-all, whether its field limits it in a way that is not read, as a regular expression does.
+    pub(crate) is_conditional: bool,
     /// For a wildcard, the unknown fact that decides whether it spans dots.
     pub(crate) depth_gap: Option<Box<Gap>>,
+}
+
+impl<'a> Mention<'a> {
+    pub(crate) fn named(node: Node<'a>, host: Option<Host<'a>>) -> Self {
+        Self { node, host, is_served: false, is_conditional: false, depth_gap: None }
+    }
+
+    pub(crate) fn served(node: Node<'a>, host: Option<Host<'a>>) -> Self {
+        Self { is_served: true, ..Self::named(node, host) }
+    }
 }
 
 /// What a kind implements to be judged by the `hosts`, `ingress` and `certManager` blocks.

@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use crate::budget;
+use crate::document::Node;
+use crate::values::text::hex;
 use crate::values::{Depth, Host, HostPattern, Shared};
 
 /// How a path's text is matched. For one text, each way takes all that the ways before it take.
@@ -30,8 +32,10 @@ pub(crate) struct Site {
     pub(crate) host: Option<Host<'static>>,
     /// The names that a wildcard leaves out.
     pub(crate) holes: Option<Holes>,
-    /// `None` where paths play no part.
+    /// `None` where paths play no part. A kind that has other ways in, such as addresses, lists those here.
     pub(crate) paths: Option<Paths>,
+    /// A text that limits the site in a way that is not read. It then holds only sites that have the same text.
+    pub(crate) condition: Option<Shared<String>>,
     /// It is the bare address behind an object's names, which an exception for those names takes in too.
     pub(crate) is_behind_names: bool,
 }
@@ -39,6 +43,11 @@ pub(crate) struct Site {
 impl Site {
     pub(crate) fn of(host: Option<&Host>) -> Self {
         Self { host: host.map(Host::to_static), ..Self::default() }
+    }
+
+    /// The condition that a field's whole text stands for.
+    pub(crate) fn condition_in(field: Node) -> Shared<String> {
+        hex(&field.fingerprint()).into()
     }
 
     pub(crate) fn paths<'p>(paths: impl IntoIterator<Item = Path<'p>>) -> Option<Paths> {
@@ -66,7 +75,10 @@ impl Site {
         };
         budget::spend(path.map_or(0, |(text, _)| 4 + text.len() / 32));
         let own_matching = |text| self.paths.as_ref().and_then(|paths| paths.get(text));
-        has_host && path.is_none_or(|(text, matching)| own_matching(text).is_some_and(|own| matching <= *own))
+        let has_condition = self.condition.is_none() || self.condition == other.condition;
+        has_host
+            && has_condition
+            && path.is_none_or(|(text, matching)| own_matching(text).is_some_and(|own| matching <= *own))
     }
 
     fn leaves_out_part_of(&self, host: &Host, its_holes: &Option<Holes>) -> bool {

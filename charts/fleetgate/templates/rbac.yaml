@@ -50,7 +50,7 @@ subjects:
   {{- $wide = append $wide (dict "apiGroups" (list "networking.k8s.io") "resources" (list "ingresses") "verbs" (list "list" "watch")) }}
   {{- $own = append $own (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "create" "delete" "list" "watch")) }}
 {{- end }}
-{{- range $facts.holders }}
+{{- range $facts.holders | default list }}
   {{- $resource := get ($.Files.Get "files/resources.yaml" | fromYaml).holders . }}
   {{- $wide = append $wide (dict "apiGroups" (list (include "fleetgate.group" .)) "resources" (list $resource) "verbs" (list "list" "watch")) }}
 {{- end }}

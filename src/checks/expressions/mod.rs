@@ -130,11 +130,11 @@ impl Expression {
     }
 }
 
-/// The library's errors quote values, so a Secret gets none of them.
+/// The library's errors quote values, so an object that holds a secret gets none of them.
 fn cause(error: &ExecutionError, object: &Object) -> String {
     match error {
         error if cost::is_exceeded(error) => format!("it passed the cost limit of {}", cost::LIMIT),
-        _ if object.is_secret() => "the cause is withheld for a Secret".to_owned(),
+        _ if object.is_secret() => format!("the cause is withheld for a {}", object.kind.name),
         ExecutionError::NoSuchKey(key) => format!("the field {} is absent; read it with has() or .?", quoted(key)),
         other => printable(&cut(&other.to_string(), 200)).into_owned(),
     }

@@ -3,10 +3,11 @@
 use super::failing;
 use crate::checks::{Check, Subject, Write};
 use crate::document::Read;
-use crate::model::{CheckId, Dimension, Scope, Violations, Wording};
+use crate::model::{Area, CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::HostPattern;
 use crate::values::text::quoted;
+use crate::views::Site;
 
 pub(super) const SETTING: Setting =
     Setting::new("allowed", Form::ONE_OR_MORE, "Host patterns that every host must match.");
@@ -46,14 +47,19 @@ impl Check for AllowedHosts {
             let mention = mention?;
             if mention.host.is_none() && !self.allows_catch_all {
                 let wording = move |_: &_| Wording::new("takes traffic for every host", help());
-                out.add(mention.node, Scope::of_host(None), wording).check = &CATCH_ALL_ID;
+                let condition = mention.is_conditional.then(|| Site::condition_in(mention.node));
+                let scope = Scope::over(vec![Area::at(Site { condition, ..Site::of(None) })]);
+                out.add(mention.node, scope, wording).check = &CATCH_ALL_ID;
             }
             if let Some(host) =
                 failing(mention, |host| Ok(!self.patterns.suffices(object, |all| host.is_within(all))?))?
             {
                 let verdict = if host.is_wildcard() { "covers names that are not allowed" } else { "is not allowed" };
                 out.add(mention.node, Scope::of_host(Some(host)), move |_| {
-                    Wording::new(format!("the host {} {verdict}", quoted(host.written())), help())
+                    let is_deep = host.spans_dots() && host.written().starts_with("*.");
+                    let depth =
+                        if is_deep { "; this wildcard spans dots, so only a pattern with ** allows it" } else { "" };
+                    Wording::new(format!("the host {} {verdict}", quoted(host.written())), help() + depth)
                 });
             }
             Ok(())

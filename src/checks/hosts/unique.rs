@@ -19,7 +19,7 @@ pub(super) static ID: CheckId = CheckId::new("host/taken", &[Dimension::Hosts]);
 const MAX_NEW_HOSTS: usize = 2500;
 const MAX_NEW_BYTES: usize = 240 << 10;
 
-/// It holds the families whose kinds hold hosts too.
+/// The objects of these families hold hosts, as Ingresses do.
 pub(super) struct UniqueHosts(Families);
 
 impl UniqueHosts {

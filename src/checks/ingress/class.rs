@@ -3,7 +3,7 @@
 use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::document::pointer::field_path;
-use crate::kinds::Object;
+use crate::kinds::{Object, View};
 use crate::model::{Basis, CheckId, Dimension, Edit, Impact, Name, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::quoted;
@@ -50,6 +50,11 @@ impl AllowedClasses {
 impl Check for AllowedClasses {
     fn id(&self) -> &CheckId {
         &ID
+    }
+
+    /// It also limits parents, where the rule has no list of those.
+    fn effective_in(&self) -> Option<&'static [View]> {
+        Some(&[View::Class, View::Parents])
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {

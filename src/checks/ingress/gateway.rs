@@ -113,8 +113,10 @@ impl AllowedGateways {
                 if allows_in(&names, namespace.unwrap_or(OWN_NAMESPACE))? {
                     return Ok(true);
                 }
+                // The missing namespace could still decide, if it is the parent's or a part of the pattern.
+                let uses_namespace = |pattern: &GatewayPattern| pattern.to_string().contains(OWN_NAMESPACE);
                 let may_match = |pattern: &GatewayPattern| {
-                    pattern.has_name_of(parent) && (namespace.is_none() || pattern.to_string().contains(OWN_NAMESPACE))
+                    pattern.has_name_of(parent) && (namespace.is_none() || uses_namespace(pattern))
                 };
                 if patterns.any(&names, may_match)? { Err(gap) } else { Ok(false) }
             }
@@ -140,7 +142,7 @@ impl AllowedGateways {
             pattern.name.matches(parent.name) && pattern.namespace.matches(whole.split('/').next().unwrap_or_default())
         };
         let needs_listener = parent.listener.is_none() && matches!(patterns.any(object, has_some_listener), Ok(true));
-        let reason = if needs_listener { " (it names no listener, so it takes them all)" } else { "" };
+        let reason = if needs_listener { " (only some of its listeners are, and this takes them all)" } else { "" };
         Wording::new(
             format!("attaches to {target}, which is not allowed{reason}"),
             format!("attach it to one of: {}", patterns.shown(object)),
@@ -151,6 +153,10 @@ impl AllowedGateways {
 impl Check for AllowedGateways {
     fn id(&self) -> &CheckId {
         &ID
+    }
+
+    fn effective_in(&self) -> Option<&'static [View]> {
+        Some(&[View::Parents])
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {

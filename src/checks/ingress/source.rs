@@ -2,6 +2,7 @@
 
 use crate::checks::{Check, Subject};
 use crate::document::Read;
+use crate::kinds::View;
 use crate::model::{Area, Basis, CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{hex, listing, quoted};
@@ -53,6 +54,11 @@ impl AllowedSources {
 impl Check for AllowedSources {
     fn id(&self) -> &CheckId {
         &ID
+    }
+
+    /// It also limits parents, where the rule has no list of those.
+    fn effective_in(&self) -> Option<&'static [View]> {
+        Some(&[View::Sources, View::Parents])
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {

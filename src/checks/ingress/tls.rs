@@ -2,6 +2,7 @@
 
 use crate::checks::{Check, Subject};
 use crate::document::Read;
+use crate::kinds::View;
 use crate::model::{Area, CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 use crate::values::OpenPorts;
@@ -22,6 +23,10 @@ impl RequiredTls {
 impl Check for RequiredTls {
     fn id(&self) -> &CheckId {
         &ID
+    }
+
+    fn effective_in(&self) -> Option<&'static [View]> {
+        Some(&[View::Tls])
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {

@@ -6,6 +6,7 @@ use crate::kinds::Object;
 use crate::kinds::service::scheme::{self, Cloud, Needed, Public};
 use crate::model::{CheckId, Dimension, Edit, Impact, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
+use crate::values::Requirement;
 use crate::values::text::quoted;
 
 pub(super) const SETTING: Setting = Setting::new(
@@ -34,8 +35,7 @@ impl RequiredInternal {
         }
         let values = match subject.stored_object() {
             None => lacking.to_vec(),
-            Some(stored) if matches!(scheme::public(&stored, self.0), Ok(None)) => dropped(&stored, subject.object),
-            Some(_) => Vec::new(),
+            Some(stored) => dropped(&stored, subject.object),
         };
         let set = |(key, value): (&str, &str)| Edit::Set(pointer::join("/metadata/annotations", key), value.into());
         let edits: Vec<_> = values.into_iter().map(set).collect();
@@ -43,10 +43,11 @@ impl RequiredInternal {
     }
 }
 
-/// The stored annotations on the scheme that the new version leaves out.
+/// The stored annotations that say internal, and that the new version leaves out.
 fn dropped<'s>(stored: &Object<'s>, object: &Object) -> Vec<(&'static str, &'s str)> {
     let missing = scheme::ANNOTATIONS.into_iter().filter(|key| !object.annotations().get(key).is_written());
-    missing.filter_map(|key| Some((key, stored.annotations().get(key).written()?))).collect()
+    let stored = missing.filter_map(|key| Some((key, stored.annotations().get(key).written()?)));
+    stored.filter(|(key, value)| scheme::says_internal(key, value)).collect()
 }
 
 impl Check for RequiredInternal {
@@ -70,9 +71,13 @@ impl Check for RequiredInternal {
                 let field = stated.find(|annotation| annotation.is_written()).unwrap_or(request);
                 let wanted = Vec::from_iter(lacking.iter().map(|(key, value)| format!("{key}: {}", quoted(value))));
                 let help = format!("set the annotation {}", wanted.join(", and "));
-                // It is a key, so that the finding's fingerprint does not depend on its wording.
-                out.add(field, Scope::key("public"), move |_| Wording::new("the balancer may be public", &help))
-                    .repaired_by(move |_| self.repair(subject, &lacking));
+                // A stored balancer that only one controller would make public does not cover one that another would.
+                let signs = scheme::signs_of_public(subject.object.annotations(), lacking.iter().map(|(key, _)| *key));
+                let values = Some(Box::new(Requirement::one_of(signs.iter().map(String::as_str))));
+                out.add(field, Scope { values, ..Scope::key("public") }, move |_| {
+                    Wording::new("the balancer may be public", &help)
+                })
+                .repaired_by(move |_| self.repair(subject, &lacking));
             }
         }
         Ok(())

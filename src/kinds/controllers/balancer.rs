@@ -5,6 +5,7 @@ use ipnet::IpNet;
 use crate::budget;
 use crate::document::{Gap, Node, Read};
 use crate::kinds::annotations::{comma_list, is_filled};
+use crate::kinds::service::scheme;
 use crate::values::text::quoted;
 use crate::values::{Addresses, Cidr, Ports};
 use crate::views::{Admitted, Openness};
@@ -24,6 +25,27 @@ const FIREWALL_OFF: [&str; 2] = [
     "service.beta.kubernetes.io/aws-load-balancer-disable-nlb-sg",
     "service.beta.kubernetes.io/azure-disable-load-balancer-nsg-rule",
 ];
+
+/// Each of these chooses the balancer's own addresses.
+const ADDRESSES: [&str; 8] = [
+    "service.beta.kubernetes.io/aws-load-balancer-eip-allocations",
+    "service.beta.kubernetes.io/azure-load-balancer-ipv4",
+    "service.beta.kubernetes.io/azure-load-balancer-ipv6",
+    "service.beta.kubernetes.io/azure-pip-name",
+    "networking.gke.io/load-balancer-ip-addresses",
+    "lbipam.cilium.io/ips",
+    "metallb.io/loadBalancerIPs",
+    "metallb.universe.tf/loadBalancerIPs",
+];
+
+/// What the annotations say of where the balancer is reached. An update that adds to this list opens a new address.
+pub(crate) fn entrances(annotations: Node) -> Vec<String> {
+    let lists = ADDRESSES.into_iter().filter_map(|key| annotations.get(key).written());
+    let addresses = lists.flat_map(|list| list.split(',')).take_while(|_| !budget::is_spent());
+    let mut all = scheme::signs_of_public(annotations, scheme::ANNOTATIONS);
+    all.extend(addresses.inspect(|address| budget::hold(64 + address.len())).map(|address| address.trim().to_owned()));
+    all
+}
 
 /// The ranges of a balancer, with the first item that cannot be read.
 #[derive(Default)]

@@ -35,19 +35,20 @@ impl ExposureReader for Gateway {
         plaintext(body.spec)
     }
 
-    /// Controllers copy `infrastructure.annotations` to the Service that they make.
     fn sources<'a>(&self, body: Body<'a>) -> Read<Vec<Read<Admitted<'a>>>> {
-        let (annotations, ports) =
-            (body.spec.at(&["infrastructure", "annotations"]), ports_of(body.spec.get("listeners"), port));
+        let (annotations, ports) = (service_annotations(body.spec), ports_of(body.spec.get("listeners"), port));
         let mut all = balancer::annotated_sources(annotations, ports)?;
         let addresses = body.spec.get("addresses").children().filter_map(|address| address.get("value").written());
-        let entrances = Site::paths(addresses.map(|address| (address, PathMatch::Exact)));
+        // Another class is another controller, at another address.
+        let (class, annotated) = (body.spec.get("gatewayClassName").written(), balancer::entrances(annotations));
+        let names = addresses.chain(class).chain(annotated.iter().map(String::as_str));
+        let entrances = Site::paths(names.map(|name| (name, PathMatch::Exact)));
         all.iter_mut().flatten().for_each(|admitted| admitted.entrances.clone_from(&entrances));
         Ok(all)
     }
 
     fn dns_targets<'a>(&self, body: Body<'a>) -> Vec<Read<Mention<'a>>> {
-        external_dns::targets(body.annotations)
+        [body.annotations, service_annotations(body.spec)].into_iter().flat_map(external_dns::targets).collect()
     }
 
     fn issuance<'a>(&self, body: Body<'a>) -> Option<Issuance<'a>> {
@@ -88,6 +89,17 @@ impl ExposureReader for ListenerSet {
     }
 }
 
+/// Controllers copy these to the Service that they make for a Gateway.
+fn service_annotations(spec: Node<'_>) -> Node<'_> {
+    spec.at(&["infrastructure", "annotations"])
+}
+
+/// A listener's protocol, if it is one of these. Some controllers take it in any case.
+fn protocol_among<const N: usize>(listener: Node, names: [&'static str; N]) -> Read<Option<&'static str>> {
+    let written = listener.get("protocol").text_or_empty()?;
+    Ok(names.into_iter().find(|name| name.eq_ignore_ascii_case(written)))
+}
+
 fn hosts(body: Body<'_>) -> Vec<Read<Mention<'_>>> {
     let mut all = Mentions::default();
     all.each(body.spec.get("listeners").items(), |all, listener| {
@@ -97,11 +109,14 @@ fn hosts(body: Body<'_>) -> Vec<Read<Mention<'_>>> {
         }
         let host = host_in(field, Depth::Any)?;
         // A rule that sees Gateways through `kinds` alone takes a vendor's protocol, such as HBONE, to have hosts too.
-        if host.is_some() || !body.is_covered || matches!(protocol.text_or_empty()?, "HTTP" | "HTTPS" | "TLS" | "") {
+        if host.is_some() || !body.is_covered || protocol_among(listener, ["HTTP", "HTTPS", "TLS", ""])?.is_some() {
             all.add_served(field, host);
         }
         Ok(())
     });
+    for key in external_dns::HOSTNAMES.into_iter().filter(|_| body.is_covered) {
+        external_dns::add_names(service_annotations(body.spec).get(key), Depth::Any, &mut all);
+    }
     all.with_names_in_annotations(body, Depth::Any)
 }
 
@@ -117,13 +132,13 @@ fn plaintext(spec: Node<'_>) -> Read<Vec<Read<Plaintext<'_>>>> {
     let mut doubt = None;
     for listener in spec.get("listeners").items()?.take_while(|_| !budget::is_spent()) {
         let hostname = listener.get("hostname");
-        match listener.get("protocol").text_or_empty() {
-            Ok("HTTPS") => match host_in(hostname, Depth::Any) {
+        match protocol_among(listener, ["HTTP", "HTTPS"]) {
+            Ok(Some("HTTPS")) => match host_in(hostname, Depth::Any) {
                 Ok(host) => secured.add(host.as_ref()),
                 Err(gap) => doubt = Some(gap),
             },
-            Ok("HTTP") => plain.push(listener),
-            Ok(_) => {}
+            Ok(Some(_)) => plain.push(listener),
+            Ok(None) => {}
             Err(gap) => all.push(Err(gap)),
         }
     }

@@ -98,8 +98,7 @@ impl<'a> Routes<'a> {
 
     /// A rule's wildcard spans dots on an ALB, and is one label elsewhere.
     pub(super) fn rule_host(&self, field: Node<'a>) -> Read<Mention<'a>> {
-        let mut mention =
-            Mention { node: field, host: host_in(field, Depth::OneLabel)?, is_served: true, depth_gap: None };
+        let mut mention = Mention::served(field, host_in(field, Depth::OneLabel)?);
         if mention.host.as_ref().is_some_and(Host::is_wildcard) {
             match self.controllers() {
                 Ok(all) if all.contains(&Controller::Alb) => mention.host = host_in(field, Depth::Any)?,

@@ -27,8 +27,13 @@ impl ExposureReader for Gateway {
         all.with_annotations(body, Depth::Any)
     }
 
+    /// A server for plain TCP sees no name, so it takes whatever comes.
     fn sites(&self, body: Body) -> Vec<Site> {
-        sites_of(&self.hosts(body), None)
+        let mut sites = sites_of(&self.hosts(body), None);
+        if !body.spec.get("servers").children().all(routes_by_name) {
+            sites.push(Site::of(None));
+        }
+        sites
     }
 
     fn classes<'a>(&self, body: Body<'a>) -> Option<Classes<'a>> {
@@ -64,6 +69,11 @@ impl ExposureReader for Gateway {
 /// A host may follow a namespace and a slash.
 fn host<'a>(field: Node<'a>, body: Body) -> Read<Option<Host<'a>>> {
     Ok(super::host(field.text_or_empty()?.rsplit('/').next().unwrap_or_default(), body))
+}
+
+fn routes_by_name(server: Node) -> bool {
+    let protocol = server.at(&["port", "protocol"]).written().unwrap_or_default();
+    PLAIN_HTTP.iter().chain(&["HTTPS", "TLS"]).any(|named| named.eq_ignore_ascii_case(protocol))
 }
 
 fn port(server: Node) -> Ports {

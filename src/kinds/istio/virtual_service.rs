@@ -4,8 +4,12 @@ use crate::budget;
 use crate::document::{Node, Read};
 use crate::kinds::controllers::external_dns;
 use crate::kinds::mentions::{Mentions, Zones, sites_of};
+use crate::values::text::hex;
 use crate::values::{Depth, Host};
-use crate::views::{Body, ExposureReader, Mention, Parent, Path, PathMatch, Site};
+use crate::views::{Body, ExposureReader, Mention, Parent, PathMatch, Site};
+
+/// The keys of its lists of routes.
+const LAYERS: [&str; 3] = ["http", "tls", "tcp"];
 
 pub(crate) struct VirtualService;
 
@@ -28,23 +32,21 @@ impl ExposureReader for VirtualService {
 
     fn sites(&self, body: Body) -> Vec<Site> {
         let mut paths = Vec::new();
-        for route in body.spec.get("http").children() {
-            let matches = route.get("match").children();
-            paths.extend(matches.is_empty().then_some(EVERY_PATH));
-            paths.extend(matches.map(|matched| path(matched.get("uri"))));
+        for layer in LAYERS {
+            for matches in body.spec.get(layer).children().map(|route| route.get("match")) {
+                // A route with no match takes everything, as a match with no fields does.
+                let absent = matches.children().is_empty().then_some(matches);
+                paths.extend(matches.children().chain(absent).filter_map(|matched| path(layer, matched)));
+            }
         }
-        // A route below HTTP has no path, and is still something new beside those that have one.
-        for layer in ["tls", "tcp"].into_iter().filter(|layer| !body.spec.get(layer).children().is_empty()) {
-            paths.push((layer, PathMatch::Exact));
-        }
-        sites_of(&self.hosts(body), Site::paths(paths).as_ref())
+        sites_of(&self.hosts(body), Site::paths(paths.iter().map(|(text, matching)| (&**text, *matching))).as_ref())
     }
 
     /// Istio's reference says that a match's `gateways` override the object's, so they count too.
     /// A delegate, which has no hosts, is only ever served through another VirtualService.
     fn parents<'a>(&self, body: Body<'a>) -> Vec<Read<Parent<'a>>> {
         let is_delegate = body.spec.get("hosts").items().is_ok_and(|hosts| hosts.is_empty());
-        let of_matches = ["http", "tls", "tcp"].into_iter().flat_map(|layer| matches_in(body.spec, layer));
+        let of_matches = LAYERS.into_iter().flat_map(|layer| matches_in(body.spec, layer));
         let mut all = Vec::new();
         for list in [body.spec].into_iter().chain(of_matches.filter(|_| !is_delegate)).map(|part| part.get("gateways"))
         {
@@ -62,8 +64,6 @@ impl ExposureReader for VirtualService {
         external_dns::targets(body.annotations)
     }
 }
-
-const EVERY_PATH: Path = ("/", PathMatch::ControllerSpecific);
 
 fn matches_in<'a>(spec: Node<'a>, layer: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
     spec.get(layer).children().flat_map(|route| route.get("match").children())
@@ -92,10 +92,20 @@ fn add_server_names<'a>(body: Body<'a>, all: &mut Mentions<'a>) {
     }
 }
 
-fn path(uri: Node<'_>) -> Path<'_> {
-    budget::hold(2 * size_of::<Path>());
+/// What a match takes, or `None` if it is only for the mesh. Its layer, port and gateways join the text of its path,
+/// so that an update which changes one of them adds something.
+fn path(layer: &str, matched: Node) -> Option<(String, PathMatch)> {
+    let (uri, gateways) = (matched.get("uri"), matched.get("gateways"));
+    if !gateways.children().is_empty() && gateways.children().all(|name| name.written() == Some("mesh")) {
+        return None;
+    }
     let forms = [("exact", PathMatch::Exact), ("prefix", PathMatch::ControllerSpecific), ("regex", PathMatch::Pattern)];
-    forms.into_iter().find_map(|(key, matching)| Some((uri.get(key).written()?, matching))).unwrap_or(EVERY_PATH)
+    let stated = forms.into_iter().find_map(|(key, matching)| Some((uri.get(key).written()?, matching)));
+    let (text, matching) = stated.unwrap_or(("/", PathMatch::ControllerSpecific));
+    let port = matched.get("port").integer().ok().flatten().unwrap_or_default();
+    let gateways = if gateways.children().is_empty() { String::new() } else { hex(&gateways.fingerprint()) };
+    budget::hold(192 + text.len());
+    Some((format!("{layer} {port} {gateways} {text}"), matching))
 }
 
 /// `None` for `mesh`, which stands for the sidecars.

@@ -78,7 +78,10 @@ impl ExposureReader for Service {
     /// It is reached without its names too, so an update that drops them opens nothing new.
     fn sites(&self, body: Body) -> Vec<Site> {
         let mut sites = sites_of(&self.hosts(body), None);
-        sites.push(Site { is_behind_names: !sites.is_empty(), ..Site::default() });
+        // An internal name points at the cluster IP, so it says nothing of what is open to the outside.
+        let is_behind_names =
+            !sites.is_empty() && external_dns::HOSTNAMES.iter().any(|key| is_filled(body.annotations.get(key)));
+        sites.push(Site { is_behind_names, ..Site::default() });
         sites
     }
 
@@ -88,7 +91,10 @@ impl ExposureReader for Service {
         if balancer_request(spec, body.annotations)?.is_some() {
             all = balancer::sources(spec.get("loadBalancerSourceRanges"), body.annotations, ports.clone())?;
             for admitted in all.iter_mut().flatten() {
-                let mut names = vec!["balancer".to_owned()];
+                let mut names = balancer::entrances(body.annotations);
+                names.push("balancer".to_owned());
+                let families = spec.get("ipFamilies").children().filter_map(Node::written);
+                names.extend(families.filter(|family| *family == "IPv6").take(1).map(str::to_owned));
                 names.extend(
                     spec.get("loadBalancerIP").written().filter(|address| !address.is_empty()).map(str::to_owned),
                 );
@@ -99,13 +105,14 @@ impl ExposureReader for Service {
                 admitted.entrances = entrances(names.iter().map(String::as_str));
             }
         }
-        let remedy = "use a LoadBalancer, and set spec.loadBalancerSourceRanges to";
         if stated_type(spec)? == NODE_PORT {
+            let remedy = "use a LoadBalancer, and set spec.loadBalancerSourceRanges to";
             let open = Admitted::everyone(spec.get("type"), ports.clone(), "a node port has no source list", remedy);
             all.push(Ok(Admitted { entrances: entrances(node_ports(spec).iter().map(String::as_str)), ..open }));
         }
         let external = spec.get("externalIPs");
         if !external.items()?.is_empty() {
+            let remedy = "remove spec.externalIPs; a LoadBalancer may admit";
             let open = Admitted::everyone(external, ports, "an external IP has no source list", remedy);
             all.push(Ok(Admitted { entrances: entrances(external.children().filter_map(Node::written)), ..open }));
         }

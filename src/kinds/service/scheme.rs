@@ -37,12 +37,13 @@ pub(crate) fn public<'a>(object: &Object<'a>, cloud: Cloud) -> Read<Option<Publi
     let Some(request) = balancer_request(spec, annotations)? else { return Ok(None) };
     let (class_field, text) = (spec.get("loadBalancerClass"), |key| annotations.get(key).text());
     // Each pair is an annotation that some controller needs, and whether that controller is satisfied.
-    let scheme = || Read::Ok(((AWS_SCHEME, "internal"), text(AWS_SCHEME)? == Some("internal")));
+    let need = |key, value| Read::Ok(((key, value), text(key)?.is_some_and(|own| says_internal(key, own))));
+    let scheme = || need(AWS_SCHEME, "internal");
     let needs = match (cloud, class_field.text_or_empty()?) {
         (Cloud::Aws, "") if is_left_to_aws_controller(spec, annotations)? => vec![scheme()?],
         // The cloud provider reads only the older annotation, and Auto Mode only the scheme.
         (Cloud::Aws, "") => {
-            vec![scheme()?, ((AWS_INTERNAL, "true"), !matches!(text(AWS_INTERNAL)?, None | Some("" | "false")))]
+            vec![scheme()?, need(AWS_INTERNAL, "true")?]
         }
         (Cloud::Aws, "service.k8s.aws/nlb")
             if text(AWS_SCHEME)?.is_none() && is_true(annotations.get(AWS_INTERNAL))? =>
@@ -50,12 +51,12 @@ pub(crate) fn public<'a>(object: &Object<'a>, cloud: Cloud) -> Read<Option<Publi
             vec![]
         }
         (Cloud::Aws, "service.k8s.aws/nlb" | "eks.amazonaws.com/nlb") => vec![scheme()?],
-        (Cloud::Azure, "") => vec![((AZURE_INTERNAL, "true"), text(AZURE_INTERNAL)? == Some("true"))],
+        (Cloud::Azure, "") => vec![need(AZURE_INTERNAL, "true")?],
         (Cloud::Gcp, "networking.gke.io/l4-regional-internal") => vec![],
         (Cloud::Gcp, "") => {
             let key =
                 if text(GCP_TYPE)?.is_none() && text(OLDER_GCP_TYPE)?.is_some() { OLDER_GCP_TYPE } else { GCP_TYPE };
-            vec![((key, "Internal"), matches!(text(key)?, Some("Internal" | "internal")))]
+            vec![need(key, "Internal")?]
         }
         (_, class) => return Ok(Some(Public::Class(class_field, class))),
     };
@@ -71,3 +72,26 @@ fn is_left_to_aws_controller(spec: Node, annotations: Node) -> Read<bool> {
 
 /// The annotations of any cloud that decide the scheme.
 pub(crate) const ANNOTATIONS: [&str; 5] = [AWS_SCHEME, AWS_INTERNAL, AZURE_INTERNAL, GCP_TYPE, OLDER_GCP_TYPE];
+
+/// What in these annotations may make a balancer public: each key that does not say internal, and its value if it has
+/// one. An update that adds one of these may move a balancer to the internet.
+pub(crate) fn signs_of_public(annotations: Node, keys: impl IntoIterator<Item = &'static str>) -> Vec<String> {
+    let mut signs = Vec::new();
+    for key in keys {
+        match annotations.get(key).written() {
+            Some(value) if says_internal(key, value) => {}
+            Some(value) => signs.extend([key.to_owned(), format!("{key}={value}")]),
+            None => signs.push(key.to_owned()),
+        }
+    }
+    signs
+}
+
+pub(crate) fn says_internal(key: &str, value: &str) -> bool {
+    match key {
+        AWS_SCHEME => value == "internal",
+        AWS_INTERNAL => !matches!(value, "" | "false"),
+        AZURE_INTERNAL => value == "true",
+        _ => matches!(value, "Internal" | "internal"),
+    }
+}

@@ -38,9 +38,12 @@ impl ExposureReader for IngressRoute {
             body.spec.get("routes").children().take_while(|_| !budget::is_spent()).map(|route| route.get("match"))
         {
             let mut hosts = Mentions::default();
+            let mut condition = None;
             let paths = match read_rule(field) {
                 Ok(rule) => {
                     add_hosts(field, &rule, true, &mut hosts);
+                    // Such a rule takes less than its hosts and paths say, so only its text tells that it is the same.
+                    condition = (!rule.is_plain).then(|| Site::condition_in(field));
                     let every = rule.takes_any_path.then_some(("/", PathMatch::ControllerSpecific));
                     Site::paths(rule.paths.iter().map(|(text, matching)| (&**text, *matching)).chain(every))
                 }
@@ -49,7 +52,8 @@ impl ExposureReader for IngressRoute {
                     None
                 }
             };
-            sites.extend(sites_of(&hosts.0, paths.as_ref()));
+            let own = sites_of(&hosts.0, paths.as_ref()).into_iter();
+            sites.extend(own.map(|site| Site { condition: condition.clone(), ..site }));
         }
         sites
     }
@@ -134,7 +138,7 @@ fn add_hosts<'a>(field: Node<'a>, rule: &Rule, with_catch_all: bool, all: &mut M
         all.add_served(field, Some(host(name).to_static()));
     }
     if rule.takes_any_host && with_catch_all {
-        all.add_served(field, None);
+        all.push(Ok(Mention { is_conditional: !rule.is_plain, ..Mention::served(field, None) }));
     }
 }
 

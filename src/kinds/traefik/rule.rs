@@ -22,6 +22,8 @@ pub(crate) struct Rule<'t> {
     /// Whether some branch asks for no literal host.
     pub(crate) takes_any_host: bool,
     pub(crate) takes_any_path: bool,
+    /// Whether it takes each of its hosts on each of its paths, and asks for nothing else.
+    pub(crate) is_plain: bool,
 }
 
 /// Why a text is no rule. A position counts bytes from 1.
@@ -64,23 +66,42 @@ const MATCHERS: [(&str, Matcher); 17] = [
     ("QueryRegexp", Matcher::Other),
 ];
 
-/// Whether some branch of a part has no host, and whether some has no path.
+/// What is known of a part of a rule.
 #[derive(Clone, Copy)]
-struct Lacks {
-    host: bool,
-    path: bool,
+struct Part {
+    /// Whether some branch has no host.
+    lacks_host: bool,
+    lacks_path: bool,
+    /// Whether it is a choice of hosts, a choice of paths, or one of each that must both hold.
+    is_plain: bool,
 }
 
-impl Lacks {
-    const BOTH: Self = Self { host: true, path: true };
+impl Part {
+    const HOST: Self = Self { lacks_host: false, lacks_path: true, is_plain: true };
+    const PATH: Self = Self { lacks_host: true, lacks_path: false, is_plain: true };
+    const OTHER: Self = Self { lacks_host: true, lacks_path: true, is_plain: false };
 
     /// Where both parts must hold, a branch is one of each. Otherwise it is one of either.
     fn joined(self, other: Self, needs_both: bool) -> Self {
+        let are_choices = self.is_choice() && other.is_choice();
         if needs_both {
-            Self { host: self.host && other.host, path: self.path && other.path }
+            Self {
+                lacks_host: self.lacks_host && other.lacks_host,
+                lacks_path: self.lacks_path && other.lacks_path,
+                is_plain: are_choices && self.lacks_host != other.lacks_host,
+            }
         } else {
-            Self { host: self.host || other.host, path: self.path || other.path }
+            Self {
+                lacks_host: self.lacks_host || other.lacks_host,
+                lacks_path: self.lacks_path || other.lacks_path,
+                is_plain: are_choices && self.lacks_host == other.lacks_host,
+            }
         }
+    }
+
+    /// Whether it is a choice of hosts alone, or of paths alone.
+    fn is_choice(self) -> bool {
+        self.is_plain && self.lacks_host != self.lacks_path
     }
 }
 
@@ -88,12 +109,17 @@ impl<'t> Rule<'t> {
     pub(crate) fn parse(text: &'t str) -> Result<Self, Fault> {
         budget::spend(2 * text.len());
         let mut parser = Parser { text, rest: text, rule: Self::default() };
-        let lacks = parser.alternatives(false, 0)?;
+        let part = parser.alternatives(false, 0)?;
         parser.skip_space();
         if !parser.rest.is_empty() {
             return Err(parser.expected("`&&` or `||`"));
         }
-        Ok(Self { takes_any_host: lacks.host, takes_any_path: lacks.path, ..parser.rule })
+        Ok(Self {
+            takes_any_host: part.lacks_host,
+            takes_any_path: part.lacks_path,
+            is_plain: part.is_plain,
+            ..parser.rule
+        })
     }
 }
 
@@ -105,23 +131,23 @@ struct Parser<'t> {
 }
 
 impl<'t> Parser<'t> {
-    fn alternatives(&mut self, is_negated: bool, depth: usize) -> Result<Lacks, Fault> {
-        let mut lacks = self.conditions(is_negated, depth)?;
+    fn alternatives(&mut self, is_negated: bool, depth: usize) -> Result<Part, Fault> {
+        let mut part = self.conditions(is_negated, depth)?;
         while self.take("||") {
-            lacks = lacks.joined(self.conditions(is_negated, depth)?, is_negated);
+            part = part.joined(self.conditions(is_negated, depth)?, is_negated);
         }
-        Ok(lacks)
+        Ok(part)
     }
 
-    fn conditions(&mut self, is_negated: bool, depth: usize) -> Result<Lacks, Fault> {
-        let mut lacks = self.operand(is_negated, depth)?;
+    fn conditions(&mut self, is_negated: bool, depth: usize) -> Result<Part, Fault> {
+        let mut part = self.operand(is_negated, depth)?;
         while self.take("&&") {
-            lacks = lacks.joined(self.operand(is_negated, depth)?, !is_negated);
+            part = part.joined(self.operand(is_negated, depth)?, !is_negated);
         }
-        Ok(lacks)
+        Ok(part)
     }
 
-    fn operand(&mut self, mut is_negated: bool, depth: usize) -> Result<Lacks, Fault> {
+    fn operand(&mut self, mut is_negated: bool, depth: usize) -> Result<Part, Fault> {
         while self.take("!") {
             is_negated = !is_negated;
         }
@@ -131,21 +157,21 @@ impl<'t> Parser<'t> {
         if depth == MAX_DEPTH {
             return Err(Fault::TooDeep);
         }
-        let lacks = self.alternatives(is_negated, depth + 1)?;
+        let part = self.alternatives(is_negated, depth + 1)?;
         self.require(")", "`)`")?;
-        Ok(lacks)
+        Ok(part)
     }
 
     /// Several arguments are alternatives, in the older syntax.
-    fn call(&mut self, is_negated: bool) -> Result<Lacks, Fault> {
+    fn call(&mut self, is_negated: bool) -> Result<Part, Fault> {
         let matcher = self.matcher()?;
         self.require("(", "`(`")?;
-        let mut lacks = self.argument(matcher, is_negated)?;
+        let mut part = self.argument(matcher, is_negated)?;
         while self.take(",") && !self.comes_next(")") {
-            lacks = lacks.joined(self.argument(matcher, is_negated)?, false);
+            part = part.joined(self.argument(matcher, is_negated)?, false);
         }
         self.require(")", "`)`")?;
-        Ok(lacks)
+        Ok(part)
     }
 
     fn matcher(&mut self) -> Result<Matcher, Fault> {
@@ -159,20 +185,20 @@ impl<'t> Parser<'t> {
         known.map(|(_, matcher)| *matcher).ok_or_else(|| Fault::UnknownMatcher(quoted(name)))
     }
 
-    fn argument(&mut self, matcher: Matcher, is_negated: bool) -> Result<Lacks, Fault> {
+    fn argument(&mut self, matcher: Matcher, is_negated: bool) -> Result<Part, Fault> {
         let value = self.string()?;
         budget::hold(64 + value.len());
         Ok(match matcher {
-            _ if is_negated => Lacks::BOTH,
+            _ if is_negated => Part::OTHER,
             Matcher::Host if value != "*" => {
                 self.rule.hosts.push(value);
-                Lacks { host: false, ..Lacks::BOTH }
+                Part::HOST
             }
             Matcher::Path(matching) => {
                 self.rule.paths.push((value, matching));
-                Lacks { path: false, ..Lacks::BOTH }
+                Part::PATH
             }
-            Matcher::Host | Matcher::Other => Lacks::BOTH,
+            Matcher::Host | Matcher::Other => Part::OTHER,
         })
     }
 

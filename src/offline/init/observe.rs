@@ -1,7 +1,9 @@
 //! What one object uses, of the things that a policy lists.
 
+use std::net::IpAddr;
+
 use crate::kinds::destination_rule::{self, DEFAULT_CLUSTER_DOMAIN};
-use crate::kinds::{Object, Place, View, node_pool};
+use crate::kinds::{Object, Place, View, node_pool, service};
 use crate::settings::scalar_text;
 use crate::values::{Addresses, OpenPorts, Ports, Protocol, Quantity};
 use crate::views::{ClassForm, Controllers, Direction, Exposure, IssuerKey, Parent, Peer, Traffic};
@@ -26,6 +28,8 @@ pub(super) enum Use {
     /// A pattern for a parent.
     Gateway(String),
     Issuer(IssuerKey),
+    ServiceType(String),
+    ExternalIp(IpAddr),
     Requirement(&'static str, Vec<String>),
     Limit(String, Quantity, String),
     Replicas(i64),
@@ -40,6 +44,12 @@ pub(super) fn observe(object: &Object, controllers: &Controllers) -> (Option<Vie
     let mut uses = Vec::new();
     for direction in [Direction::Egress, Direction::Ingress] {
         traffic(&object.traffic(), direction, &mut uses);
+    }
+    if object.offers(View::Service) {
+        let types = service::types(object).into_iter().flatten().filter(|(_, name)| service::TYPES.contains(name));
+        uses.extend(types.map(|(_, name)| Use::ServiceType(name.to_owned())));
+        let addresses = object.spec.get("externalIPs").children().filter_map(|field| field.written()?.parse().ok());
+        uses.extend(addresses.map(Use::ExternalIp));
     }
     let exposed = object.exposure(controllers);
     if !object.is_primary() && !exposed.is_covered() {

@@ -18,6 +18,8 @@ pub(super) struct Outlier {
     /// `None` for a cluster-scoped object.
     namespace: Option<String>,
     name: String,
+    /// Where families are covered, objects of several kinds may share a name.
+    kind: Option<String>,
     pub(super) findings: Vec<Finding>,
     /// Whether something in it cannot be read or decided. That gets no exception, which would hide it.
     pub(super) is_undecided: bool,
@@ -40,6 +42,7 @@ pub(super) fn find(draft: &str, session: &mut Session) -> Result<Vec<Outlier>, P
         Outlier {
             namespace,
             name: literal(object.shown_name()) + generated,
+            kind: session.reading.covers.iter().next().map(|_| object.kind.to_full()),
             findings,
             is_undecided: !undecided.is_empty(),
         }
@@ -94,25 +97,25 @@ pub(super) fn as_exceptions(outliers: &[Outlier]) -> (String, usize) {
     for outlier in outliers {
         for finding in &outlier.findings {
             grouped
-                .entry((&finding.rule, &outlier.namespace, &finding.check, &outlier.name))
+                .entry((&finding.rule, (&outlier.namespace, &outlier.kind), &finding.check, &outlier.name))
                 .or_default()
                 .push(finding);
         }
     }
     // Objects of one namespace that need the same thing share an exception.
     let mut shared = BTreeMap::<_, (Option<Value>, Vec<_>)>::new();
-    for ((rule, namespace, check, name), findings) in grouped {
+    for ((rule, place, check, name), findings) in grouped {
         let values = values(&findings);
-        shared.entry((rule, namespace, check, json!(values).to_string())).or_insert((values, Vec::new())).1.push(name);
+        shared.entry((rule, place, check, json!(values).to_string())).or_insert((values, Vec::new())).1.push(name);
     }
     let mut text = String::new();
-    for (((rule, namespace, check, _), (values, names)), number) in shared.iter().zip(1..) {
+    for (((rule, (namespace, kind), check, _), (values, names)), number) in shared.iter().zip(1..) {
         let mut exception = json!({
             "name": format!("{}-{number}", check.replace('/', "-")),
             "reason": "TODO: say why this is needed, or correct the objects and remove it.",
             "rules": [&***rule],
             "checks": [check],
-            "match": {"namespaces": namespace.as_ref().map(|namespace| [namespace]), "names": names},
+            "match": {"kinds": kind.as_ref().map(|kind| [kind]), "namespaces": namespace.as_ref().map(|namespace| [namespace]), "names": names},
             "values": values,
         });
         prune(&mut exception);

@@ -62,7 +62,8 @@ impl Draft {
             let (count, uses): (_, Vec<_>) = (of_view().count(), of_view().flat_map(|(_, uses)| uses).collect());
             (count > 0).then(|| proposer(&uses, count))
         };
-        Self(proposers.into_iter().filter_map(propose).collect())
+        let every_use: Vec<_> = objects.iter().flat_map(|(_, uses)| uses).collect();
+        Self(proposers.into_iter().filter_map(propose).chain(services(&every_use)).collect())
     }
 
     /// A setting that most objects break describes a wish, and would bury the policy in exceptions.
@@ -164,8 +165,10 @@ fn sites(uses: &[&Use], object_count: usize) -> Proposal {
         .iter()
         .map(|key| json!({"group": literal(&key.group), "kind": literal(&key.kind), "name": literal(&key.name)}))
         .collect();
-    let gateways: BTreeSet<_> =
-        uses.iter().filter_map(|used| if let Use::Gateway(pattern) = used { Some(pattern) } else { None }).collect();
+    let parents: BTreeSet<&str> =
+        uses.iter().filter_map(|used| if let Use::Gateway(pattern) = used { Some(&**pattern) } else { None }).collect();
+    let is_within_another = |pattern: &str| pattern.rsplit_once('/').is_some_and(|(whole, _)| parents.contains(whole));
+    let gateways: Vec<_> = parents.iter().filter(|pattern| !is_within_another(pattern)).collect();
     let rule = json!({
         "name": "sites",
         "hosts": {"allowed": patterns.chain(deep).collect::<Value>(), "allowCatchAll": false},
@@ -191,6 +194,25 @@ fn sites(uses: &[&Use], object_count: usize) -> Proposal {
         rule,
         optional,
     }
+}
+
+/// `None` where no Service was read.
+fn services(uses: &[&Use]) -> Option<Proposal> {
+    let mut types = sorted(uses, |used| if let Use::ServiceType(name) = used { Some(name) } else { None });
+    if types.is_empty() {
+        return None;
+    }
+    // Charts bring such Services along, and they expose nothing.
+    types.insert("ClusterIP".to_owned());
+    let addresses: BTreeSet<_> =
+        uses.iter().filter_map(|used| if let Use::ExternalIp(address) = used { Some(address) } else { None }).collect();
+    let rule = json!({"name": "services", "service": {"allowedTypes": types, "allowedExternalIPs": addresses}});
+    Some(Proposal {
+        comment: "The types and external addresses of Services.",
+        object_count: 0,
+        rule,
+        optional: Vec::new(),
+    })
 }
 
 fn pools(uses: &[&Use], object_count: usize) -> Proposal {

@@ -11,6 +11,8 @@
     - {name: HTTPS for a narrower host, spec: {listeners: [{name: a, port: 80, protocol: HTTP, hostname: "*.a.example.com"}, {name: b, port: 443, protocol: HTTPS, hostname: x.a.example.com}]}, deny: [ingress/tls-missing], at: [/spec/listeners/0/protocol]}
     - {name: HTTPS covers a deeper host, spec: {listeners: [{name: a, port: 80, protocol: HTTP, hostname: y.x.a.example.com}, {name: b, port: 443, protocol: HTTPS, hostname: "*.a.example.com"}]}}
     - {name: a wildcard does not cover its zone, spec: {listeners: [{name: a, port: 80, protocol: HTTP, hostname: a.example.com}, {name: b, port: 443, protocol: HTTPS, hostname: "*.a.example.com"}]}, deny: [ingress/tls-missing], at: [/spec/listeners/0/protocol]}
+    - {name: a protocol in lower case, spec: {listeners: [{name: a, port: 80, protocol: http}]}, deny: [host/catch-all, ingress/tls-missing], at: [/spec/listeners/0, /spec/listeners/0/protocol]}
+    - {name: DNS annotations for its Service, spec: {infrastructure: {annotations: {external-dns.kubernetes.io/hostname: a.example.org, external-dns.kubernetes.io/target: 203.0.113.7}}}, deny: [host/not-allowed, ingress/dns-target-not-allowed], at: [/spec/infrastructure/annotations/external-dns.kubernetes.io~1hostname, /spec/infrastructure/annotations/external-dns.kubernetes.io~1target]}
     - {name: a plain ListenerSet, kind: ListenerSet, spec: {parentRef: {name: edge}, listeners: [{name: a, port: 80, protocol: HTTP, hostname: a.example.com}]}, deny: [ingress/tls-missing], at: [/spec/listeners/0/protocol]}
     - {name: an older version, kind: HTTPRoute, apiVersion: gateway.networking.k8s.io/v1beta1, spec: {parentRefs: &edge [{name: edge}], hostnames: [a.example.org]}, deny: [host/not-allowed], at: [/spec/hostnames/0]}
     - {name: a TLS route with no hostnames, kind: TLSRoute, apiVersion: gateway.networking.k8s.io/v1alpha2, spec: {parentRefs: *edge}, deny: [host/catch-all], at: [/spec]}
@@ -33,7 +35,7 @@
     - {name: a parent in its own namespace, spec: {parentRefs: *edge}}
     - {name: a name pattern, spec: {parentRefs: [{namespace: infra, name: internal, sectionName: http}]}}
     - {name: another listener, spec: &http {parentRefs: [{namespace: infra, name: public, sectionName: http}]}, deny: [ingress/gateway-not-allowed], mentions: [infra/public/http], at: [/spec/parentRefs/0]}
-    - {name: a port is no listener, spec: {parentRefs: [{namespace: infra, name: public, port: 443}]}, deny: [ingress/gateway-not-allowed], mentions: [names no listener], at: [/spec/parentRefs/0]}
+    - {name: a port is no listener, spec: {parentRefs: [{namespace: infra, name: public, port: 443}]}, deny: [ingress/gateway-not-allowed], mentions: [takes them all], at: [/spec/parentRefs/0]}
     - {name: default Gateways, spec: {useDefaultGateways: All}, deny: [ingress/gateway-not-allowed], mentions: [every default Gateway], at: [/spec/useDefaultGateways]}
     - {name: a ListenerSet as the parent, spec: {parentRefs: [{kind: ListenerSet, namespace: other, name: extra}]}, deny: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
     - {name: the parent of a ListenerSet, kind: ListenerSet, spec: {parentRef: {namespace: infra, name: public}}, deny: [ingress/gateway-not-allowed], at: [/spec/parentRef]}
@@ -44,6 +46,8 @@
     - {name: a stored parent stays, old: {spec: &api {<<: *http, hostnames: [a.example.com], rules: [{matches: [{path: {value: /api}}]}]}}, metadata: {labels: {a: b}}, spec: *api, warn: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
     - {name: a stored prefix becomes exact, old: {spec: *api}, spec: {<<: *api, rules: [{matches: [{path: {type: Exact, value: /api}}]}]}, warn: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
     - {name: a stored parent gains a path, old: {spec: *api}, spec: {<<: *api, rules: [{matches: [{path: {value: /api}}, {path: {value: /admin}}]}]}, deny: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
+    - {name: a DNS name becomes a hostname, old: {metadata: &dns {annotations: {external-dns.kubernetes.io/hostname: b.example.com}}, spec: *api}, metadata: *dns, spec: {<<: *api, hostnames: [a.example.com, b.example.com]}, deny: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
+    - {name: a stored host gains a DNS name, old: {spec: &second {<<: *api, hostnames: [b.example.com]}}, metadata: *dns, spec: *second, warn: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
     - {name: a rule with no matches takes every path, old: {spec: *api}, spec: {<<: *api, rules: [{}]}, deny: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
     - {name: a stored parent loses its section, old: {spec: *api}, spec: {<<: *api, parentRefs: [{namespace: infra, name: public}]}, deny: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
     - {name: a stored parent gains a section, old: {spec: {<<: *api, parentRefs: [{namespace: infra, name: public}]}}, spec: *api, warn: [ingress/gateway-not-allowed], at: [/spec/parentRefs/0]}
@@ -64,6 +68,7 @@
     - {name: ranges on the Gateway itself, metadata: {annotations: *office}, spec: *open, deny: [ingress/source-not-allowed], at: [/spec]}
     - {name: an open Gateway stays, old: {spec: *open}, metadata: {labels: {a: b}}, spec: *open, warn: [ingress/source-not-allowed], at: [/spec]}
     - {name: an open Gateway gains a port, old: {spec: *open}, spec: {listeners: [*https, {<<: *https, name: b, port: 8443}]}, deny: [ingress/source-not-allowed], at: [/spec]}
+    - {name: an open Gateway changes its class, old: {spec: {<<: *open, gatewayClassName: internal}}, spec: {<<: *open, gatewayClassName: public}, deny: [ingress/source-not-allowed], at: [/spec]}
     - {name: an open Gateway gains an address, old: {spec: *open}, spec: {<<: *open, addresses: [{value: 203.0.113.7}]}, deny: [ingress/source-not-allowed], at: [/spec]}
 
 - kind: Gateway
@@ -99,6 +104,7 @@
     - {name: Gateways and mesh routes hold nothing, spec: {parentRefs: *edge, hostnames: [gateway.example.com, mesh.example.com]}}
     - {name: the host of a ListenerSet, spec: {parentRefs: *edge, hostnames: [set.example.com]}, deny: [host/taken], at: [/spec/hostnames/0]}
     - {name: the host of its parent ListenerSet, spec: {parentRefs: [{kind: ListenerSet, namespace: other, name: set}], hostnames: [set.example.com]}}
+    - {name: a ListenerSet of another group, spec: {parentRefs: [{group: example.com, kind: ListenerSet, namespace: other, name: set}], hostnames: [set.example.com]}, deny: [host/taken], at: [/spec/hostnames/0]}
     - {name: the host of its child route, kind: ListenerSet, spec: {parentRef: {name: edge}, listeners: [{name: a, port: 443, protocol: HTTPS, hostname: child.example.com}]}}
     - {name: a VirtualService takes one, kind: VirtualService, apiVersion: networking.istio.io/v1, spec: {gateways: [edge], hosts: [ingress.example.com]}, deny: [host/taken], at: [/spec/hosts/0]}
     - {name: an IngressRoute takes one, kind: IngressRoute, apiVersion: traefik.io/v1alpha1, spec: {routes: [{match: "Host(`INGRESS.example.com`)"}]}, deny: [host/taken], at: [/spec/routes/0/match]}

@@ -4,8 +4,10 @@
   policy:
     covers: [services]
     rules: [{name: office, hosts: {allowed: ["*.example.com"]}, ingress: {allowedSourceCIDRs: [198.51.100.0/24], allowedDNSTargets: ["*.example.com"]}}]
-    exceptions: [{name: web, reason: It is public., rules: [office], values: {cidrs: [0.0.0.0/0, "::/0"], ports: [443]}}]
+    exceptions: [{name: web, reason: It is public., rules: [office], values: {cidrs: [0.0.0.0/0, "::/0"], ports: [443]}}, {name: www, reason: It is public., rules: [office], values: {hosts: [www.example.com]}}]
   cases:
+    - {name: the excepted DNS name, metadata: {annotations: {external-dns.kubernetes.io/hostname: www.example.com}}, spec: {type: LoadBalancer, ports: [{port: 80}]}}
+    - {name: an internal name excuses no balancer, metadata: {annotations: {external-dns.kubernetes.io/internal-hostname: www.example.com}}, spec: {type: LoadBalancer, ports: [{port: 80}]}, deny: [ingress/source-not-allowed], at: [/spec]}
     - {name: the excepted port, spec: {type: LoadBalancer, ports: [{port: 443}]}}
     - {name: the same number over UDP, spec: {type: LoadBalancer, ports: [{port: 443, protocol: UDP}]}, deny: [ingress/source-not-allowed], at: [/spec]}
     - {name: a wider range, spec: &wide {type: LoadBalancer, ports: &ports [{port: 5432}], loadBalancerSourceRanges: [" 198.51.100.0/23 "]}, deny: [ingress/source-not-allowed], mentions: [198.51.101.0/24], at: [/spec/loadBalancerSourceRanges]}
@@ -29,6 +31,11 @@
     - {name: a stored range widens, old: {spec: *wide}, spec: {<<: *wide, loadBalancerSourceRanges: [198.51.96.0/21]}, deny: [ingress/source-not-allowed], at: [/spec/loadBalancerSourceRanges]}
     - {name: a stored range gains a DNS name, old: {spec: *wide}, metadata: &named {annotations: {external-dns.kubernetes.io/hostname: db.example.com}}, spec: *wide, deny: [ingress/source-not-allowed], at: [/spec/loadBalancerSourceRanges]}
     - {name: a stored range loses its DNS name, old: {metadata: *named, spec: *wide}, spec: *wide, warn: [ingress/source-not-allowed], at: [/spec/loadBalancerSourceRanges]}
+    - {name: a stored range goes public, old: {metadata: &azure {annotations: {service.beta.kubernetes.io/azure-load-balancer-internal: "true"}}, spec: *wide}, spec: *wide, deny: [ingress/source-not-allowed], at: [/spec/loadBalancerSourceRanges]}
+    - {name: a stored range goes internal, old: {spec: *wide}, metadata: *azure, spec: *wide, warn: [ingress/source-not-allowed], at: [/spec/loadBalancerSourceRanges]}
+    - {name: a stored range gains an address, old: {metadata: {annotations: {metallb.io/loadBalancerIPs: 192.0.2.1}}, spec: *wide}, metadata: {annotations: {metallb.io/loadBalancerIPs: "192.0.2.1, 192.0.2.2"}}, spec: *wide, deny: [ingress/source-not-allowed], at: [/spec/loadBalancerSourceRanges]}
+    - {name: a stored range keeps its addresses, old: {metadata: &addresses {annotations: {service.beta.kubernetes.io/aws-load-balancer-eip-allocations: a, service.beta.kubernetes.io/azure-load-balancer-ipv4: a, service.beta.kubernetes.io/azure-load-balancer-ipv6: a, service.beta.kubernetes.io/azure-pip-name: a, networking.gke.io/load-balancer-ip-addresses: a, lbipam.cilium.io/ips: a, metallb.universe.tf/loadBalancerIPs: a}}, spec: *wide}, metadata: {<<: *addresses, labels: {a: b}}, spec: *wide, warn: [ingress/source-not-allowed], at: [/spec/loadBalancerSourceRanges]}
+    - {name: a stored range gains IPv6, old: {spec: *wide}, spec: {<<: *wide, ipFamilies: [IPv4, IPv6]}, deny: [ingress/source-not-allowed], at: [/spec/loadBalancerSourceRanges]}
     - {name: a stored node port stays, old: {spec: &node {type: NodePort, ports: [{port: 80, nodePort: 30080}]}}, metadata: {labels: {a: b}}, spec: *node, warn: [ingress/source-not-allowed], at: [/spec/type]}
     - {name: a stored node port becomes a balancer, old: {spec: *node}, spec: {<<: *node, type: LoadBalancer}, deny: [ingress/source-not-allowed], at: [/spec]}
     - {name: a stored external address gains another, old: {spec: {ports: *ports, externalIPs: [192.0.2.1]}}, spec: {ports: *ports, externalIPs: [192.0.2.1, 192.0.2.2]}, deny: [ingress/source-not-allowed], at: [/spec/externalIPs]}
@@ -61,6 +68,10 @@
     - {name: the controller takes the scheme, metadata: *scheme, spec: &nlb {<<: *balancer, loadBalancerClass: service.k8s.aws/nlb}}
     - {name: or the older annotation, metadata: *older, spec: *nlb}
     - {name: the scheme beats the older annotation, metadata: {annotations: {service.beta.kubernetes.io/aws-load-balancer-scheme: internet-facing, service.beta.kubernetes.io/aws-load-balancer-internal: "true"}}, spec: *nlb, deny: [service/not-internal], at: [/metadata/annotations/service.beta.kubernetes.io~1aws-load-balancer-scheme]}
+    - {name: a stored scheme turns public, old: {metadata: *scheme, spec: *balancer}, metadata: &public {annotations: {service.beta.kubernetes.io/aws-load-balancer-scheme: internet-facing}}, spec: *balancer, deny: [service/not-internal], at: [/metadata/annotations/service.beta.kubernetes.io~1aws-load-balancer-scheme]}
+    - {name: a default scheme turns public, old: {spec: *nlb}, metadata: *public, spec: *nlb, deny: [service/not-internal], at: [/metadata/annotations/service.beta.kubernetes.io~1aws-load-balancer-scheme]}
+    - {name: the older annotation goes, old: {metadata: *older, spec: *balancer}, spec: *balancer, deny: [service/not-internal], at: [/spec/type]}
+    - {name: one of the two arrives, old: {metadata: *public, spec: *balancer}, metadata: *scheme, spec: *balancer, warn: [service/not-internal], at: [/spec/type]}
     - {name: an unknown class, metadata: *both, spec: {<<: *balancer, loadBalancerClass: example.com/lb}, deny: [service/not-internal], at: [/spec/loadBalancerClass]}
 
 - kind: Service
