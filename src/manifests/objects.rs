@@ -32,6 +32,8 @@ enum Untyped {
     /// It is no Kubernetes object, or plainly none that a rule sees.
     Foreign,
     Template(usize),
+    /// It has a covered kind's name and no `apiVersion`. Other tools' files use such names, and no cluster takes it.
+    Unversioned(usize),
     Mistake(usize, String),
 }
 
@@ -97,6 +99,10 @@ impl<T: Send> FileReader<'_, T> {
         if is_template && (self.is_checked(name) || kind.is_unknown()) {
             return Untyped::Template(field.span().start);
         }
+        let is_covered = Kind::in_families(self.reading.covers).any(|covered| covered.name == name);
+        if is_covered && self.is_checked(name) && is_blank(version) && !Kind::primary().any(|own| own.name == name) {
+            return Untyped::Unversioned(kind.span().start);
+        }
         if self.is_checked(name) || (kind.is_unknown() && version.is_written()) {
             return Untyped::at(
                 field,
@@ -112,6 +118,10 @@ impl<T: Send> FileReader<'_, T> {
             Ok(found) => found,
             Err(Untyped::Foreign) => return Visited::skipped(),
             Err(Untyped::Template(offset)) => return Visited::template(offset),
+            Err(Untyped::Unversioned(offset)) => {
+                let message = "this has no `apiVersion`, so it is not judged, and kubectl refuses it; add one";
+                return Visited { notices: vec![self.diagnostic(offset, message)], ..Visited::skipped() };
+            }
             Err(Untyped::Mistake(offset, message)) => return self.error(offset, message),
         };
         if list.is_some() && node.get("items").is_list() {

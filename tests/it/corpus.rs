@@ -117,25 +117,34 @@ fn siblings_are_well_formed_and_init_fits_each_repository() {
 fn audit_and_check_agree_on_the_primary_kinds() {
     let kinds = ["NetworkPolicy", "Ingress", "NodePool", "DestinationRule"];
     let groups = ["karpenter.sh", "networking.istio.io_destinationrules"];
-    assert_audit_equals_check("plain", &with_reference_policy(), &groups, |kind| kinds.contains(&kind));
+    assert_audit_equals_check("plain", &with_reference_policy(), &groups, |object| {
+        kinds.iter().any(|kind| object["kind"] == *kind)
+    });
 }
 
 #[test]
 #[ignore = "needs FLEETGATE_CORPUS"]
 fn audit_and_check_agree_on_the_siblings() {
     let kinds = ["Gateway", "ListenerSet", "Service", "VirtualService"];
-    assert_audit_equals_check("siblings", &with_every_exposure_setting(), &GROUPS, |kind| {
-        kinds.contains(&kind) || kind.contains("Route")
+    let bare_placeholder = regex::Regex::new(r"\$[A-Z]").unwrap();
+    assert_audit_equals_check("siblings", &with_every_exposure_setting(), &GROUPS, |object| {
+        let kind = object["kind"].as_str().unwrap_or_default();
+        (kinds.contains(&kind) || kind.contains("Route")) && !bare_placeholder.is_match(&object["spec"].to_string())
     });
 }
 
-/// Stores each object of a wanted kind that the API server takes, and checks the same ones as files.
-fn assert_audit_equals_check(part: &str, folder: &Folder, groups: &[&str], is_wanted: impl Fn(&str) -> bool) {
+/// Stores each wanted object that the API server takes, and checks the same ones as files.
+fn assert_audit_equals_check(
+    part: &str,
+    folder: &Folder,
+    groups: &[&str],
+    is_wanted: impl Fn(&serde_json::Value) -> bool,
+) {
     let cluster = Cluster::start();
     cluster.install_crds(groups);
     let texts: String = files(part).into_iter().map(|(_, text)| text + "\n---\n").collect();
     let documents = texts.split("\n---").filter_map(|text| serde_saphyr::from_str::<serde_json::Value>(text).ok());
-    let objects = documents.filter(|object| object["kind"].as_str().is_some_and(&is_wanted));
+    let objects = documents.filter(is_wanted);
     let mut stored = 0;
     for (number, mut object) in objects.enumerate() {
         // Repositories repeat names.

@@ -89,11 +89,11 @@
       terraform_version: 1.9.0
       resource_changes:
         - {address: aws_vpc.a, type: aws_vpc, change: &new {actions: [create], after: {}}}
-        - {address: kubernetes_service_v1.a, type: kubernetes_service_v1, change: *new}
+        - {address: kubernetes_secret_v1.a, type: kubernetes_secret_v1, change: *new}
         - {address: helm_release.a, type: helm_release, change: *new}
   run: *check
   status: 0
-  says: ["helm_release, kubernetes_service_v1"]
+  says: ["helm_release, kubernetes_secret_v1"]
   lacks: [aws_vpc]
 
 - name: Argo CD's Applications get one notice

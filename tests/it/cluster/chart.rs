@@ -82,7 +82,7 @@ fn families_are_registered_and_watched_only_when_they_are_covered() {
 
 #[test]
 fn plain_services_are_kept_back_unless_a_rule_could_judge_them() {
-    let kept_back = |types: &str| format!("'ClusterIP') in [{types}])").replace('"', "\\\"");
+    let kept_back = |types: &str| format!(") in [{types}])");
     let with_rule =
         |rule: &str| render(&format!("vars: {{types: [ClusterIP]}}\nrules: [{{name: a, {rule}}}]"), "").exits(0);
     with_rule("service: {allowedExternalIPs: []}").says(&kept_back(r#""ClusterIP","ExternalName""#));

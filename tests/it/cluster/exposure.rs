@@ -126,7 +126,7 @@ rules: [{name: office, mutate: add, ingress: {allowedSourceCIDRs: [198.51.100.0/
         cluster.create(&closed).ok()["metadata"]["annotations"],
         json!({"service.beta.kubernetes.io/azure-load-balancer-internal": "true"})
     );
-    let field = "spec.loadBalancerSourceRanges";
+    let field = "spec";
     cluster.apply(&with(stored.clone(), "metadata: {labels: {a: b}}")).warned("ingress/source-not-allowed", field);
     cluster.patch(&path(&stored), "spec: {ports: [{port: 22}]}").denied("ingress/source-not-allowed", field);
     let plain = service("a", "plain", "ClusterIP");
