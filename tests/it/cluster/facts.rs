@@ -54,7 +54,11 @@ fn race_an_ingress(cluster: &Cluster, policy: &str, rival: fn(&str, &str, &[&str
         let (winners, losers): (Vec<_>, Vec<_>) =
             answers.into_iter().zip([HOST, its_field]).partition(|(answer, _)| answer.is_ok());
         assert_eq!(winners.len(), 1, "race {race}: {losers:?}");
-        losers.into_iter().for_each(|(loser, field)| loser.denied("host/taken", field));
+        for (loser, field) in losers {
+            // Hosts are looked up in turn, and the winner's reservation may arrive between the two of one object.
+            let is_second = hosts[0].len() == 2 && !loser.message().contains(field);
+            loser.denied("host/taken", &field.replace("[0]", if is_second { "[1]" } else { "[0]" }));
+        }
         split += usize::from(reviews().iter().zip(before).all(|(now, before)| *now > before));
     }
     println!("{race} races had one winner each; {split} of them went through both replicas");
