@@ -59,11 +59,6 @@ fn lease_kind() -> Kind<'static> {
     Kind::new("coordination.k8s.io", "Lease")
 }
 
-/// Whether it holds hosts under some policy.
-fn holds_hosts(kind: &Kind) -> bool {
-    kind.offers_under(Families::all(), View::Claims)
-}
-
 impl LiveFacts {
     pub(crate) fn new(credentials: Credentials, own_namespace: Option<String>, reservation_life: Duration) -> Self {
         let api = RwLock::new(Err(ApiError::Unconfigured("none was needed at start".to_owned())));
@@ -96,13 +91,13 @@ impl LiveFacts {
     /// Watches these kinds and no others. External issuers are not watched, but asked for each time.
     pub(crate) fn follow(&self, mut kinds: BTreeSet<Kind<'static>>, controllers: &Controllers) {
         let Ok(api) = self.api() else { return };
-        kinds.retain(|kind| kind.group.is_empty() || kind.group == IssuerKey::GROUP || holds_hosts(kind));
-        if kinds.iter().any(holds_hosts) {
+        kinds.retain(|kind| kind.group.is_empty() || kind.group == IssuerKey::GROUP || kind.may_hold_hosts());
+        if kinds.iter().any(Kind::may_hold_hosts) {
             kinds.insert(lease_kind());
         }
         let mut watched = unpoisoned(self.watched.write());
         // Its objects hold nothing once a kind is no longer covered.
-        for (kind, watcher) in watched.extract_if(.., |kind, _| holds_hosts(kind) && !kinds.contains(kind)) {
+        for (kind, watcher) in watched.extract_if(.., |kind, _| kind.may_hold_hosts() && !kinds.contains(kind)) {
             drop(watcher);
             unpoisoned(self.hosts.ledger.write()).stop_kind(&kind);
         }
@@ -118,7 +113,7 @@ impl LiveFacts {
     fn watch(&self, api: Api, kind: &Kind<'static>, controllers: &Controllers) -> Watched {
         let target =
             Target { kind: kind.clone(), namespace: None, labels: None, may_be_absent: kind.family().is_some() };
-        if holds_hosts(kind) {
+        if kind.may_hold_hosts() {
             unpoisoned(self.hosts.ledger.write()).start_kind(kind);
             let kind = kind.known_name().unwrap_or_default();
             let store = Arc::new(Holders { hosts: self.hosts.clone(), kind, controllers: controllers.clone() });

@@ -93,6 +93,11 @@ impl<'a> Kind<'a> {
         self.known().is_some_and(|known| known.offers(view, covers))
     }
 
+    /// Whether it holds hosts under some policy.
+    pub(crate) fn may_hold_hosts(&self) -> bool {
+        self.offers_under(Families::all(), View::Claims)
+    }
+
     pub(crate) fn family(&self) -> Option<Family> {
         self.known()?.family
     }

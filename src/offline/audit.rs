@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::kinds_of;
 use super::live::{self, Target};
 use crate::cluster::Api;
+use crate::cluster::listing::list;
 use crate::engine;
 use crate::loading::{self, today};
-use crate::manifests::{Diagnostic, ReadOptions};
+use crate::manifests::{Diagnostic, Inputs, ReadOptions};
 use crate::model::Outcome;
 use crate::policy::{ClusterError, ClusterPolicy, Policy};
 use crate::report::{Format, Report};
@@ -34,7 +35,8 @@ pub(super) async fn audit(
 /// A notice for each family that the cluster holds, and that a rule would judge if it were covered.
 async fn uncovered_families(api: &Api, cluster: &ClusterPolicy, namespace: Option<&str>) -> Vec<Diagnostic> {
     let reading = ReadOptions { uncovered: cluster.uncovered_kinds().collect(), ..ReadOptions::default() };
-    live::listable(api, &reading.uncovered, namespace).await.visit(&reading, &|_| {}, |_| ()).notices
+    // A kind that is not served, or that the user may not list, is passed over.
+    Inputs::of(list(api, &reading.uncovered, namespace).await.pages).visit(&reading, &|_| {}, |_| ()).notices
 }
 
 /// What the audit of one context came to.

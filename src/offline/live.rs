@@ -55,8 +55,3 @@ pub(crate) async fn snapshot(
     session.inputs.errors.extend(more.errors.into_iter().chain(unreadable.into_iter().flatten()));
     session
 }
-
-/// What a cluster stores of those kinds that it serves, and that the user may list. The rest is passed over.
-pub(super) async fn listable(api: &Api, kinds: &[Kind<'static>], namespace: Option<&str>) -> Inputs {
-    Inputs::of(list(api, kinds, namespace).await.pages)
-}

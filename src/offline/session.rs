@@ -16,7 +16,7 @@ use crate::loading::today;
 use crate::manifests::{Baseline, Diagnostic, Found, Inputs, ReadOptions, Visited};
 use crate::model::{Claim, Contender, Fact, FactKind, HostIndex};
 use crate::policy::ClusterPolicy;
-use crate::views::{Controllers, Families};
+use crate::views::Controllers;
 
 /// A cluster to judge for.
 pub(crate) struct Destination {
@@ -137,8 +137,7 @@ impl Session {
 
     /// The hosts come last, and after repairs, because a repair may need the other facts and may supply the class.
     fn learn_inputs(&mut self) {
-        let (of_hosts, others): (Vec<_>, Vec<_>) =
-            self.fact_kinds().into_iter().partition(|kind| kind.offers_under(Families::all(), View::Claims));
+        let (of_hosts, others): (Vec<_>, Vec<_>) = self.fact_kinds().into_iter().partition(Kind::may_hold_hosts);
         let reading = |kinds| ReadOptions { kinds, ..self.reading.clone() };
         let (of_hosts, others) = (reading(of_hosts), reading(others));
         for fact in self.inputs.collect(&others, |found| Some(facts_of(found))).into_iter().flatten() {
@@ -167,7 +166,7 @@ impl Session {
             if holds { held_in(cluster) } else { BTreeSet::new() }
         };
         let holder = || Contender::of(object, &object.exposure(&Controllers::default()));
-        let may_hold = object.kind.offers_under(Families::all(), View::Claims);
+        let may_hold = object.kind.may_hold_hosts();
         may_hold.then(|| Claims::new(holder(), self.clusters.iter().map(in_cluster)))
     }
 

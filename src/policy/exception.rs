@@ -115,7 +115,8 @@ impl Exception {
         self.notice_if_idle(entry, rules);
         let Some(selection) = entry.get(&MATCH) else { return };
         let seen = || rules.iter().flat_map(|rule| &rule.kinds);
-        let kinds: Vec<_> = seen().filter(|kind| self.selector.can_match(kind, covers(entry.resolver))).collect();
+        let covers = covers(entry.resolver);
+        let kinds: Vec<_> = seen().filter(|kind| self.selector.can_match(kind, covers)).collect();
         if kinds.is_empty() && seen().next().is_some() {
             selection.mistake("this matches no kind that its rules see", format!("they see: {}", listing(seen())));
         }

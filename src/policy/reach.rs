@@ -36,9 +36,9 @@ fn default_kinds(blocks: &[ReadBlock], covers: Families) -> Vec<Kind<'static>> {
 /// The views through which some check of these blocks has an effect.
 fn views_needed(blocks: &[ReadBlock]) -> impl Iterator<Item = View> {
     let checks = blocks.iter().flat_map(|(block, checks)| checks.iter().map(move |check| (block, check)));
-    checks.flat_map(|(block, check)| match check.effective_in() {
-        Some(views) => views.to_vec(),
-        None => Vec::from_iter(check.view().or(block.view)),
+    checks.flat_map(|(block, check)| {
+        let stated = check.effective_in();
+        stated.into_iter().flatten().copied().chain(check.view().or(block.view).filter(|_| stated.is_none()))
     })
 }
 

@@ -62,6 +62,11 @@ impl Site {
         Some(widest.into())
     }
 
+    /// Ways in that are no paths, such as addresses. Each holds only itself.
+    pub(crate) fn entrances<'n>(names: impl IntoIterator<Item = &'n str>) -> Option<Paths> {
+        Self::paths(names.into_iter().map(|name| (name, PathMatch::Exact)))
+    }
+
     /// Whether every name that may reach the site matches some pattern.
     pub(crate) fn is_within(&self, patterns: &[HostPattern]) -> bool {
         self.is_behind_names || self.host.as_ref().unwrap_or(&Host::new("*", Depth::Any)).is_within(patterns)

@@ -6,9 +6,7 @@ use crate::kinds::controllers::{balancer, cert_manager, external_dns};
 use crate::kinds::mentions::{Mentions, Zones, host_in, sites_of};
 use crate::kinds::ports::{port_in, ports_of};
 use crate::values::{Depth, Ports, Protocol};
-use crate::views::{
-    Admitted, Body, ClassForm, Classes, ExposureReader, Issuance, Mention, Parent, PathMatch, Plaintext, Site,
-};
+use crate::views::{Admitted, Body, ClassForm, Classes, ExposureReader, Issuance, Mention, Parent, Plaintext, Site};
 
 pub(crate) struct Gateway;
 
@@ -41,8 +39,7 @@ impl ExposureReader for Gateway {
         let addresses = body.spec.get("addresses").children().filter_map(|address| address.get("value").written());
         // Another class is another controller, at another address.
         let (class, annotated) = (body.spec.get("gatewayClassName").written(), balancer::entrances(annotations));
-        let names = addresses.chain(class).chain(annotated.iter().map(String::as_str));
-        let entrances = Site::paths(names.map(|name| (name, PathMatch::Exact)));
+        let entrances = Site::entrances(addresses.chain(class).chain(annotated.iter().map(String::as_str)));
         all.iter_mut().flatten().for_each(|admitted| admitted.entrances.clone_from(&entrances));
         Ok(all)
     }
@@ -67,7 +64,7 @@ impl ExposureReader for ListenerSet {
     fn sites(&self, body: Body) -> Vec<Site> {
         let ports = body.spec.get("listeners").children().map(|listener| port(listener).to_string());
         let ports: Vec<_> = ports.inspect(|_| budget::hold(96)).collect();
-        let paths = Site::paths(ports.iter().map(|port| (port.as_str(), PathMatch::Exact)));
+        let paths = Site::entrances(ports.iter().map(String::as_str));
         Gateway.sites(body).into_iter().map(|site| Site { paths: paths.clone(), ..site }).collect()
     }
 

@@ -7,7 +7,7 @@ use crate::kinds::mentions::{Mentions, sites_of};
 use crate::kinds::ports::{port_in, ports_of};
 use crate::values::text::hex;
 use crate::values::{Depth, Host, Ports, Protocol};
-use crate::views::{Admitted, Body, ClassForm, Classes, ExposureReader, Mention, PathMatch, Plaintext, Site};
+use crate::views::{Admitted, Body, ClassForm, Classes, ExposureReader, Mention, Plaintext, Site};
 
 /// Istio reads a protocol in any case, and serves these without TLS whatever `tls.mode` says.
 const PLAIN_HTTP: [&str; 5] = ["HTTP", "HTTP2", "GRPC", "GRPC-Web", "HTTP_PROXY"];
@@ -57,7 +57,7 @@ impl ExposureReader for Gateway {
         let reason = "an Istio Gateway has no source list";
         let remedy = "use a gateway of the platform's, or ask for an exception, since the rule admits only";
         let selector = hex(&body.spec.get("selector").fingerprint());
-        let entrances = Site::paths([(selector.as_str(), PathMatch::Exact)]);
+        let entrances = Site::entrances([selector.as_str()]);
         Ok(vec![Ok(Admitted { entrances, ..Admitted::everyone(servers, ports_of(servers, port), reason, remedy) })])
     }
 

@@ -10,7 +10,7 @@ use super::ports::{port_in, ports_of};
 use crate::budget;
 use crate::document::{Node, Read};
 use crate::values::{Addresses, Depth, Ports, Protocol};
-use crate::views::{Admitted, Body, ExposureReader, Mention, PathMatch, Paths, Site};
+use crate::views::{Admitted, Body, ExposureReader, Mention, Site};
 
 pub(crate) const TYPES: [&str; 4] = [CLUSTER_IP, NODE_PORT, LOAD_BALANCER, EXTERNAL_NAME];
 const CLUSTER_IP: &str = "ClusterIP";
@@ -89,32 +89,21 @@ impl ExposureReader for Service {
     fn sources<'a>(&self, body: Body<'a>) -> Read<Vec<Read<Admitted<'a>>>> {
         let (spec, ports, mut all) = (body.spec, ports_of(body.spec.get("ports"), port), Vec::new());
         if balancer_request(spec, body.annotations)?.is_some() {
-            all = balancer::sources(spec.get("loadBalancerSourceRanges"), body.annotations, ports.clone())?;
-            for admitted in all.iter_mut().flatten() {
-                let mut names = balancer::entrances(body.annotations);
-                names.push("balancer".to_owned());
-                let families = spec.get("ipFamilies").children().filter_map(Node::written);
-                names.extend(families.filter(|family| *family == "IPv6").take(1).map(str::to_owned));
-                names.extend(
-                    spec.get("loadBalancerIP").written().filter(|address| !address.is_empty()).map(str::to_owned),
-                );
-                // A stored balancer that is open to all has had its node ports open too, so it may become a NodePort.
-                if admitted.addresses == Addresses::all() && stated_type(spec)? == LOAD_BALANCER {
-                    names.extend(node_ports(spec));
-                }
-                admitted.entrances = entrances(names.iter().map(String::as_str));
-            }
+            all = balancer_sources(body, ports.clone())?;
         }
         if stated_type(spec)? == NODE_PORT {
             let remedy = "use a LoadBalancer, and set spec.loadBalancerSourceRanges to";
             let open = Admitted::everyone(spec.get("type"), ports.clone(), "a node port has no source list", remedy);
-            all.push(Ok(Admitted { entrances: entrances(node_ports(spec).iter().map(String::as_str)), ..open }));
+            all.push(Ok(Admitted { entrances: Site::entrances(node_ports(spec).iter().map(String::as_str)), ..open }));
         }
         let external = spec.get("externalIPs");
         if !external.items()?.is_empty() {
             let remedy = "remove spec.externalIPs; a LoadBalancer may admit";
             let open = Admitted::everyone(external, ports, "an external IP has no source list", remedy);
-            all.push(Ok(Admitted { entrances: entrances(external.children().filter_map(Node::written)), ..open }));
+            all.push(Ok(Admitted {
+                entrances: Site::entrances(external.children().filter_map(Node::written)),
+                ..open
+            }));
         }
         Ok(all)
     }
@@ -143,6 +132,22 @@ impl ExposureReader for Service {
     }
 }
 
+fn balancer_sources(body: Body<'_>, ports: Ports) -> Read<Vec<Read<Admitted<'_>>>> {
+    let spec = body.spec;
+    let mut all = balancer::sources(spec.get("loadBalancerSourceRanges"), body.annotations, ports)?;
+    let annotated = balancer::entrances(body.annotations);
+    let ipv6 = spec.get("ipFamilies").children().filter_map(Node::written).find(|family| *family == "IPv6");
+    let address = spec.get("loadBalancerIP").written().filter(|address| !address.is_empty());
+    for admitted in all.iter_mut().flatten() {
+        // A stored balancer that is open to all has had its node ports open too, so it may become a NodePort.
+        let has_open_nodes = admitted.addresses == Addresses::all() && stated_type(spec)? == LOAD_BALANCER;
+        let nodes = if has_open_nodes { node_ports(spec) } else { Vec::new() };
+        let names = annotated.iter().chain(&nodes).map(String::as_str);
+        admitted.entrances = Site::entrances(names.chain(["balancer"]).chain(ipv6).chain(address));
+    }
+    Ok(all)
+}
+
 fn exposes_beside_its_type(body: Body) -> bool {
     !body.spec.get("externalIPs").items().is_ok_and(|addresses| addresses.is_empty())
         || !matches!(balancer_request(body.spec, body.annotations), Ok(None))
@@ -161,8 +166,4 @@ fn node_ports(spec: Node) -> Vec<String> {
     let numbers = spec.get("ports").children().filter_map(|entry| entry.get("nodePort").integer().ok().flatten());
     let numbers = numbers.filter(|number| *number != 0).inspect(|_| budget::hold(96));
     numbers.map(|number| format!("node port {number}")).chain(["nodes".to_owned()]).collect()
-}
-
-fn entrances<'n>(names: impl Iterator<Item = &'n str>) -> Option<Paths> {
-    Site::paths(names.map(|name| (name, PathMatch::Exact)))
 }

@@ -33,29 +33,8 @@ impl ExposureReader for IngressRoute {
     }
 
     fn sites(&self, body: Body) -> Vec<Site> {
-        let mut sites = Vec::new();
-        for field in
-            body.spec.get("routes").children().take_while(|_| !budget::is_spent()).map(|route| route.get("match"))
-        {
-            let mut hosts = Mentions::default();
-            let mut condition = None;
-            let paths = match read_rule(field) {
-                Ok(rule) => {
-                    add_hosts(field, &rule, true, &mut hosts);
-                    // Such a rule takes less than its hosts and paths say, so only its text tells that it is the same.
-                    condition = (!rule.is_plain).then(|| Site::condition_in(field));
-                    let every = rule.takes_any_path.then_some(("/", PathMatch::ControllerSpecific));
-                    Site::paths(rule.paths.iter().map(|(text, matching)| (&**text, *matching)).chain(every))
-                }
-                Err(gap) => {
-                    hosts.push(Err(gap));
-                    None
-                }
-            };
-            let own = sites_of(&hosts.0, paths.as_ref()).into_iter();
-            sites.extend(own.map(|site| Site { condition: condition.clone(), ..site }));
-        }
-        sites
+        let routes = body.spec.get("routes").children().take_while(|_| !budget::is_spent());
+        routes.flat_map(|route| sites_in(route.get("match"))).collect()
     }
 
     /// The field is newer than the annotation, so both count.
@@ -131,6 +110,23 @@ fn read_rule(field: Node<'_>) -> Read<Rule<'_>> {
     let remedy = "write a rule such as Host(`a.example.com`) && PathPrefix(`/api`)";
     Rule::parse(field.text_or_empty()?)
         .map_err(|fault| field.malformed(format!("cannot be read as a rule of Traefik: {fault}"), remedy))
+}
+
+fn sites_in(field: Node) -> Vec<Site> {
+    let mut hosts = Mentions::default();
+    let rule = match read_rule(field) {
+        Ok(rule) => rule,
+        Err(gap) => {
+            hosts.push(Err(gap));
+            return sites_of(&hosts.0, None);
+        }
+    };
+    add_hosts(field, &rule, true, &mut hosts);
+    let every = rule.takes_any_path.then_some(("/", PathMatch::ControllerSpecific));
+    let paths = Site::paths(rule.paths.iter().map(|(text, matching)| (&**text, *matching)).chain(every));
+    // A rule that is not plain takes less than its hosts and paths say, so only its text tells that it is the same.
+    let condition = (!rule.is_plain).then(|| Site::condition_in(field));
+    sites_of(&hosts.0, paths.as_ref()).into_iter().map(|site| Site { condition: condition.clone(), ..site }).collect()
 }
 
 fn add_hosts<'a>(field: Node<'a>, rule: &Rule, with_catch_all: bool, all: &mut Mentions<'a>) {

@@ -82,12 +82,15 @@ fn gateway_pattern(parent: &Parent) -> Option<String> {
 fn exposure(exposure: &Exposure, uses: &mut Vec<Use>) {
     let hosts = exposure.hosts().flatten().filter_map(|mention| mention.host.as_ref());
     uses.extend(hosts.map(|host| Use::Host(host.name().to_owned(), host.spans_dots())));
-    let classes = exposure.classes().and_then(|classes| classes.names().ok()).unwrap_or_default();
-    // One label of a selector is enough, and `istio` is the one that usually names a gateway.
-    let chosen = classes.iter().find(|label| label.starts_with("istio=")).or(classes.first()).cloned();
-    let is_selector = exposure.classes().is_some_and(|classes| classes.form == ClassForm::Selector);
-    let classes = if is_selector { chosen.into_iter().collect() } else { classes };
-    uses.extend(classes.into_iter().filter(|class| !class.is_empty()).map(|class| Use::Class(class.into_owned())));
+    if let Some(classes) = exposure.classes() {
+        let mut names = classes.names().unwrap_or_default();
+        if classes.form == ClassForm::Selector {
+            // One label of a selector is enough, and `istio` is the one that usually names a gateway.
+            names =
+                names.iter().find(|label| label.starts_with("istio=")).or(names.first()).cloned().into_iter().collect();
+        }
+        uses.extend(names.into_iter().filter(|class| !class.is_empty()).map(|class| Use::Class(class.into_owned())));
+    }
     let issuers = exposure.issuance().and_then(|issuance| issuance.issuers.as_ref().ok());
     uses.extend(issuers.into_iter().flatten().map(|issuer| Use::Issuer(issuer.key())));
 }
