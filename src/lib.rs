@@ -19,6 +19,7 @@ mod offline;
 mod policy;
 #[cfg(test)]
 mod properties;
+mod reach;
 mod report;
 mod settings;
 mod values;

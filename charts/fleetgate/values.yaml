@@ -31,6 +31,8 @@ facts:
   hosts: false
   # For `kubectl scale`, where a rule with limits selects pools by their labels or nodes.
   nodePools: false
+  # For requireIsolation. It also registers the deletion of policies.
+  isolation: false
 
 webhook:
   # Fail refuses the registered kinds while fleetgate is down. Ignore admits them unjudged.

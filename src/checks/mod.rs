@@ -19,12 +19,14 @@ mod subject;
 pub(crate) use covers::{COVERS, covers};
 pub(crate) use destination_rule::{CLUSTER_DOMAIN, cluster_domain};
 pub(crate) use expressions::{FleetBindings, ID as EXPRESSION};
+pub(crate) use network_policy::NOT_ISOLATED;
 pub(crate) use subject::{Cluster, Environment, Subject};
 
 use crate::document::Read;
 use crate::kinds::{Kind, View};
 use crate::model::{CheckId, FactKind, MALFORMED, UNKNOWN_OBJECT, Violations};
 use crate::settings::{Field, Setting};
+use crate::views::Direction;
 
 /// A block is a key of a rule that holds checks, such as `hosts`.
 pub(crate) struct Block {
@@ -63,6 +65,15 @@ pub(crate) enum Write {
     Solver,
     /// Only the number of replicas, through the `scale` subresource.
     Scale,
+    /// Nothing of the Namespace that is judged, but the policies that isolate it.
+    Isolation,
+}
+
+/// What a check has to do with isolation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reliance {
+    Assumes,
+    Requires,
 }
 
 /// A check with its settings.
@@ -89,6 +100,11 @@ pub(crate) trait Check: Send + Sync {
 
     /// The facts that it asks for, and the kinds of object that they come from.
     fn needs(&self) -> Option<(FactKind, Vec<Kind<'static>>)> {
+        None
+    }
+
+    /// The direction in which it holds only for pods that some policy isolates, or in which it asks for that.
+    fn isolation(&self) -> Option<(Direction, Reliance)> {
         None
     }
 

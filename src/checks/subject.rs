@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::FleetBindings;
 use crate::kinds::Object;
-use crate::model::{Facts, Labels, Stored};
+use crate::model::{Facts, Isolation, Labels, Stored};
 use crate::values::Addresses;
 use crate::views::{Controllers, Exposure, Traffic};
 
@@ -44,6 +44,7 @@ pub(crate) struct Subject<'o> {
     pub(crate) has_user: bool,
     pub(crate) environment: &'o Environment,
     pub(crate) facts: &'o dyn Facts,
+    pub(crate) isolation: Option<&'o Isolation<'o>>,
 }
 
 impl<'o> Subject<'o> {

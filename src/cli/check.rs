@@ -19,7 +19,7 @@ const FORMATS: [(&str, Format); 5] = [
 ];
 
 /// Parses a flag that takes one of these names.
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+pub(super) fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     choices: [(&'static str, T); N],
 ) -> impl TypedValueParser<Value = T> {
     let named = move |name: String| {

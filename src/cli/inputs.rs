@@ -63,15 +63,26 @@ pub(super) struct ReadArgs {
 }
 
 impl ReadArgs {
+    /// They name no kind yet.
+    pub(super) fn options(&self) -> ReadOptions {
+        ReadOptions {
+            namespace: self.namespace.clone().filter(|name| !name.is_empty()),
+            vars: self.vars.iter().cloned().collect(),
+            ..ReadOptions::default()
+        }
+    }
+
+    pub(super) fn inputs(&self, paths: &[PathBuf]) -> Inputs {
+        Inputs::select(paths, &self.excludes, self.as_walked)
+    }
+
     pub(super) fn session(&self, clusters: Vec<Arc<ClusterPolicy>>, paths: &[PathBuf]) -> Session {
         let reading = ReadOptions {
             kinds: kinds_of(&clusters),
             covers: clusters.iter().flat_map(|cluster| cluster.covers().iter()).collect(),
-            namespace: self.namespace.clone().filter(|name| !name.is_empty()),
-            vars: self.vars.iter().cloned().collect(),
-            ..ReadOptions::default()
+            ..self.options()
         };
-        let mut session = Session::new(clusters, Inputs::select(paths, &self.excludes, self.as_walked), reading);
+        let mut session = Session::new(clusters, self.inputs(paths), reading);
         session.progress = output::progress;
         session
     }

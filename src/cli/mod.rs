@@ -8,6 +8,7 @@ mod fix;
 mod init;
 mod inputs;
 mod output;
+mod reach;
 mod render;
 mod schema;
 mod serve;
@@ -53,6 +54,8 @@ enum Command {
     Init(init::Args),
     /// Judge what live clusters store
     Audit(audit::Args),
+    /// Show what pods can reach, and what can reach them, under all network policies together
+    Reach(reach::Args),
     /// Describe a check, or say which rules match the objects in a file
     Explain(explain::Args),
     /// Print the policy with its sources written in
@@ -130,6 +133,7 @@ pub fn run() -> ExitCode {
         Command::Diff(args) => diff::run(&args),
         Command::Init(args) => init::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::Reach(args) => reach::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Schema(args) => schema::run(&args),

@@ -66,19 +66,27 @@ pub(super) fn as_report(failure: &CommandError) -> Report {
     Report { errors, ..Report::default() }
 }
 
-/// A bar that appears on a terminal once a run has lasted a while. Dropping the function clears it.
 pub(super) fn progress(total_bytes: usize) -> Box<dyn Fn(usize) + Sync> {
+    bar("checking {wide_bar} {percent}%", Some(total_bytes as u64))
+}
+
+/// For lists, whose length is not known until they end.
+pub(super) fn object_counter() -> Box<dyn Fn(usize) + Sync> {
+    bar("{spinner} read {human_pos} objects", None)
+}
+
+/// A bar that appears on a terminal once a run has lasted a while. Dropping the function clears it.
+fn bar(template: &str, total: Option<u64>) -> Box<dyn Fn(usize) + Sync> {
     if !io::stderr().is_terminal() {
         return Box::new(|_| {});
     }
-    let style =
-        ProgressStyle::with_template("checking {wide_bar} {percent}%").unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::with_draw_target(Some(total_bytes as u64), ProgressDrawTarget::hidden());
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden());
     let (bar, started) = (bar.with_style(style).with_finish(ProgressFinish::AndClear), Instant::now());
-    Box::new(move |bytes| {
+    Box::new(move |amount| {
         if bar.is_hidden() && started.elapsed() > Duration::from_millis(500) {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        bar.inc(bytes as u64);
+        bar.inc(amount as u64);
     })
 }

@@ -102,6 +102,16 @@ impl Api {
         labels: Option<&str>,
         mut read: impl FnMut(String) -> T,
     ) -> Result<(Vec<T>, String), ApiError> {
+        self.list_awaiting(collection, labels, |page| std::future::ready(read(page))).await
+    }
+
+    /// As `list`, for a reader that works on another thread.
+    pub(super) async fn list_awaiting<T, Reading: Future<Output = T>>(
+        &self,
+        collection: &Request,
+        labels: Option<&str>,
+        mut read: impl FnMut(String) -> Reading,
+    ) -> Result<(Vec<T>, String), ApiError> {
         let (mut pages, mut token, mut limit, mut restarts) = (Vec::new(), None, PAGE_OBJECTS, 0);
         loop {
             let (label_selector, continue_token) = (labels.map(str::to_owned), token.clone());
@@ -122,7 +132,7 @@ impl Api {
                 limit = (2 * limit).min(PAGE_OBJECTS);
             }
             let Page { metadata } = serde_json::from_str(&text).map_err(ApiError::unreachable)?;
-            pages.push(read(text));
+            pages.push(read(text).await);
             token = metadata.continue_.filter(|token| !token.is_empty());
             if token.is_none() {
                 return Ok((pages, metadata.resource_version.unwrap_or_default()));
@@ -164,6 +174,10 @@ impl Api {
         let resource = Resource { served, is_namespaced: capabilities.scope == Scope::Namespaced };
         unpoisoned(self.discovered.lock()).insert(kind, (Instant::now(), resource.clone()));
         Ok(resource)
+    }
+
+    pub(crate) async fn serves(&self, kind: &Kind<'_>) -> bool {
+        self.discover(kind).await.is_ok()
     }
 
     /// For a kind that is no longer where it was found.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 
 use super::reservations::{ReserveError, TRY_AGAIN, Ticket};
-use super::{ApiError, Claimant, LiveFacts, unpoisoned};
+use super::{ApiError, Claimant, LiveFacts, Surroundings, unpoisoned};
 use crate::budget::{self, Allowance};
 use crate::document::{Document, Gap, Read};
 use crate::kinds::{Kind, Object, node_pool};
@@ -25,6 +25,8 @@ type Wanted = (Kind<'static>, String, String);
 #[derive(Default)]
 pub(crate) struct Questions {
     objects: BTreeSet<Wanted>,
+    /// The namespace of a policy whose surroundings are wanted, which is `None` for a cluster-wide one.
+    surroundings: Option<Option<String>>,
     /// Hosts that the object is about to take.
     claims: BTreeSet<Claim>,
     /// The families whose objects may hold them.
@@ -33,7 +35,7 @@ pub(crate) struct Questions {
 
 impl Questions {
     pub(crate) fn wants_objects(&self) -> bool {
-        !self.objects.is_empty()
+        !self.objects.is_empty() || self.surroundings.is_some()
     }
 
     pub(crate) fn has_claims(&self) -> bool {
@@ -44,10 +46,11 @@ impl Questions {
 #[derive(Default)]
 pub(crate) struct Answers {
     objects: BTreeMap<Wanted, Result<Option<Value>, ApiError>>,
+    surroundings: Option<Box<Surroundings>>,
     reservation: Option<Result<Ticket, ReserveError>>,
 }
 
-fn too_late<T, E: From<ApiError>>(_: tokio::time::error::Elapsed) -> Result<T, E> {
+pub(super) fn too_late<T, E: From<ApiError>>(_: tokio::time::error::Elapsed) -> Result<T, E> {
     Err(ApiError::Unreachable("it did not answer within the request's deadline".to_owned()).into())
 }
 
@@ -58,6 +61,10 @@ fn could_be_name(text: &str) -> bool {
 
 impl Answers {
     pub(crate) async fn fetch(&mut self, live: &LiveFacts, questions: Questions, deadline: Instant) {
+        if let Some(namespace) = questions.surroundings {
+            let found = Surroundings::fetch(live.api(), namespace.as_deref(), questions.covers, deadline).await;
+            self.surroundings = Some(Box::new(found));
+        }
         for wanted in questions.objects {
             let (kind, namespace, name) = &wanted;
             let fetch = async {
@@ -134,6 +141,15 @@ impl<'a> Inquiry<'a> {
         }
     }
 
+    /// `None` until they have been asked for.
+    pub(crate) fn surroundings(&self) -> Option<&'a Surroundings> {
+        self.answers.surroundings.as_deref()
+    }
+
+    pub(crate) fn ask_for_surroundings(&self, policy: &Object) {
+        self.questions.borrow_mut().surroundings = Some(policy.shown_namespace().map(str::to_owned));
+    }
+
     /// The pool behind a `kubectl scale`.
     pub(crate) fn node_pool(&self, name: &str) -> Read<Option<&'a Value>> {
         self.ask(node_pool::kind(), "", name)
@@ -142,7 +158,7 @@ impl<'a> Inquiry<'a> {
 
 impl Facts for Inquiry<'_> {
     fn namespace_labels(&self, namespace: &str) -> Read<Arc<Labels>> {
-        let kind = Kind::new("", "Namespace");
+        let kind = Kind::namespace();
         if let Some(labels) = self.live.cached(&kind, "", namespace) {
             return Ok(labels);
         }

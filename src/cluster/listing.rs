@@ -8,9 +8,8 @@ use crate::kinds::Kind;
 use crate::manifests::{Diagnostic, Origin, SourceFile};
 use crate::values::text::quoted;
 
-#[derive(Default)]
-pub(crate) struct Listing {
-    pub(crate) pages: Vec<SourceFile>,
+pub(crate) struct Listing<Page = SourceFile> {
+    pub(crate) pages: Vec<Page>,
     /// The kinds that were listed whole.
     pub(crate) listed: Vec<Kind<'static>>,
     pub(crate) errors: Vec<Diagnostic>,
@@ -19,7 +18,17 @@ pub(crate) struct Listing {
 
 /// With a namespace, cluster-scoped kinds are left out.
 pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&str>) -> Listing {
-    let mut listing = Listing::default();
+    list_as(api, kinds, namespace, |page| page).await
+}
+
+/// As `list`, but it keeps only what `read` makes of each page.
+pub(crate) async fn list_as<Page>(
+    api: &Api,
+    kinds: &[Kind<'static>],
+    namespace: Option<&str>,
+    read: impl Fn(SourceFile) -> Page,
+) -> Listing<Page> {
+    let mut listing = Listing { pages: Vec::new(), listed: Vec::new(), errors: Vec::new(), notices: Vec::new() };
     // A namespace that does not exist lists as empty. A user who may not read it is given the benefit of the doubt.
     if let Some(name) = namespace
         && matches!(in_time(kube::Api::<Namespace>::all(api.client.clone()).get_opt(name)).await, Ok(None))
@@ -36,7 +45,7 @@ pub(crate) async fn list(api: &Api, kinds: &[Kind<'static>], namespace: Option<&
             if !resource.is_namespaced && namespace.is_some() {
                 return Ok(Vec::new());
             }
-            let read = |page| SourceFile::new(&api.name, Origin::Cluster, page);
+            let read = |page| read(SourceFile::new(&api.name, Origin::Cluster, page));
             let listed = api.list(&resource.collection(namespace), None, read).await;
             listed.map(|(pages, _)| pages).inspect_err(|_| api.forget(kind))
         };

@@ -10,6 +10,7 @@ mod inquiry;
 pub(crate) mod listing;
 pub(crate) mod reports;
 mod reservations;
+mod surroundings;
 mod watch;
 
 pub(crate) use api::Api;
@@ -18,6 +19,7 @@ pub(crate) use error::ApiError;
 pub(crate) use facts::LiveFacts;
 pub(crate) use inquiry::{Answers, Inquiry, Questions};
 pub(crate) use reservations::Claimant;
+pub(crate) use surroundings::Surroundings;
 
 /// The prefix of our labels and annotations.
 pub(crate) const DOMAIN: &str = "fleetgate.internal";

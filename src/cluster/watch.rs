@@ -140,6 +140,13 @@ struct Items<'t> {
     items: Option<Vec<&'t RawValue>>,
 }
 
+/// What `extract` takes from each object in a page of a list.
+pub(super) fn extract_all<T>(page: &str, kind: &Kind, extract: impl Fn(&Object) -> Option<T>) -> Vec<T> {
+    let items = serde_json::from_str::<Items>(page).ok().and_then(|page| page.items).unwrap_or_default();
+    let documents = items.into_iter().filter_map(|item| Document::from_json(item.get()).ok());
+    documents.filter_map(|document| extract(&Object::stored(document.root(), kind.clone(), ""))).collect()
+}
+
 /// The pause that the server asks for, up to a minute.
 fn retry_after(error: &ApiError) -> Duration {
     let ApiError::Refused(status) = error else { return Duration::ZERO };
@@ -196,13 +203,7 @@ impl<S: Store> Follower<S> {
             Err(error @ ApiError::NotServed(_)) if self.target.may_be_absent => return self.note_absence(error),
             resource => resource?.collection(self.target.namespace.as_deref()),
         };
-        let read = |page: String| -> Vec<_> {
-            let items = serde_json::from_str::<Items>(&page).ok().and_then(|page| page.items).unwrap_or_default();
-            let documents = items.into_iter().filter_map(|item| Document::from_json(item.get()).ok());
-            let extract =
-                |document: Document| self.store.extract(&Object::stored(document.root(), self.target.kind.clone(), ""));
-            documents.filter_map(extract).collect()
-        };
+        let read = |page: String| extract_all(&page, &self.target.kind, |object| self.store.extract(object));
         let (pages, version) = self.api.list(&collection, self.target.labels.as_deref(), read).await?;
         self.store.replace(pages.into_iter().flatten().collect(), version_number(Some(&version)));
         (self.position, self.presence) = (Some((collection, version)), Presence::Listed);

@@ -31,7 +31,11 @@ pub(super) fn matching_rules<'p>(subject: &Subject, request: &Request<'p>) -> Sm
             Some(Match::No(_) | Match::Excluded) => None,
         }
     };
-    request.policy.rules.candidates(subject.object).filter_map(matched).collect()
+    let rules = &request.policy.rules;
+    if subject.object.is_inside_itself() {
+        return rules.all().iter().filter(|own| own.rule.requires_isolation()).filter_map(matched).collect();
+    }
+    rules.candidates(subject.object).filter_map(matched).collect()
 }
 
 pub(super) fn run_checks<'a>(rule: &'a Rule, subject: &'a Subject, write: Write) -> Vec<Violation<'a>> {

@@ -152,6 +152,11 @@ fn applies(exception: &Exception, Violation { check, scope, .. }: &Violation, su
     let lists = || Dimension::ALL.into_iter().filter(|list| values.has(*list));
     let is_named = lists().any(|list| check.named_by.contains(&list) && scope.has(list))
         || (check.also_named_by.is_some_and(|list| values.has(list)) && lists().all(|list| scope.has(list)));
+    // Where objects may open names, an exception for a name on some ports must not open every address on them.
+    let is_for_names = values.hosts.is_some() && values.cidrs.is_none() && scope.selected.is_some();
+    if is_for_names && !scope.has(Dimension::Hosts) && subject.environment.controllers.covers.open_names() {
+        return false;
+    }
     let strings = values.strings.as_ref().filter(|_| scope.has(Dimension::Strings));
     is_named
         && strings

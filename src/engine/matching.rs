@@ -39,7 +39,10 @@ pub(super) fn rule_matches(in_cluster: &ClusterRule, subject: &Subject, request:
 
 /// As the engine decides it, for any rule of the cluster.
 pub(crate) fn explain(in_cluster: &ClusterRule, object: &Object, request: &Request) -> Match {
-    if !in_cluster.rule.kinds.contains(&object.kind) {
+    if !in_cluster.rule.kinds.contains(&object.kind) && !object.is_inside_itself() {
+        if object.is_namespace() && in_cluster.rule.requires_isolation() {
+            return rule_matches(in_cluster, &request.subject(&object.inside_itself()), request);
+        }
         return Match::No(Condition::Kinds);
     }
     rule_matches(in_cluster, &request.subject(object), request)
@@ -61,7 +64,10 @@ pub(super) fn selects(selector: &Selector, breadth: Breadth, subject: &Subject, 
     let object = subject.object;
     let any_matches = |patterns: &List<Glob>, text: &str| patterns.any(object, |pattern| pattern.matches(text));
     let is_namespaced = object.place != Place::Cluster;
-    require!(Kinds, selector.kinds, |kinds| Read::Ok(kinds.contains(&object.kind)));
+    // A rule's own `kinds` choose among the objects in a namespace, and say nothing of its isolation.
+    require!(Kinds, selector.kinds, |kinds| {
+        Read::Ok(kinds.contains(&object.kind) || (breadth == Breadth::Some && object.is_inside_itself()))
+    });
     require!(Namespaces, selector.namespaces, |patterns| {
         let is_any = patterns.as_fixed().is_some_and(|patterns| patterns.iter().any(Glob::matches_everything));
         Ok(is_namespaced && (is_any || any_matches(patterns, object.namespace()?)?))
@@ -92,6 +98,7 @@ pub(super) fn selects(selector: &Selector, breadth: Breadth, subject: &Subject, 
         let namespace = object.namespace()?;
         all(terms, |term: &Term| match &*term.key {
             "kubernetes.io/metadata.name" => Ok(term.accepts(Some(namespace))),
+            key if object.is_inside_itself() => Ok(term.accepts(entry_text(object.labels().get(key))?)),
             key => Ok(term.accepts(request.facts.namespace_labels(namespace)?.get(key).map(String::as_str))),
         })
     });

@@ -17,13 +17,13 @@ use jiff::civil::Date;
 
 pub(crate) use matching::{Match, explain};
 pub(crate) use repair::{NodeRepairs, Proposal, Repaired, admit, admit_with, patch, repair};
-pub(crate) use verdict::{Ruling, judge, judge_each};
+pub(crate) use verdict::{Ruling, judge, judge_each, judge_isolation};
 
 use crate::budget::{self, Allowance, Usage};
 use crate::checks::Subject;
 use crate::document::Document;
 use crate::kinds::Object;
-use crate::model::{Facts, Stored};
+use crate::model::{Facts, Isolation, Stored};
 use crate::policy::ClusterPolicy;
 
 /// The user who sends a request.
@@ -43,6 +43,7 @@ pub(crate) struct Request<'a> {
     pub(crate) user: Option<User<'a>>,
     pub(crate) today: Date,
     pub(crate) facts: &'a dyn Facts,
+    pub(crate) isolation: Option<&'a Isolation<'a>>,
     /// Whether it changes only the number of replicas, through the `scale` subresource.
     pub(crate) is_scale: bool,
     /// Only the full allowance gives a verdict. A smaller one tells quickly whether an object is cheap to judge.
@@ -51,7 +52,16 @@ pub(crate) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub(crate) fn new(policy: &'a ClusterPolicy, today: Date, facts: &'a dyn Facts) -> Self {
-        Self { policy, stored: None, user: None, today, facts, is_scale: false, allowance: Allowance::FULL }
+        Self {
+            policy,
+            stored: None,
+            user: None,
+            today,
+            facts,
+            isolation: None,
+            is_scale: false,
+            allowance: Allowance::FULL,
+        }
     }
 
     /// Runs work under the request's budget, of which the two versions of the object take their part.
@@ -76,6 +86,7 @@ impl<'a> Request<'a> {
             has_user: self.user.is_some(),
             environment,
             facts: self.facts,
+            isolation: self.isolation,
         }
     }
 }

@@ -8,11 +8,12 @@ use super::assess::{Matched, matching_rules, permitted_repair, repair_of, run_ch
 use super::coverage::Coverage;
 use super::exceptions::excuse_if_exempt;
 use super::matching::{Match, rule_matches};
+use super::piece_index::each_or_none;
 use super::{Request, writes};
 use crate::budget::{self, Overrun, Usage};
 use crate::checks::{Subject, Write};
-use crate::kinds::Object;
-use crate::model::{CheckId, Finding, Outcome, Violation, Violations, Wording};
+use crate::kinds::{Object, Place};
+use crate::model::{CheckId, Finding, Isolation, Outcome, Violation, Violations, Wording};
 use crate::policy::{Mode, Rule};
 
 /// A ruling is a violation with its outcome. Unlike a finding, it borrows from the object and has no text yet.
@@ -78,7 +79,37 @@ pub(crate) fn judge_each(object: &Object, request: &Request, take: &mut dyn FnMu
             }
         }
     };
-    request.metered(object, judge_rules).1
+    let usage = request.metered(object, judge_rules).1;
+    if request.isolation.is_some() && object.is_namespace() {
+        judge_isolation(object, request, take);
+    }
+    usage
+}
+
+/// Judges a Namespace by the policies that isolate it, which the request tells of.
+pub(crate) fn judge_isolation(namespace: &Object, request: &Request, take: &mut dyn FnMut(Ruling)) {
+    let Some(isolation) = request.isolation.filter(|_| !namespace.is_terminating()) else { return };
+    let earlier = Isolation { now: isolation.before, ..*isolation };
+    for name in each_or_none(isolation.renamed.iter()) {
+        let object =
+            name.copied().flatten().map_or(namespace.inside_itself(), |name| namespace.at(Place::Namespace(name)));
+        let subject = request.subject(&object);
+        let stored_object = subject.stored_object();
+        let stored =
+            stored_object.as_ref().map(|stored| Subject { isolation: Some(&earlier), ..request.subject(stored) });
+        let judge = Judge {
+            subject: &subject,
+            request,
+            write: Write::Isolation,
+            stored: &|| stored.as_ref(),
+            is_housekeeping: &|| false,
+        };
+        request.metered(&object, || {
+            for (place, matched) in matching_rules(&subject, request).iter().enumerate() {
+                judge.under(matched, place, take);
+            }
+        });
+    }
 }
 
 /// The checks that grow as one, and under which the update certainly adds something.
@@ -169,7 +200,7 @@ impl Judge<'_, '_, '_> {
         }
         // It is judged as an update of itself, so that a rule about changes finds none, and it claims nothing anew.
         // Exceptions are left out, so that one which has expired still leaves its objects updatable.
-        let had = run_checks(rule, stored, if self.request.is_scale { Write::Scale } else { Write::Whole });
+        let had = run_checks(rule, stored, if self.write == Write::Solver { Write::Whole } else { self.write });
         let coverage = Coverage::new(&had);
         violations.iter().map(|violation| !violation.is_excused() && coverage.covers(violation)).collect()
     }

@@ -33,6 +33,10 @@ impl<'a> Kind<'a> {
         (is_name && group.split('.').all(is_label)).then(|| Self::new(if group == "core" { "" } else { group }, name))
     }
 
+    pub(crate) fn namespace() -> Kind<'static> {
+        Kind::new("", "Namespace")
+    }
+
     pub(crate) fn primary() -> impl Iterator<Item = Kind<'static>> {
         KINDS.iter().filter(|known| known.is_primary).map(KnownKind::kind)
     }

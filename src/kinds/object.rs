@@ -3,11 +3,12 @@
 use smallvec::SmallVec;
 
 use super::defaults::Defaults;
+use super::network::calico;
 use super::{Kind, KnownKind, View};
 use crate::document::{Gap, Node, Read};
 use crate::settings::ObjectNames;
 use crate::values::Requirement;
-use crate::views::{Body, Controllers, Exposure, Traffic};
+use crate::views::{Body, Controllers, Exposure, Family, Traffic};
 
 /// Where in a cluster an object lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,27 @@ pub(crate) enum Place<'a> {
     Cluster,
     /// A file leaves the namespace to whoever applies it.
     Unstated,
+}
+
+/// What tells an object from all the others of its cluster. Calico's two API groups show the same objects.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ObjectId {
+    family: Option<Family>,
+    /// Its name in the table, which is empty for any other kind.
+    pub(crate) kind: &'static str,
+    is_cluster_scoped: bool,
+    namespace: Option<String>,
+    pub(crate) name: String,
+}
+
+impl ObjectId {
+    pub(crate) fn place(&self) -> Place<'_> {
+        match &self.namespace {
+            Some(namespace) => Place::Namespace(namespace),
+            None if self.is_cluster_scoped => Place::Cluster,
+            None => Place::Unstated,
+        }
+    }
 }
 
 /// A Kubernetes object of any kind, borrowed from its document.
@@ -53,6 +75,39 @@ impl<'a> Object<'a> {
         if revised.api_version.is_empty() { Object { api_version: self.api_version, ..revised } } else { revised }
     }
 
+    pub(crate) fn id(&self) -> ObjectId {
+        let family = self.known.and_then(|known| known.family);
+        ObjectId {
+            family,
+            kind: self.known.map_or("", |known| known.name),
+            is_cluster_scoped: self.place == Place::Cluster,
+            namespace: if let Place::Namespace(namespace) = self.place { Some(namespace.to_owned()) } else { None },
+            name: if family == Some(Family::Calico) { calico::shared_name(self) } else { self.shown_name() }.to_owned(),
+        }
+    }
+
+    /// Whether it is only how some API shows an object of another kind.
+    pub(crate) fn is_mirror(&self) -> bool {
+        calico::is_mirror(self)
+    }
+
+    pub(crate) fn at(&self, place: Place<'a>) -> Self {
+        Self { place, ..self.clone() }
+    }
+
+    pub(crate) fn is_namespace(&self) -> bool {
+        self.kind.is_core("Namespace")
+    }
+
+    /// A Namespace as if it were inside itself, so that conditions on an object's namespace select it.
+    pub(crate) fn inside_itself(&self) -> Self {
+        self.at(self.name_field().text_or_empty().map_or(Place::Unstated, Place::Namespace))
+    }
+
+    pub(crate) fn is_inside_itself(&self) -> bool {
+        self.place != Place::Cluster && self.is_namespace()
+    }
+
     pub(crate) fn offers(&self, view: View) -> bool {
         self.known.is_some_and(|known| known.views.contains(&view))
     }
@@ -68,7 +123,7 @@ impl<'a> Object<'a> {
 
     /// The traffic that it opens, which is none for most kinds.
     pub(crate) fn traffic(&self) -> Traffic<'a> {
-        Traffic::new(self.known.and_then(|known| known.traffic), self.spec)
+        Traffic::new(self.known.and_then(|known| known.traffic), self.root)
     }
 
     /// The hosts that it exposes, which are none for most kinds.

@@ -3,9 +3,8 @@
 use self::View::{Claims, Class, Hosts, Issuance, Parents, Serving, Sources, Tls};
 use super::defaults::Defaults;
 use super::gateway_api::Route;
-use super::{
-    Kind, Object, certificate, gateway_api, ingress, istio, network_policy, node_pool, openshift, service, traefik,
-};
+use super::network::{AdminPolicy, CiliumPolicy, calico};
+use super::{Kind, Object, certificate, gateway_api, ingress, istio, network, node_pool, openshift, service, traefik};
 use crate::document::Read;
 use crate::values::Requirement;
 use crate::views::{ExposureReader, Families, Family, TrafficReader};
@@ -14,6 +13,8 @@ use crate::views::{ExposureReader, Families, Family, TrafficReader};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum View {
     Traffic,
+    /// It may take away the traffic that no rule allows.
+    Isolation,
     /// It names hosts.
     Hosts,
     /// It holds the hosts that it serves against other namespaces.
@@ -72,6 +73,10 @@ const STATUS: &[&str] = &["status"];
 const GATEWAY_API: &str = gateway_api::GROUP;
 const ISTIO: &str = "networking.istio.io";
 const TRAEFIK: &str = "traefik.io";
+const CILIUM: &str = "cilium.io";
+const ADMIN: &str = "policy.networking.k8s.io";
+const EKS: &str = "networking.k8s.aws";
+const POLICY: &[View] = &[View::Traffic, View::Isolation];
 const HOST_ROUTE: &[View] = &[Hosts, Claims, Serving, Parents];
 /// Such a route has hosts only in external-dns's annotations.
 const PORT_ROUTE: &[View] = &[Hosts, Serving, Parents];
@@ -95,12 +100,20 @@ const fn row(name: &'static str, group: &'static str, resource: &'static str) ->
     }
 }
 
+const fn calico_set(name: &'static str, group: &'static str, resource: &'static str) -> KnownKind {
+    row(name, group, resource).with_status().opening(Family::Calico, &calico::NetworkSet)
+}
+
+const fn admin_policy(name: &'static str, resource: &'static str, reader: &'static AdminPolicy) -> KnownKind {
+    row(name, ADMIN, resource).cluster_scoped().policy(Family::AdminNetworkPolicy, reader)
+}
+
 pub(crate) static KINDS: &[KnownKind] = &[
     KnownKind {
         is_primary: true,
-        views: &[View::Traffic],
-        traffic: Some(&network_policy::NetworkPolicy),
-        defaults: Some(network_policy::defaults),
+        views: POLICY,
+        traffic: Some(&network::NetworkPolicy),
+        defaults: Some(network::defaults),
         ..row("NetworkPolicy", "networking.k8s.io", "networkpolicies")
     },
     KnownKind {
@@ -155,7 +168,7 @@ pub(crate) static KINDS: &[KnownKind] = &[
     ),
     KnownKind {
         exposure: Some(&istio::ServiceEntry),
-        ..row("ServiceEntry", ISTIO, "serviceentries").offering(&[Hosts])
+        ..row("ServiceEntry", ISTIO, "serviceentries").offering(&[Hosts]).opening(Family::Istio, &network::ServiceEntry)
     },
     row("IngressRoute", TRAEFIK, "ingressroutes").with_status().covered(
         Family::Traefik,
@@ -180,8 +193,34 @@ pub(crate) static KINDS: &[KnownKind] = &[
         &[Hosts, Issuance],
         &certificate::Certificate,
     ),
+    row("CiliumNetworkPolicy", CILIUM, "ciliumnetworkpolicies").policy(Family::Cilium, &CiliumPolicy::Namespaced),
+    row("CiliumClusterwideNetworkPolicy", CILIUM, "ciliumclusterwidenetworkpolicies")
+        .cluster_scoped()
+        .policy(Family::Cilium, &CiliumPolicy::Clusterwide),
+    row("NetworkPolicy", calico::GROUP, "networkpolicies")
+        .policy(Family::Calico, &calico::Policy { is_global: false, is_raw: false }),
+    row("GlobalNetworkPolicy", calico::GROUP, "globalnetworkpolicies")
+        .cluster_scoped()
+        .policy(Family::Calico, &calico::Policy { is_global: true, is_raw: false }),
+    calico_set("NetworkSet", calico::GROUP, "networksets"),
+    calico_set("GlobalNetworkSet", calico::GROUP, "globalnetworksets").cluster_scoped(),
+    row("NetworkPolicy", calico::STORAGE_GROUP, "networkpolicies")
+        .policy(Family::Calico, &calico::Policy { is_global: false, is_raw: true }),
+    row("GlobalNetworkPolicy", calico::STORAGE_GROUP, "globalnetworkpolicies")
+        .cluster_scoped()
+        .policy(Family::Calico, &calico::Policy { is_global: true, is_raw: true }),
+    calico_set("NetworkSet", calico::STORAGE_GROUP, "networksets"),
+    calico_set("GlobalNetworkSet", calico::STORAGE_GROUP, "globalnetworksets").cluster_scoped(),
+    admin_policy("ClusterNetworkPolicy", "clusternetworkpolicies", &AdminPolicy::Tiered),
+    admin_policy("AdminNetworkPolicy", "adminnetworkpolicies", &AdminPolicy::Admin),
+    admin_policy("BaselineAdminNetworkPolicy", "baselineadminnetworkpolicies", &AdminPolicy::Baseline),
+    row("ApplicationNetworkPolicy", EKS, "applicationnetworkpolicies")
+        .policy(Family::Eks, &network::ApplicationNetworkPolicy),
+    row("ClusterNetworkPolicy", EKS, "clusternetworkpolicies")
+        .cluster_scoped()
+        .policy(Family::Eks, &AdminPolicy::Tiered),
     // Only `annotations`, `labels` and `expressions` judge the rest. They are here so that the chart knows them.
-    KnownKind { is_cluster_scoped: true, ..row("ClusterIssuer", "cert-manager.io", "clusterissuers") },
+    row("ClusterIssuer", "cert-manager.io", "clusterissuers").cluster_scoped(),
     row("Issuer", "cert-manager.io", "issuers"),
     row("ConfigMap", "", "configmaps"),
     row("Secret", "", "secrets"),
@@ -206,6 +245,19 @@ impl KnownKind {
 
     const fn covered(self, family: Family, views: &'static [View], reader: &'static dyn ExposureReader) -> Self {
         Self { family: Some(family), covered_views: views, exposure: Some(reader), ..self }
+    }
+
+    const fn opening(self, family: Family, reader: &'static dyn TrafficReader) -> Self {
+        Self { family: Some(family), covered_views: &[View::Traffic], traffic: Some(reader), ..self }
+    }
+
+    /// A kind that opens traffic, and may close it too.
+    const fn policy(self, family: Family, reader: &'static dyn TrafficReader) -> Self {
+        Self { covered_views: POLICY, ..self.with_status().opening(family, reader) }
+    }
+
+    const fn cluster_scoped(self) -> Self {
+        Self { is_cluster_scoped: true, ..self }
     }
 
     const fn with_status(self) -> Self {
@@ -257,12 +309,14 @@ fn the_generated_list_of_the_chart_follows_the_table() {
          # The subresources through which the API server stores labels and annotations too.\nsubresources:\n{}\
          # The family in `covers` that switches each kind on.\nfamilies:\n{}\
          # The kinds among those that hold hosts, which hosts.unique watches.\nholders:\n{}\
+         # The kinds that can isolate a namespace, which requireIsolation guards and lists.\nisolators:\n{}\
          # The annotations with which a Service of any type may expose something.\nserviceAnnotations:\n{}",
         section(&|known| known.is_primary.then(|| known.resource.to_owned())),
         section(&|known| (!known.is_primary).then(|| known.resource.to_owned())),
         section(&|known| Some(format!("[{}]", known.metadata_subresources.join(", ")))),
         section(&|known| Some(known.family?.name().to_owned())),
         section(&|known| known.covered_views.contains(&Claims).then(|| known.resource.to_owned())),
+        section(&|known| known.offers(View::Isolation, Families::all()).then(|| known.resource.to_owned())),
         items(&service::exposing_annotations()),
     );
     crate::cases::assert_generated("charts/fleetgate/files/resources.yaml", &text);

@@ -26,32 +26,55 @@ fn identity(object: &Object) -> Option<ObjectKey> {
     Some((object.kind.to_static(), object.shown_namespace().map(str::to_owned), name.to_owned()))
 }
 
-impl Baseline {
+/// The files that `--baseline` names.
+pub(crate) struct EarlierFiles {
+    inputs: Inputs,
+    /// Whether they are all of a repository, at a revision.
+    is_revision: bool,
+    is_one_file: bool,
+}
+
+impl EarlierFiles {
     /// `place` is a path, or `git:REVISION` in the repository that holds `near`.
-    pub(crate) fn read(place: &Path, near: &Path, reading: &ReadOptions) -> Result<Self, Vec<Diagnostic>> {
+    pub(crate) fn read(place: &Path, near: &Path) -> Result<Self, Diagnostic> {
         let revision = place.to_str().and_then(|place| place.strip_prefix("git:"));
         let inputs = match revision {
             Some(revision) => {
                 let folder = near.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-                Inputs::of(
-                    git::manifests_at(revision, folder)
-                        .map_err(|error| vec![Diagnostic::new(&place.display().to_string(), error)])?,
-                )
+                let files = git::manifests_at(revision, folder);
+                Inputs::of(files.map_err(|error| Diagnostic::new(&place.display().to_string(), error))?)
             }
             None if place.read_dir().is_ok_and(|mut entries| entries.next().is_none()) => Inputs::default(),
             None => Inputs::read(&[place.to_owned()]),
         };
+        Ok(Self { inputs, is_revision: revision.is_some(), is_one_file: place.is_file() })
+    }
+
+    /// The errors of a visit that fail the run. In a tree, a broken old file must not fail the change that mends it.
+    pub(crate) fn fatal(&self, errors: Vec<Diagnostic>) -> Result<(), Vec<Diagnostic>> {
+        if !self.inputs.errors.is_empty() || (self.is_one_file && !errors.is_empty()) { Err(errors) } else { Ok(()) }
+    }
+
+    /// The earlier state of just these inputs. The rest of a repository may be for other clusters.
+    pub(crate) fn narrow_to(&mut self, now: &Inputs) -> &Inputs {
+        if self.is_revision {
+            self.inputs.files.retain(|file| file.path().is_some_and(|path| now.selection.holds(path)));
+        }
+        &self.inputs
+    }
+}
+
+impl Baseline {
+    pub(crate) fn read(files: &EarlierFiles, reading: &ReadOptions) -> Result<Self, Vec<Diagnostic>> {
+        let inputs = &files.inputs;
         let visited = inputs.visit(reading, &|_| {}, |found| {
             let path = match &found.file.origin {
-                Origin::File { absolute, relative, .. } => if revision.is_some() { absolute } else { relative }.clone(),
+                Origin::File { absolute, relative, .. } => if files.is_revision { absolute } else { relative }.clone(),
                 _ => PathBuf::new(),
             };
             Some((identity(&found.object)?, path, found.object.root.to_document()))
         });
-        // In a tree, a broken old file must not fail the change that mends it.
-        if !inputs.errors.is_empty() || (place.is_file() && !visited.errors.is_empty()) {
-            return Err(visited.errors);
-        }
+        files.fatal(visited.errors)?;
         let mut baseline = Self::default();
         for (identity, path, document) in visited.results.into_iter().flatten() {
             let copies = baseline.0.entry(identity).or_default();

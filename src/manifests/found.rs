@@ -92,11 +92,21 @@ impl<'a> Found<'a> {
     /// The object in each namespace that some build puts it in. That is nearly always just one.
     pub(crate) fn as_built(&self) -> impl Iterator<Item = Object<'a>> {
         let own = self.places.is_empty().then_some(self.object.place);
-        own.into_iter().chain(self.places.iter().copied()).map(|place| {
-            let mut object = self.object.clone();
-            object.place = place;
-            object
-        })
+        own.into_iter().chain(self.places.iter().copied()).map(|place| self.object.at(place))
+    }
+
+    /// As `as_built`, and also where the object states no namespace and its builds give it several.
+    /// A Namespace is inside itself, under each name that a build gives it.
+    pub(crate) fn in_every_build(&self) -> Vec<Object<'a>> {
+        let own = if self.object.is_namespace() { self.object.inside_itself() } else { self.object.clone() };
+        let mut places = Vec::new();
+        for namespace in self.build_namespaces.iter().filter(|_| own.place != Place::Cluster) {
+            let place = namespace.filter(|name| !name.contains('$')).map_or(own.place, Place::Namespace);
+            if !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        if places.is_empty() { vec![own] } else { places.into_iter().map(|place| own.at(place)).collect() }
     }
 
     pub(crate) fn position(&self, pointer: &str) -> Option<Position> {

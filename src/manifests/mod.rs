@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub(crate) use baseline::Baseline;
+pub(crate) use baseline::{Baseline, EarlierFiles};
 pub(crate) use found::{Counts, Found, Provenance, Visited};
 pub(crate) use source::{Origin, ReadError, SourceFile, read_text};
 pub(crate) use walk::manifests_in;
@@ -104,6 +104,9 @@ pub(crate) struct Inputs {
     /// The number of encrypted files in walked folders.
     unreadable: usize,
     kustomizations: kustomize::Kustomizations,
+    selection: walk::Selection,
+    /// Whether a tool named the files, which are then only those that changed.
+    pub(crate) are_partial: bool,
 }
 
 impl Inputs {
@@ -118,7 +121,8 @@ impl Inputs {
 
     /// `as_walked` says that a tool named the files, so they may be anything.
     pub(crate) fn select(paths: &[PathBuf], excludes: &[String], as_walked: bool) -> Self {
-        let mut inputs = Self::default();
+        let mut inputs =
+            Self { selection: walk::Selection::new(paths, excludes), are_partial: as_walked, ..Self::default() };
         let mut found = walk::find(paths, excludes, &mut inputs.errors, &mut inputs.notices);
         found.iter_mut().for_each(|entry| entry.is_named &= !as_walked);
         for (entry, text) in found.into_par_iter().map(|entry| (entry.clone(), entry.read())).collect::<Vec<_>>() {

@@ -112,6 +112,36 @@ pub(super) fn find(
     found
 }
 
+/// The paths that a run was given, and the patterns that it leaves out.
+#[derive(Default)]
+pub(super) struct Selection {
+    /// Each as it was given, and from the root.
+    paths: Vec<(PathBuf, PathBuf)>,
+    excluded: Option<Gitignore>,
+}
+
+impl Selection {
+    pub(super) fn new(paths: &[PathBuf], excludes: &[String]) -> Self {
+        let paths = paths.iter().map(|path| (path.clone(), normalized(path))).collect();
+        Self { paths, excluded: Some(exclusions(excludes, &mut Vec::new())) }
+    }
+
+    /// Whether the run would read a file at this absolute path, which need not exist.
+    pub(super) fn holds(&self, file: &Path) -> bool {
+        self.paths.iter().any(|(given, absolute)| {
+            let is_kept = |below: &Path| {
+                !self.excluded.as_ref().is_some_and(|excluded| is_left_out(excluded, given, &given.join(below)))
+            };
+            file.strip_prefix(absolute).is_ok_and(is_kept)
+        })
+    }
+}
+
+/// Whether a file, or a folder between it and the walked one, is excluded.
+fn is_left_out(excluded: &Gitignore, root: &Path, file: &Path) -> bool {
+    file.ancestors().take_while(|part| *part != root).any(|part| is_excluded(excluded, root, part, part != file))
+}
+
 /// A pattern may start at the walked folder or at the current one.
 fn is_excluded(excluded: &Gitignore, root: &Path, path: &Path, is_folder: bool) -> bool {
     [path, path.strip_prefix(root).unwrap_or(path)].iter().any(|path| excluded.matched(path, is_folder).is_ignore())
@@ -134,13 +164,10 @@ fn deployable_files(
             // Git cannot tell what is committed, so nothing is ignored.
             Err(_) => walk(folder, excluded, Ignoring::Nothing, &mut Vec::new()).files,
         };
-        let is_left_out = |path: &Path| {
-            path.ancestors()
-                .take_while(|part| *part != root)
-                .any(|part| is_excluded(excluded, root, part, part != path))
-        };
         files.extend(
-            committed.into_iter().filter(|path| is_manifest_name(path) && path.is_file() && !is_left_out(path)),
+            committed
+                .into_iter()
+                .filter(|path| is_manifest_name(path) && path.is_file() && !is_left_out(excluded, root, path)),
         );
         asked.push(folder);
     }

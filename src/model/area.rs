@@ -9,8 +9,9 @@ use std::hash::Hash;
 use smallvec::SmallVec;
 
 use crate::budget;
+use crate::values::text::{listing, quoted};
 use crate::values::{Addresses, HostPattern, OpenPorts, Ports, Shared};
-use crate::views::{Peers, Site};
+use crate::views::{Peers, PodSet, Site};
 
 /// Sites that many areas may share. Most lists have one.
 pub(crate) type Sites = Shared<SmallVec<[Site; 1]>>;
@@ -145,18 +146,23 @@ fn split_sites(sites: &Sites, patterns: &[HostPattern]) -> [Sites; 2] {
     })
 }
 
-/// Shows its peers and ports, such as `10.0.0.0/8 on 443/TCP`.
+/// Shows its peers or its names, and its ports, such as `10.0.0.0/8 on 443/TCP`.
 impl fmt::Display for Area {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Some((Peers { addresses, pods, .. }, ports)) = self.peers.as_ref().zip(self.ports.as_ref()) else {
-            return Ok(());
-        };
+        let Some(ports) = &self.ports else { return Ok(()) };
+        if let Some(sites) = &self.sites {
+            let names = sites.iter().flat_map(|site| &site.host).map(|host| quoted(host.written()));
+            return write!(formatter, "{} on {}", listing(names), ports.possible);
+        }
+        let Some(Peers { addresses, pods, .. }) = &self.peers else { return Ok(()) };
+        let are_pods = pods.iter().flat_map(|all| all.iter()).all(|set| !matches!(set, PodSet::Other(_)));
+        let selected = if are_pods { "selected pods" } else { "selected peers" };
         let peers = if addresses.is_empty() {
-            "selected pods".to_owned()
+            selected.to_owned()
         } else if *addresses == Addresses::all() {
             "every address".to_owned()
         } else if pods.is_some() {
-            format!("selected pods and {addresses}")
+            format!("{selected} and {addresses}")
         } else {
             addresses.to_string()
         };

@@ -18,6 +18,8 @@ pub(crate) enum FactKind {
     Hosts,
     /// The pool behind a `kubectl scale`, for rules that select by more than its name.
     NodePools,
+    /// The policies that isolate each namespace.
+    Isolation,
 }
 
 /// What one object tells about its cluster. Its hosts are told by `Claim`.

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::kinds_of;
 use super::live::{self, Target};
+use super::{kinds_of, open_namespaces};
 use crate::cluster::Api;
 use crate::cluster::listing::list;
 use crate::engine;
@@ -77,7 +77,11 @@ pub(crate) async fn audit_fleet(
             outcomes: report.entries().map(|(_, entry)| entry.finding.outcome).collect(),
             errors: report.errors.len(),
         });
+        let is_whole = namespace.is_none() && report.errors.is_empty();
         fleet.append(report);
+        if let Some(api) = api.as_ref().ok().filter(|_| is_whole) {
+            fleet.notices.extend(open_namespaces::notices(api, cluster).await);
+        }
     }
     let audited: Vec<_> = connected.iter().map(|(_, cluster)| cluster.as_ref()).collect();
     fleet.notices.extend(idle_exceptions(policy, &audited, &fleet, namespace.is_none() && fleet.errors.is_empty()));

@@ -44,6 +44,7 @@ pub(crate) async fn snapshot(
     if !session.inputs.errors.is_empty() && listing.listed.is_empty() {
         return session;
     }
+    session.learn_isolation(&Inputs::default(), None);
     // Facts come from every namespace. What is already listed whole is not listed again.
     let (in_hand, wanted): (Vec<_>, Vec<_>) =
         session.fact_kinds().into_iter().partition(|kind| namespace.is_none() && listing.listed.contains(kind));

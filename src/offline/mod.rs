@@ -1,4 +1,4 @@
-//! Judging without a webhook: what `check`, `fix`, `diff`, `init`, `test`, `explain` and `audit` do.
+//! Judging without a webhook: what `check`, `fix`, `diff`, `init`, `test`, `explain`, `audit` and `reach` do.
 //!
 //! Each gives values, and prints nothing. `cli` parses their flags and prints their results.
 
@@ -10,7 +10,10 @@ mod facts;
 pub(crate) mod fix;
 mod hosts;
 pub(crate) mod init;
+mod isolation;
 pub(crate) mod live;
+mod open_namespaces;
+pub(crate) mod reach;
 mod session;
 mod submit;
 pub(crate) mod suite;

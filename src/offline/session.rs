@@ -1,6 +1,6 @@
 //! A run over some inputs: the clusters to judge for, and what is known of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,11 +9,12 @@ use jiff::civil::Date;
 use super::Requester;
 use super::facts::KnownObjects;
 use super::hosts::{self, Claims};
+use super::isolation::KnownIsolation;
 use crate::document::Document;
 use crate::engine::{self, NodeRepairs, Request};
 use crate::kinds::{DefaultClass, DefinedClass, Kind, Object, View, defined_scope};
 use crate::loading::today;
-use crate::manifests::{Baseline, Diagnostic, Found, Inputs, ReadOptions, Visited};
+use crate::manifests::{Baseline, Diagnostic, EarlierFiles, Found, Inputs, ReadOptions, Visited};
 use crate::model::{Claim, Contender, Fact, FactKind, HostIndex};
 use crate::policy::ClusterPolicy;
 use crate::views::Controllers;
@@ -22,6 +23,7 @@ use crate::views::Controllers;
 pub(crate) struct Destination {
     pub(crate) policy: Arc<ClusterPolicy>,
     pub(super) hosts: Arc<HostIndex>,
+    pub(super) isolation: Arc<KnownIsolation>,
 }
 
 /// A way to show progress. It takes the size of the inputs, and gives a function that is told how much each step has read.
@@ -45,7 +47,11 @@ pub(crate) struct Session {
 
 /// The kinds that some rule of these clusters sees.
 pub(crate) fn kinds_of(clusters: &[Arc<ClusterPolicy>]) -> Vec<Kind<'static>> {
-    Vec::from_iter(clusters.iter().flat_map(|cluster| cluster.kinds()).cloned().collect::<BTreeSet<_>>())
+    let mut kinds: BTreeSet<_> = clusters.iter().flat_map(|cluster| cluster.kinds()).cloned().collect();
+    for cluster in clusters.iter().filter(|cluster| cluster.needs.contains(&FactKind::Isolation)) {
+        kinds.extend(cluster.isolating_kinds().chain([Kind::namespace()]));
+    }
+    Vec::from_iter(kinds)
 }
 
 /// The kinds that some rule of these clusters would judge, if their families were covered.
@@ -72,21 +78,41 @@ impl Session {
         session
     }
 
-    /// Replaces the clusters. The new ones know of no hosts.
+    /// Replaces the clusters. The new ones know of no hosts and no isolation.
     pub(super) fn judge_for(&mut self, clusters: Vec<Arc<ClusterPolicy>>) {
-        self.clusters = clusters.into_iter().map(|policy| Destination { policy, hosts: Arc::default() }).collect();
+        self.clusters = clusters
+            .into_iter()
+            .map(|policy| Destination { policy, hosts: Arc::default(), isolation: Arc::default() })
+            .collect();
     }
 
     /// Learns all that files say of the cluster: a listing of what it stores, the inputs, and their earlier versions.
     /// `baseline` is where those are, with a path in their repository.
     pub(crate) fn learn(&mut self, listing: &Inputs, baseline: Option<(&Path, &Path)>) -> Result<(), Vec<Diagnostic>> {
         self.learn_definitions(listing)?;
-        if let Some((place, near)) = baseline {
-            self.baseline = Baseline::read(place, near, &self.reading)?;
+        let earlier = baseline.map(|(place, near)| EarlierFiles::read(place, near));
+        let mut earlier = earlier.transpose().map_err(|error| vec![error])?;
+        if let Some(files) = &earlier {
+            self.baseline = Baseline::read(files, &self.reading)?;
         }
+        self.learn_isolation(listing, earlier.as_mut().map(|files| files.narrow_to(&self.inputs)));
         self.learn_stored(Some(listing), self.fact_kinds())?;
         self.learn_inputs();
         Ok(())
+    }
+
+    pub(super) fn requires_isolation(&self) -> bool {
+        self.clusters.iter().any(|cluster| cluster.policy.needs.contains(&FactKind::Isolation))
+    }
+
+    /// Learns which policies isolate namespaces, as each cluster's `covers` counts them.
+    pub(super) fn learn_isolation(&mut self, listing: &Inputs, earlier: Option<&Inputs>) {
+        let mut known = HashMap::new();
+        for cluster in self.clusters.iter_mut().filter(|cluster| cluster.policy.needs.contains(&FactKind::Isolation)) {
+            let reading = ReadOptions { covers: cluster.policy.covers(), ..self.reading.clone() };
+            let read = || Arc::new(KnownIsolation::of(&self.inputs, listing, earlier, &reading));
+            cluster.isolation = known.entry(reading.covers).or_insert_with(read).clone();
+        }
     }
 
     /// The kinds of object that facts come from.

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::Session;
 use super::facts::OfflineFacts;
 use super::session::Destination;
+use super::{Session, isolation};
 use crate::document::{Document, Node};
 use crate::engine::{Request, User};
 use crate::kinds::{DefaultClass, Object, Place};
@@ -70,13 +70,15 @@ impl Session {
         cluster: &Destination,
         ask: impl FnOnce(&Object, &Request) -> T,
     ) -> T {
-        self.submit_from(None, object, stored, cluster, ask)
+        self.submit_from(None, &[], object, stored, cluster, ask)
     }
 
     /// `home` is the owner under which the object's hosts are indexed, if its namespace may be another.
+    /// `renamed` holds the namespace that each of its builds sets.
     fn submit_from<T>(
         &self,
         home: Option<&Owner>,
+        renamed: &[Option<&str>],
         object: &Object,
         stored: Option<Node>,
         cluster: &Destination,
@@ -85,8 +87,10 @@ impl Session {
         let groups: Vec<_> =
             self.requester.iter().flat_map(|requester| &requester.groups).map(String::as_str).collect();
         let facts = OfflineFacts { objects: &self.objects, hosts: &cluster.hosts, home };
+        let isolation = cluster.isolation.for_request(renamed);
         self.as_submitted(object, stored, |object, stored| {
             let request = Request {
+                isolation: Some(&isolation),
                 stored: stored.as_ref().map(|stored| stored as &dyn Stored),
                 user: self.requester.as_ref().map(|requester| User { name: &requester.name, groups: &groups }),
                 ..Request::new(&cluster.policy, self.today, &facts)
@@ -104,7 +108,10 @@ impl Session {
     ) -> Vec<T> {
         let home = (!found.places.is_empty()).then(|| Owner::of(&found.object));
         let stored = self.stored_version(found);
-        found.as_built().map(|object| self.submit_from(home.as_ref(), &object, stored, cluster, &ask)).collect()
+        found
+            .as_built()
+            .map(|object| self.submit_from(home.as_ref(), found.build_namespaces, &object, stored, cluster, &ask))
+            .collect()
     }
 
     /// What `judge` finds in one cluster. A finding that several builds share is given once.
@@ -169,6 +176,10 @@ impl Session {
         fail_on: &[Outcome],
         judge: impl Fn(&Object, &Request) -> Vec<Finding> + Sync,
     ) -> Report {
-        Report::of(self.visit(|found| self.judge(found, format, &judge)), fail_on)
+        let mut report = Report::of(self.visit(|found| self.judge(found, format, &judge)), fail_on);
+        if self.requires_isolation() {
+            isolation::finish(&mut report, self.inputs.are_partial);
+        }
+        report
     }
 }

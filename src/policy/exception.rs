@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use super::Rule;
 use super::selector::{self, Selector};
 use crate::checks::covers;
+use crate::kinds::Kind;
 use crate::model::{CheckId, Dimension};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::text::{listing, quoted, suggestion};
@@ -117,7 +118,9 @@ impl Exception {
         let seen = || rules.iter().flat_map(|rule| &rule.kinds);
         let covers = covers(entry.resolver);
         let kinds: Vec<_> = seen().filter(|kind| self.selector.can_match(kind, covers)).collect();
-        if kinds.is_empty() && seen().next().is_some() {
+        let is_for_isolation = rules.iter().any(|rule| rule.requires_isolation())
+            && self.selector.kinds.as_ref().is_none_or(|kinds| kinds.contains(&Kind::namespace()));
+        if kinds.is_empty() && seen().next().is_some() && !is_for_isolation {
             selection.mistake("this matches no kind that its rules see", format!("they see: {}", listing(seen())));
         }
         let is_chosen_by_authors = self.selector.names.is_some() || self.selector.object_labels.is_some();

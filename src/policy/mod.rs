@@ -7,8 +7,8 @@ mod error;
 mod exception;
 mod file;
 mod index;
-mod reach;
 mod rule;
+mod seen_kinds;
 mod selector;
 mod sources;
 
@@ -24,7 +24,7 @@ pub(crate) use selector::{Condition, Selector};
 pub(crate) use sources::ReadSource;
 
 use crate::checks::Environment;
-use crate::kinds::Kind;
+use crate::kinds::{Kind, View};
 use crate::model::FactKind;
 use crate::values::Glob;
 use crate::values::text::{quoted, suggestion};
@@ -105,13 +105,18 @@ impl ClusterPolicy {
         self.rules.kinds()
     }
 
+    /// The kinds that can isolate a namespace, if some rule requires that.
+    pub(crate) fn isolating_kinds(&self) -> impl Iterator<Item = Kind<'static>> {
+        View::Isolation.kinds(self.covers()).filter(|_| self.needs.contains(&FactKind::Isolation))
+    }
+
     pub(crate) fn covers(&self) -> Families {
         self.environment.controllers.covers
     }
 
     /// Whether a rule would judge a kind, or judge more of it, if its family were covered.
     pub(crate) fn would_judge(&self, rule: &Rule, kind: &Kind) -> bool {
-        kind.known().is_some_and(|known| !known.is_in(self.covers()) && reach::would_judge(rule, known))
+        kind.known().is_some_and(|known| !known.is_in(self.covers()) && seen_kinds::would_judge(rule, known))
     }
 
     /// The kinds of which that is so for some rule.
@@ -125,7 +130,7 @@ impl ClusterPolicy {
         let checks = self.rules.all().iter().flat_map(|in_cluster| in_cluster.rule.checks());
         let mut kinds: BTreeSet<_> = checks.filter_map(|check| check.needs()).flat_map(|(_, kinds)| kinds).collect();
         if self.needs.contains(&FactKind::Namespaces) {
-            kinds.insert(Kind::new("", "Namespace"));
+            kinds.insert(Kind::namespace());
         }
         kinds
     }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::reach;
+use super::seen_kinds;
 use super::selector::{self, Selector};
-use crate::checks::{BLOCKS, Block, Check, EXPRESSION, covers};
-use crate::kinds::{Kind, Object};
+use crate::checks::{BLOCKS, Block, Check, EXPRESSION, Reliance, Write, covers};
+use crate::kinds::{Kind, Object, View};
 use crate::model::{CheckId, MALFORMED, Outcome, Repair};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::quoted;
-use crate::views::{Exposure, Families};
+use crate::views::{Direction, Exposure, Families};
 
 pub(super) const NAME: Setting =
     Setting::new("name", Form::Scalar, "A unique name, shown in every finding.").required();
@@ -107,7 +107,7 @@ impl Rule {
             empty.mistake("an empty `exclude` excludes every object", "say what to exclude, or remove it");
         }
         let blocks = read_blocks(entry);
-        let seen_under = |covers| reach::kinds(&selector, &blocks, covers);
+        let seen_under = |covers| seen_kinds::kinds(&selector, &blocks, covers);
         let kinds = seen_under(covers(entry.resolver));
         let own_kinds = if selector.kinds.is_some() { kinds.clone() } else { seen_under(Families::default()) };
         let rule = Self {
@@ -123,7 +123,7 @@ impl Rule {
             blocks,
         };
         if is_sound {
-            reach::verify(&rule, entry);
+            seen_kinds::verify(&rule, entry);
         }
         rule
     }
@@ -136,8 +136,12 @@ impl Rule {
     ) -> impl Iterator<Item = &'r dyn Check> {
         let (is_own, is_covered) =
             (object.is_primary() || self.own_kinds.contains(&object.kind), exposure.is_covered());
-        let is_offered =
-            move |view| (is_own && object.offers(view)) || (is_covered && object.offers_when_covered(view));
+        let is_inside_itself = object.is_inside_itself();
+        let is_offered = move |view| {
+            (is_inside_itself && view == View::Traffic)
+                || (is_own && object.offers(view))
+                || (is_covered && object.offers_when_covered(view))
+        };
         let of_blocks = self.blocks.iter().filter(move |(block, _)| block.view.map_or(is_own, is_offered));
         of_blocks
             .flat_map(|(_, checks)| checks)
@@ -147,6 +151,16 @@ impl Rule {
 
     pub(crate) fn checks(&self) -> impl Iterator<Item = &dyn Check> {
         self.blocks.iter().flat_map(|(_, checks)| checks).map(Box::as_ref)
+    }
+
+    pub(crate) fn requires_isolation(&self) -> bool {
+        self.checks().any(|check| check.binds(Write::Isolation))
+    }
+
+    /// Whether its limits on addresses in a direction need an isolation that it does not ask for.
+    pub(crate) fn relies_on_isolation(&self, direction: Direction) -> bool {
+        let has = |reliance| self.checks().any(|check| check.isolation() == Some((direction, reliance)));
+        has(Reliance::Assumes) && !has(Reliance::Requires)
     }
 
     /// The ids that its findings can have.

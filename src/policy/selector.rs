@@ -191,8 +191,9 @@ fn by_node_label(terms: Vec<Term>) -> Vec<(String, Requirement)> {
 
 fn terms(selector: Field) -> Vec<Term> {
     let labels = selector.get(&MATCH_LABELS).into_iter().flat_map(Field::children);
-    let labels = labels
-        .filter_map(|label| Some(Term { key: label.key()?, operator: Operator::In, values: vec![label.text()?] }));
+    let labels = labels.filter_map(|label| {
+        Some(Term { key: label.key()?, operator: Operator::In, values: vec![label.text()?], placeholder: None })
+    });
     let expressions = selector.get(&MATCH_EXPRESSIONS).into_iter().flat_map(Field::children).filter_map(|expression| {
         let operator = Operator::parse(&expression.get(&OPERATOR)?.literal())?;
         let values = expression.get(&VALUES).filter(|values| values.items().next().is_some());
@@ -206,6 +207,7 @@ fn terms(selector: Field) -> Vec<Term> {
             key: expression.get(&KEY)?.text()?,
             operator,
             values: values.map(Field::strings).unwrap_or_default(),
+            placeholder: None,
         })
     });
     labels.chain(expressions).collect()

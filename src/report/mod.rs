@@ -6,6 +6,7 @@ mod json;
 mod junit;
 pub(crate) mod manual;
 pub(crate) mod policy_report;
+pub(crate) mod reach;
 mod sarif;
 pub(crate) mod text;
 

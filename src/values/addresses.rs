@@ -32,6 +32,20 @@ impl Addresses {
         [IpNet::V4(Default::default()), IpNet::V6(Default::default())].into_iter().collect()
     }
 
+    pub(crate) fn ipv4() -> Self {
+        IpNet::V4(Default::default()).into()
+    }
+
+    pub(crate) fn ipv6() -> Self {
+        IpNet::V6(Default::default()).into()
+    }
+
+    /// The smallest block that holds the set. There is none for a set with both families, or with no address.
+    pub(crate) fn enclosing_block(&self) -> Option<IpNet> {
+        let (first, last) = (self.as_slice().first()?.0, self.as_slice().last()?.1);
+        std::iter::successors(Some(IpNet::from(first)), IpNet::supernet).find(|block| block.contains(&last))
+    }
+
     /// The fewest blocks that make up the set.
     pub(crate) fn blocks(&self) -> impl Iterator<Item = IpNet> + '_ {
         let subnets = self.iter().filter_map(|range| match range {

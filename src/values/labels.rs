@@ -28,6 +28,8 @@ pub(crate) struct Term {
     pub(crate) key: String,
     pub(crate) operator: Operator,
     pub(crate) values: Vec<String>,
+    /// The first of the values that is a placeholder in a manifest.
+    pub(crate) placeholder: Option<String>,
 }
 
 impl Term {

@@ -25,4 +25,4 @@ pub(crate) use quantity::Quantity;
 pub(crate) use ranges::{Point, Ranges};
 pub(crate) use regex::{Regex, Searches};
 pub(crate) use requirement::Requirement;
-pub(crate) use shared::Shared;
+pub(crate) use shared::{Shared, digest_of};

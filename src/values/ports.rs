@@ -11,6 +11,8 @@ use crate::budget;
 pub(crate) type Ports = Ranges<u32>;
 
 const LAST: u32 = 65_535;
+/// One point stands for ICMP and every other protocol that has no ports. No list of a policy holds it.
+const PORTLESS: u32 = 3 << 17;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Protocol {
@@ -20,7 +22,7 @@ pub(crate) enum Protocol {
 }
 
 impl Protocol {
-    const ALL: [Self; 3] = [Self::Tcp, Self::Udp, Self::Sctp];
+    pub(crate) const ALL: [Self; 3] = [Self::Tcp, Self::Udp, Self::Sctp];
 
     pub(crate) fn parse(text: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|protocol| protocol.name() == text)
@@ -47,10 +49,6 @@ impl Protocol {
     pub(crate) fn every_port(self) -> Ports {
         self.range(1, u16::MAX)
     }
-
-    pub(crate) fn listed_name(self) -> Ports {
-        self.range(0, 0)
-    }
 }
 
 impl Ports {
@@ -58,8 +56,23 @@ impl Ports {
         Protocol::ALL.iter().map(|protocol| (protocol.port(0), protocol.port(LAST))).collect()
     }
 
-    pub(crate) fn without_listed_names(&self) -> Self {
+    pub(crate) fn portless() -> Self {
+        Self::between(PORTLESS, PORTLESS)
+    }
+
+    /// Every port, and the protocols that have none.
+    pub(crate) fn of_any_protocol() -> Self {
+        Self::all().union(&Self::portless())
+    }
+
+    /// The ports that have a number.
+    pub(crate) fn numbered(&self) -> Self {
         self.iter().map(|(low, high)| (if low & LAST == 0 { low + 1 } else { low }, high)).collect()
+    }
+
+    /// The named ports that a policy lists, of those protocols that it has whole.
+    pub(crate) fn listed_names(&self) -> Self {
+        self.iter().filter(|(low, _)| low & LAST == 0).map(|(low, _)| (low, low)).collect()
     }
 
     /// `443`, `8000-8100` or `53/UDP`.
@@ -76,6 +89,7 @@ impl Ports {
         self.iter().map(|(low, high)| {
             let protocol = Protocol::ALL.get(low as usize >> 17).map_or("", |protocol| protocol.name());
             match ((low & LAST).max(1), high & LAST) {
+                _ if low == PORTLESS => "a protocol with no ports".to_owned(),
                 (_, 0) => format!("a named {protocol} port"),
                 (low, high) if low == high => format!("{low}/{protocol}"),
                 (low, high) => format!("{low}-{high}/{protocol}"),
@@ -86,8 +100,7 @@ impl Ports {
 
 impl fmt::Display for Ports {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let is_all = self.range_count() == Protocol::ALL.len()
-            && self.without_listed_names() == Self::all().without_listed_names();
+        let is_all = self.range_count() >= Protocol::ALL.len() && self.numbered() == Self::all().numbered();
         formatter.write_str(&if is_all { "every port".to_owned() } else { listing(self.spelled()) })
     }
 }

@@ -139,7 +139,15 @@ impl<T: Point> Ranges<T> {
         self.surrounds(other) || other.iter().all(|range| self.holds_range(range))
     }
 
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let (small, large) = if self.range_count() <= other.range_count() { (self, other) } else { (other, self) };
+        small.iter().any(|range| large.overlapping(range).next().is_some())
+    }
+
     pub(crate) fn union(&self, other: &Self) -> Self {
+        if other.is_empty() {
+            return self.clone();
+        }
         if self.is_empty() { other.clone() } else { self.iter().chain(other.iter()).collect() }
     }
 

@@ -22,13 +22,16 @@ impl<T> From<T> for Shared<T> {
 
 impl<T: Hash> Shared<T> {
     fn digest(&self) -> &[u8; 32] {
-        self.0.1.get_or_init(|| {
-            let mut hasher = DigestHasher(Sha256::new());
-            self.0.0.hash(&mut hasher);
-            budget::spend(10);
-            hasher.0.finalize().into()
-        })
+        self.0.1.get_or_init(|| digest_of(&self.0.0))
     }
+}
+
+/// The SHA-256 of a value. It may differ between builds, so it is never stored or shown.
+pub(crate) fn digest_of(value: &impl Hash) -> [u8; 32] {
+    let mut hasher = DigestHasher(Sha256::new());
+    value.hash(&mut hasher);
+    budget::spend(10);
+    hasher.0.finalize().into()
 }
 
 impl<T> Clone for Shared<T> {

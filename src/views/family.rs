@@ -1,7 +1,7 @@
 //! The families of kinds that a policy's `covers` switches on.
 
 /// Kinds that can bring about what a primary kind does, and that are covered together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Family {
     GatewayApi,
     Services,
@@ -9,11 +9,25 @@ pub(crate) enum Family {
     Traefik,
     OpenShift,
     Certificates,
+    Cilium,
+    Calico,
+    AdminNetworkPolicy,
+    Eks,
 }
 
 impl Family {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::GatewayApi, Self::Services, Self::Istio, Self::Traefik, Self::OpenShift, Self::Certificates];
+    pub(crate) const ALL: [Self; 10] = [
+        Self::GatewayApi,
+        Self::Services,
+        Self::Istio,
+        Self::Traefik,
+        Self::OpenShift,
+        Self::Certificates,
+        Self::Cilium,
+        Self::Calico,
+        Self::AdminNetworkPolicy,
+        Self::Eks,
+    ];
 
     /// Its name in `covers`.
     pub(crate) const fn name(self) -> &'static str {
@@ -24,6 +38,10 @@ impl Family {
             Self::Traefik => "traefik",
             Self::OpenShift => "openshift",
             Self::Certificates => "certificates",
+            Self::Cilium => "cilium",
+            Self::Calico => "calico",
+            Self::AdminNetworkPolicy => "adminNetworkPolicy",
+            Self::Eks => "eks",
         }
     }
 
@@ -43,6 +61,13 @@ impl Families {
 
     pub(crate) fn has(self, family: Family) -> bool {
         self.0 & (1 << family as u16) != 0
+    }
+
+    /// Whether some kind of these can open a domain name.
+    pub(crate) fn open_names(self) -> bool {
+        [Family::Istio, Family::Cilium, Family::AdminNetworkPolicy, Family::Eks]
+            .into_iter()
+            .any(|family| self.has(family))
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Family> {

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
+use super::{Answer, Formula, Label, Selection, Test};
 use crate::budget;
-use crate::document::{Fingerprint, Node, Read};
+use crate::document::{Fingerprint, Gap, Node, Read};
 use crate::settings::scalar_text;
-use crate::values::{Operator, Requirement, Term};
-
-const NAMESPACE_NAME_LABEL: &str = "kubernetes.io/metadata.name";
+use crate::values::{Operator, Requirement, Term, digest_of};
 
 /// A Kubernetes label selector in an object. An absent or empty one selects everything.
 #[derive(Clone, Copy)]
@@ -25,16 +24,25 @@ impl LabelSelector<'_> {
         Ok(self.terms()?.iter().all(|term| term.accepts(label(&term.key))))
     }
 
-    fn terms(self) -> Read<Vec<Term>> {
+    /// `label` says what each key stands for.
+    pub(crate) fn formula(self, label: impl Fn(String) -> Label) -> Read<Formula> {
+        let parts =
+            self.terms()?.into_iter().map(|mut term| Formula::of_term(label(std::mem::take(&mut term.key)), term));
+        Ok(Formula::all(parts))
+    }
+
+    pub(crate) fn terms(self) -> Read<Vec<Term>> {
         let text = |value: Node| {
             let text = value.content().map(|_| scalar_text(value).into_owned()).unwrap_or_default();
             budget::hold(48 + value.key().len() + text.len());
             text
         };
+        let placeholder = |value: Node| value.written().filter(|_| value.is_unknown()).map(str::to_owned);
         let mut terms = Vec::new();
         for label in self.0.get("matchLabels").entries()?.take_while(|_| !budget::is_spent()) {
             budget::hold(2 * size_of::<Term>());
-            terms.push(Term { key: label.key().to_owned(), operator: Operator::In, values: vec![text(label)] });
+            let (key, values) = (label.key().to_owned(), vec![text(label)]);
+            terms.push(Term { key, operator: Operator::In, values, placeholder: placeholder(label) });
         }
         for expression in self.0.get("matchExpressions").items()?.take_while(|_| !budget::is_spent()) {
             let field = expression.get("operator");
@@ -42,7 +50,9 @@ impl LabelSelector<'_> {
                 .ok_or_else(|| field.malformed("is no selector operator", "write In, NotIn, Exists or DoesNotExist"))?;
             let key = expression.get("key").text_or_empty()?.to_owned();
             budget::hold(2 * size_of::<Term>() + key.len());
-            terms.push(Term { key, operator, values: expression.get("values").children().map(text).collect() });
+            let list = expression.get("values");
+            let placeholder = std::iter::once(list).chain(list.children()).find_map(placeholder);
+            terms.push(Term { key, operator, values: list.children().map(text).collect(), placeholder });
         }
         Ok(terms)
     }
@@ -52,30 +62,81 @@ impl LabelSelector<'_> {
         if self.0.has_placeholders() && self.0.descendants().any(Node::is_unknown) {
             return None;
         }
-        let mut by_key = BTreeMap::<String, Vec<Requirement>>::new();
-        for term in self.terms().ok()?.into_iter().take_while(|_| !budget::is_spent()) {
-            // A new list has room for four, and the key is in the map and then in the result.
-            budget::hold(4 * size_of::<Requirement>() + 2 * size_of::<(String, Requirement)>() + term.key.len());
-            by_key.entry(term.key.clone()).or_default().push(term.requirement());
-        }
-        Some(by_key.into_iter().map(|(key, parts)| (key, Requirement::all_of(&parts))).collect())
+        Some(by_label(self.terms().ok()?.into_iter().map(|term| (term.key.clone(), term.requirement()))))
     }
 }
 
-/// Pods that an object picks by their labels.
-#[derive(Clone, Copy)]
-pub(crate) struct PodPeer<'a> {
-    pub(crate) pods: LabelSelector<'a>,
-    /// `None` is the object's own namespace.
-    pub(crate) namespaces: Option<LabelSelector<'a>>,
+fn by_label(conditions: impl Iterator<Item = (String, Requirement)>) -> AcceptedValues {
+    let mut by_key = BTreeMap::<String, Vec<Requirement>>::new();
+    for (key, requirement) in conditions.take_while(|_| !budget::is_spent()) {
+        // A new list has room for four, and the key is in the map and then in the result.
+        budget::hold(4 * size_of::<Requirement>() + 2 * size_of::<(String, Requirement)>() + key.len());
+        by_key.entry(key).or_default().push(requirement);
+    }
+    by_key.into_iter().map(|(key, parts)| (key, Requirement::all_of(&parts))).collect()
 }
 
-impl PodPeer<'_> {
-    /// Whether it takes in a new namespace that nobody has labelled.
-    pub(crate) fn spans_all_namespaces(self) -> Read<bool> {
-        let Some(selector) = self.namespaces else { return Ok(false) };
-        // No selector lists this name, since it is no valid one.
-        selector.matches(|key| (key == NAMESPACE_NAME_LABEL).then_some("a new namespace"))
+/// A part of a formula as a condition that Kubernetes could write, with whether it is about the namespace.
+fn as_condition(part: &Formula) -> Option<(bool, (String, Requirement))> {
+    let (test, is_negated) = if let Formula::Not(inner) = part { (&**inner, true) } else { (part, false) };
+    let (label, accepted) = match test {
+        Formula::Test(label, Test::Exists) => (label, Requirement::of(Operator::Exists, [])),
+        Formula::Test(label, Test::In(values)) => (label, Requirement::one_of(values.iter().map(String::as_str))),
+        _ => return None,
+    };
+    let (is_of_namespace, key) = match label {
+        Label::NamespaceName => (true, Label::NAMESPACE_NAME.to_owned()),
+        Label::OfNamespace(key) => (true, key.clone()),
+        Label::Own(key) => (false, key.clone()),
+        // No label's key has a space.
+        other => (false, format!(" {other:?}")),
+    };
+    Some((is_of_namespace, (key, if is_negated { accepted.complement() } else { accepted })))
+}
+
+/// Pods that an object picks by their labels.
+#[derive(Clone)]
+pub(crate) enum PodPeer<'a> {
+    /// Kubernetes's own selectors, which are read only when they are in question.
+    Labels {
+        pods: LabelSelector<'a>,
+        /// `None` is the object's own namespace.
+        namespaces: Option<LabelSelector<'a>>,
+    },
+    Selected(Selection),
+}
+
+impl<'a> PodPeer<'a> {
+    pub(crate) fn selection(&self) -> Read<Selection> {
+        match self {
+            Self::Selected(selection) => Ok(selection.clone()),
+            Self::Labels { pods, namespaces } => {
+                let of_namespaces = namespaces.map(|selector| selector.formula(Label::of_namespace)).transpose()?;
+                let formula = Formula::all(of_namespaces.into_iter().chain([pods.formula(Label::Own)?]));
+                Ok(Selection { is_local: namespaces.is_none(), formula })
+            }
+        }
+    }
+
+    /// The field that takes in a new namespace which nobody has labelled, if one does. `written` holds the peer.
+    pub(crate) fn spanning_field(&self, written: Node<'a>) -> Read<Option<Node<'a>>> {
+        match self {
+            Self::Labels { namespaces: None, .. } => Ok(None),
+            Self::Labels { namespaces: Some(selector), .. } => {
+                // No selector lists this name, since it is no valid one.
+                let spans = selector.matches(|key| (key == Label::NAMESPACE_NAME).then_some("a new namespace"))?;
+                Ok(spans.then_some(selector.0))
+            }
+            Self::Selected(selection) => match selection.in_a_new_namespace() {
+                Answer::No => Ok(None),
+                Answer::Unknown(part)
+                    if let Some(cause) = part.first_doubt().filter(|_| written.has_placeholders()) =>
+                {
+                    Err(Gap::unknown(cause, "settle it with --var NAME=VALUE").at(written.pointer()))
+                }
+                _ => Ok(Some(written)),
+            },
+        }
     }
 }
 
@@ -86,6 +147,8 @@ pub(crate) enum PodSet {
     Labelled { namespaces: Option<AcceptedValues>, pods: AcceptedValues },
     /// Its meaning is not known, so it is comparable only to the same text.
     Opaque(Fingerprint),
+    /// They are no pods, but nodes or peers that are named. Only the same text holds them.
+    Other(Fingerprint),
 }
 
 impl PodSet {
@@ -93,11 +156,31 @@ impl PodSet {
         Self::Labelled { namespaces: Some(AcceptedValues::new()), pods: AcceptedValues::new() };
 
     /// `written` is the field that holds the peer.
-    pub(crate) fn of(peer: PodPeer, written: Node) -> Self {
-        match (peer.namespaces.map(LabelSelector::accepted_values), peer.pods.accepted_values()) {
+    pub(crate) fn of(peer: &PodPeer, written: Node) -> Self {
+        let (pods, namespaces) = match peer {
+            PodPeer::Labels { pods, namespaces } => (pods, namespaces),
+            PodPeer::Selected(selection) => return Self::of_selection(selection, written),
+        };
+        match (namespaces.map(LabelSelector::accepted_values), pods.accepted_values()) {
             (Some(None), _) | (_, None) => Self::Opaque(written.fingerprint()),
             (namespaces, Some(pods)) => Self::Labelled { namespaces: namespaces.flatten(), pods },
         }
+    }
+
+    fn of_selection(selection: &Selection, written: Node) -> Self {
+        if selection.formula.first_doubt().is_some() {
+            return Self::Opaque(written.fingerprint());
+        }
+        let (mut of_namespaces, mut of_pods) = (Vec::new(), Vec::new());
+        for part in selection.formula.conjuncts().iter().take_while(|_| !budget::is_spent()) {
+            match as_condition(part) {
+                Some((false, condition)) => of_pods.push(condition),
+                Some((true, condition)) if !selection.is_local => of_namespaces.push(condition),
+                _ => return Self::Opaque(digest_of(selection)),
+            }
+        }
+        let namespaces = (!selection.is_local).then(|| by_label(of_namespaces.into_iter()));
+        Self::Labelled { namespaces, pods: by_label(of_pods.into_iter()) }
     }
 
     /// Whether its selector contradicts itself.
@@ -107,13 +190,13 @@ impl PodSet {
     }
 
     /// For each label that it limits to a few values, those values.
-    fn listed_labels(&self) -> Vec<Vec<LabelValue>> {
+    fn listed_labels(&self) -> Vec<Vec<ListedValue>> {
         let Self::Labelled { namespaces, pods } = self else { return Vec::new() };
         let of_namespaces = namespaces.iter().flatten().map(|entry| (true, entry));
         let listed = of_namespaces.chain(pods.iter().map(|entry| (false, entry))).filter_map(
             |(is_namespace, (key, accepted))| {
                 let values = accepted.listed().filter(|values| !values.is_empty() && !accepted.may_be_absent)?;
-                budget::hold(values.len() * (2 * size_of::<LabelValue>() + key.len()));
+                budget::hold(values.len() * (2 * size_of::<ListedValue>() + key.len()));
                 Some(values.into_iter().map(|value| (is_namespace, key.clone(), value)).collect())
             },
         );
@@ -144,7 +227,7 @@ fn is_wider(wide: &AcceptedValues, narrow: &AcceptedValues) -> bool {
 }
 
 /// Whether a label is a namespace's, its key, and one of its values.
-type LabelValue = (bool, String, String);
+type ListedValue = (bool, String, String);
 
 /// Several sets of pods, which can be searched for one that holds another.
 #[derive(Debug)]
@@ -153,7 +236,7 @@ pub(crate) struct PodSets {
     all: Vec<PodSet>,
     /// The places of the sets that ask for each value. A set is filed under the one label whose values are rarest, or
     /// under `None` if it lists the values of no label.
-    index: OnceLock<HashMap<Option<LabelValue>, Vec<usize>>>,
+    index: OnceLock<HashMap<Option<ListedValue>, Vec<usize>>>,
 }
 
 impl FromIterator<PodSet> for PodSets {
@@ -196,9 +279,9 @@ impl PodSets {
             || (sought.is_empty() && self.iter().any(|wider| wider.contains(sought)))
     }
 
-    fn build_index(&self) -> HashMap<Option<LabelValue>, Vec<usize>> {
+    fn build_index(&self) -> HashMap<Option<ListedValue>, Vec<usize>> {
         let labels: Vec<_> = self.iter().map(PodSet::listed_labels).collect();
-        let mut counts = HashMap::<&LabelValue, usize>::new();
+        let mut counts = HashMap::<&ListedValue, usize>::new();
         for value in labels.iter().flatten().flatten() {
             budget::spend(20);
             *counts.entry(value).or_default() += 1;

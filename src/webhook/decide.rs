@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Server;
 use super::intake::RequestError;
+use super::isolation::{self, Change};
 use super::metrics::{KindLabel, Metrics};
 use super::reload::Loaded;
 use super::reply::Reply;
@@ -13,9 +14,9 @@ use crate::budget::{Allowance, Overrun, Usage};
 use crate::cluster::{Answers, Claimant, Inquiry, LiveFacts, Questions};
 use crate::document::Node;
 use crate::engine::{self, Request, User};
-use crate::kinds::{Kind, Object, Place, node_pool};
+use crate::kinds::{Kind, Object, Place, View, node_pool};
 use crate::loading::today;
-use crate::model::{Contender, MALFORMED, Outcome, Stored};
+use crate::model::{Contender, FactKind, MALFORMED, Outcome, Stored};
 use crate::policy::ClusterPolicy;
 use crate::values::text::{cut, printable};
 use crate::views::Controllers;
@@ -97,13 +98,20 @@ impl<'a> Decider<'a> {
         let label = self.kind_labels.iter().find(|label| label.kind == kind);
         let is_judged =
             admission.sub_resource.is_empty() || is_scale || (route == Route::Validate && admission.changes_metadata());
-        let Some(label) = label.filter(|_| admission.is_write() && is_judged) else {
+        let is_guarded = route == Route::Validate
+            && admission.sub_resource.is_empty()
+            && self.policy.needs.contains(&FactKind::Isolation)
+            && kind.offers_under(self.policy.covers(), View::Isolation);
+        let is_deletion = is_guarded && admission.is_deletion();
+        let Some(label) = label.filter(|_| (admission.is_write() && is_judged) || is_deletion) else {
             self.metrics.review(route, "other".into(), "ignored");
             return Ok(Step::Reply { body: Reply::to(&review).into_bytes(), is_allowed: true, steps: 0 });
         };
 
         let inquiry = Inquiry::new(self.live, self.answers, self.policy.covers());
-        let (root, stored) = (admission.object()?, admission.stored());
+        let stored = admission.stored();
+        let root =
+            stored.as_ref().filter(|_| is_deletion).map_or_else(|| admission.object(), |stored| Ok(stored.root()))?;
         let groups: SmallVec<[&str; 8]> = admission.groups.iter().map(|group| &**group).collect();
         let request = Request {
             stored: stored.as_ref().map(|stored| stored as &dyn Stored),
@@ -117,17 +125,24 @@ impl<'a> Decider<'a> {
             object.place = Place::Namespace(&admission.namespace);
         }
         let mut summary = Summary::new();
-        let usage = match route {
+        let is_guarded = is_guarded && round.settled.is_none();
+        let mut usage = match route {
             _ if let Some(settled) = round.settled => {
                 summary = settled.0;
                 settled.1
             }
             Route::Mutate => repair(&object, &request, &mut summary),
+            _ if is_deletion => Usage::default(),
             _ if is_scale => {
                 super::scale::judge(&admission.name, root, request, &inquiry, &mut |ruling| summary.add_ruling(&ruling))
             }
             _ => engine::judge_each(&object, &request, &mut |ruling| summary.add_ruling(&ruling)),
         };
+        if let Some(stored) = stored.as_ref().filter(|_| is_guarded) {
+            let change = Change { stored: &object.revised(stored.root()), new: Some(&object).filter(|_| !is_deletion) };
+            let overrun = isolation::judge(change, request, &inquiry, &mut |ruling| summary.add_ruling(&ruling)).err();
+            usage.overrun = usage.overrun.or(overrun);
+        }
         match usage.overrun {
             Some(Overrun::Cancelled) => return Err(RequestError::Late),
             Some(_) if round.may_grow => {

@@ -7,6 +7,7 @@ mod decide;
 mod guard;
 mod handshake;
 mod intake;
+mod isolation;
 mod lanes;
 pub(crate) mod log;
 pub(crate) mod metrics;

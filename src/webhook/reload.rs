@@ -29,7 +29,8 @@ pub(super) struct Loaded {
 }
 
 pub(super) fn kind_labels(policy: &ClusterPolicy) -> Vec<KindLabel> {
-    policy.kinds().map(KindLabel::new).collect()
+    let guarded = Vec::from_iter(policy.isolating_kinds().filter(|kind| !policy.kinds().any(|seen| seen == kind)));
+    policy.kinds().chain(&guarded).map(KindLabel::new).collect()
 }
 
 impl Loaded {

@@ -138,6 +138,10 @@ impl<'a> Admission<'a> {
         matches!(&*self.operation, "CREATE" | "UPDATE")
     }
 
+    pub(super) fn is_deletion(&self) -> bool {
+        self.operation == "DELETE" && self.old_object.is_some()
+    }
+
     pub(super) fn is_pool_scale(&self) -> bool {
         self.sub_resource == "scale" && self.resource.group == "karpenter.sh" && self.resource.name == "nodepools"
     }
@@ -160,7 +164,7 @@ impl<'a> Admission<'a> {
     }
 
     pub(super) fn stored(&self) -> Option<StoredJson<'a>> {
-        let text = self.old_object.filter(|_| &*self.operation == "UPDATE")?;
+        let text = self.old_object.filter(|_| matches!(&*self.operation, "UPDATE" | "DELETE"))?;
         Some(StoredJson { text, document: OnceCell::new() })
     }
 }

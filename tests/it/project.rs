@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::support::{Folder, Output, fleetgate, project};
 
 /// Each may use only those after it.
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 19] = [
     "cli",
     "offline",
     "webhook",
@@ -16,6 +16,7 @@ const LAYERS: [&str; 18] = [
     "loading",
     "manifests",
     "engine",
+    "reach",
     "policy",
     "checks",
     "model",

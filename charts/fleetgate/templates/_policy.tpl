@@ -88,6 +88,8 @@
       {{- $_ := set $facts "nodePools" true -}}
     {{- end -}}
   {{- end -}}
+  {{- $sides := $rule.networkPolicy | default dict -}}
+  {{- if or ($sides.egress).requireIsolation ($sides.ingress).requireIsolation }}{{ $_ := set $facts "isolation" true }}{{ end -}}
   {{- if ($rule.hosts).unique }}{{ $_ := set $facts "hosts" true }}{{ end -}}
   {{- if ($rule.certManager).issuerMustExist }}{{ $_ := set $facts "issuers" true }}{{ end -}}
 {{- end -}}
@@ -96,6 +98,12 @@
 {{- $_ := set $facts "holders" list -}}
 {{- range include "fleetgate.coveredKinds" . | fromJsonArray -}}
   {{- if and $facts.hosts (hasKey $holders .) }}{{ $_ := set $facts "holders" (append $facts.holders .) }}{{ end -}}
+{{- end -}}
+{{- /* With requireIsolation, NetworkPolicies and every covered kind that can isolate are guarded and listed. */ -}}
+{{- $isolators := (.Files.Get "files/resources.yaml" | fromYaml).isolators -}}
+{{- $_ := set $facts "isolators" list -}}
+{{- range prepend (include "fleetgate.coveredKinds" . | fromJsonArray) "NetworkPolicy.networking.k8s.io" -}}
+  {{- if and $facts.isolation (hasKey $isolators .) }}{{ $_ := set $facts "isolators" (append $facts.isolators .) }}{{ end -}}
 {{- end -}}
 {{- /* One rule may allow an external issuer, and another ask that it exists. */ -}}
 {{- range ternary ($policy.rules | default list) list $facts.issuers -}}

@@ -54,6 +54,15 @@ subjects:
   {{- $resource := get ($.Files.Get "files/resources.yaml" | fromYaml).holders . }}
   {{- $wide = append $wide (dict "apiGroups" (list (include "fleetgate.group" .)) "resources" (list $resource) "verbs" (list "list" "watch")) }}
 {{- end }}
+{{- if $facts.isolation }}
+  {{- $namespaces := dict "apiGroups" (list "") "resources" (list "namespaces") }}
+  {{- $wide = append $wide (merge (dict "verbs" (list "get" "list")) $namespaces) }}
+  {{- $audit = append $audit (merge (dict "verbs" $list) $namespaces) }}
+{{- end }}
+{{- range $facts.isolators | default list }}
+  {{- $resource := get ($.Files.Get "files/resources.yaml" | fromYaml).isolators . }}
+  {{- $wide = append $wide (dict "apiGroups" (list (include "fleetgate.group" .)) "resources" (list $resource) "verbs" $list) }}
+{{- end }}
 {{- if $facts.nodePools }}
   {{- $wide = append $wide (dict "apiGroups" (list "karpenter.sh") "resources" (list "nodepools") "verbs" (list "get")) }}
 {{- end }}

@@ -94,6 +94,19 @@ webhooks:
       - {apiGroups: [{{ include "fleetgate.group" $kind | quote }}], apiVersions: ["*"], resources: [{{ $resource }}/{{ . }}], operations: [UPDATE], scope: "*"}
       {{- end }}
       {{- end }}
+  {{- with (include "fleetgate.facts" . | fromJson).isolators }}
+  {{- /* Neither a namespace's deletion nor that of a policy for some pods waits for fleetgate, even while it is down. */}}
+  {{- $controller := dict "name" "not-namespace-controller" "expression" "request.userInfo.username != 'system:serviceaccount:kube-system:namespace-controller'" }}
+  {{- $lacks := "(!has(oldObject.spec.podSelector.%[1]s) || size(oldObject.spec.podSelector.%[1]s) == 0)" }}
+  {{- $wide := dict "name" "may-select-every-pod" "expression" (printf "!has(oldObject.spec) || !has(oldObject.spec.podSelector) || (%s && %s)" (printf $lacks "matchLabels") (printf $lacks "matchExpressions")) }}
+  - {{- include "fleetgate.webhook" (list $ "validate-deletions" "validate" (list $controller $wide)) | nindent 4 }}
+    sideEffects: None
+    {{- include "fleetgate.scope" $ | nindent 4 }}
+    rules:
+      {{- range . }}
+      - {apiGroups: [{{ include "fleetgate.group" . | quote }}], apiVersions: ["*"], resources: [{{ get ($.Files.Get "files/resources.yaml" | fromYaml).isolators . }}], operations: [DELETE], scope: "*"}
+      {{- end }}
+  {{- end }}
   {{- $own := dict "name" "own-policy" "expression" (printf "request.name == %s" (include "fleetgate.configMap" . | toJson)) }}
   - {{- include "fleetgate.webhook" (list . "validate-policy" "validate-policy" (list $own)) | nindent 4 }}
     sideEffects: None

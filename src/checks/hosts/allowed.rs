@@ -37,7 +37,7 @@ impl Check for AllowedHosts {
     }
 
     fn binds(&self, write: Write) -> bool {
-        write != Write::Scale
+        matches!(write, Write::Whole | Write::Solver)
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {

@@ -27,20 +27,24 @@ impl Check for AllNamespaces {
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        self.0.each_rule(subject, out, |out, rule, ports| {
-            let scope = |peers: Peers| self.0.scope(subject, vec![Area::to(peers, ports.for_one_peer())]);
-            if rule.peers.means_all() {
-                let scope = scope(Peers { is_unlimited: true, ..PodSet::EVERYWHERE.into() });
-                out.add(rule.peers.node, scope, |_| Wording::new("a rule with no peers opens every namespace", HELP))
-                    .because(Basis::Omitted);
+        self.0.each_rule(subject, out, |out, open| {
+            let report = |out: &mut Violations<'a>, field, peers: Peers, basis, message| {
+                let areas = open.undenied(vec![Area::to(peers, open.ports_for_one_peer())]);
+                if !areas.is_empty() {
+                    open.report(out, field, open.scope(areas), move |_| Wording::new(message, HELP)).because(basis);
+                }
+            };
+            let peers = &open.rule.peers;
+            if peers.means_all() {
+                let everywhere = Peers { is_unlimited: true, ..PodSet::EVERYWHERE.into() };
+                report(out, peers.node, everywhere, Basis::Omitted, "a rule with no peers opens every namespace");
             }
-            out.each(rule.peers.items()?, |out, (node, peer)| {
+            out.each(peers.items()?, |out, (node, peer)| {
                 if let Peer::Pods(pods) = peer?
-                    && let Some(selector) = pods.namespaces
-                    && pods.spans_all_namespaces()?
+                    && let Some(field) = pods.spanning_field(node)?
                 {
-                    let wording = |_: &_| Wording::new("selects every namespace, or nearly every one", HELP);
-                    out.add(selector.0, scope(PodSet::of(*pods, node).into()), wording);
+                    let message = "selects every namespace, or nearly every one";
+                    report(out, field, PodSet::of(pods, node).into(), Basis::Stated, message);
                 }
                 Ok(())
             })

@@ -27,13 +27,13 @@ impl Check for AmbiguousCidr {
 
     /// The CIDR checks report what cannot be read, so this one passes over it.
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        let judged = self.0.each_rule(subject, out, |out, rule, ports| {
-            out.each(rule.peers.items().into_iter().flatten(), |out, (node, peer)| {
+        let judged = self.0.each_rule(subject, out, |out, open| {
+            out.each(open.rule.peers.items().into_iter().flatten(), |out, (node, peer)| {
                 if let Ok(Peer::Ambiguous(field, why)) = peer {
                     let text = field.written().unwrap_or_default();
-                    let area = Area::to(PodSet::Opaque(node.fingerprint()), ports.for_one_peer());
+                    let area = Area::to(PodSet::Opaque(node.fingerprint()), open.ports_for_one_peer());
                     let wording = move |_: &_| Wording::new(format!("{} {why}", quoted(text)), HELP);
-                    out.add(*field, self.0.scope(subject, vec![area]), wording).because(Basis::Text(text.to_owned()));
+                    out.add(*field, open.scope(vec![area]), wording).because(Basis::Text(text.to_owned()));
                 }
                 Ok(())
             })

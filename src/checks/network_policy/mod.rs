@@ -3,40 +3,51 @@
 mod all_namespaces;
 mod ambiguous_cidr;
 mod cidrs;
+mod domains;
+mod indirect;
+mod isolation;
+mod open_rule;
 mod ports;
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 
-use super::{Block, Check, Subject, turned_on};
-use crate::document::{Gap, Read};
+pub(crate) use self::isolation::ID as NOT_ISOLATED;
+use self::open_rule::OpenRule;
+use super::{Block, Check, turned_on};
 use crate::kinds::View;
-use crate::model::{Area, Dimension, Scope, Violations};
+use crate::model::Dimension;
 use crate::settings::{Field, Form, Setting};
-use crate::values::text::hex;
-use crate::values::{OpenPorts, Ports};
-use crate::views::{Direction, TrafficRule};
+use crate::views::Direction;
 
 const PORT_NAMES: Setting = Setting::new(
     "allowedPortNames",
     Form::ONE_OR_MORE,
     "Port names that pass the port checks. Any other name may be any port of its protocol.",
 );
-const SIDE: Form = Form::Fields(&[
+/// A name says where a connection goes, so the last of these is for egress alone.
+const SIDE: [Setting; 9] = [
     cidrs::ALLOWED,
     cidrs::FORBIDDEN,
     ports::ALLOWED,
     ports::FORBIDDEN,
     PORT_NAMES,
     all_namespaces::SETTING,
-]);
-const EGRESS: Setting = Setting::new("egress", SIDE, "Limits on where pods may connect to.");
-const INGRESS: Setting = Setting::new("ingress", SIDE, "Limits on who may connect to pods.");
+    indirect::SETTING,
+    isolation::SETTING,
+    domains::SETTING,
+];
+const EGRESS: Setting = Setting::new("egress", Form::Fields(&SIDE), "Limits on where pods may connect to.");
+const INGRESS: Setting =
+    Setting::new("ingress", Form::Fields(SIDE.split_at(SIDE.len() - 1).0), "Limits on who may connect to pods.");
 
 const CIDRS_OR_PORTS: &[Dimension] = &[Dimension::Cidrs, Dimension::Ports];
 
 pub(super) const BLOCK: Block = Block {
-    setting: Setting::new("networkPolicy", Form::Fields(&[EGRESS, INGRESS]), "These checks judge NetworkPolicies."),
+    setting: Setting::new(
+        "networkPolicy",
+        Form::Fields(&[EGRESS, INGRESS]),
+        "These checks judge NetworkPolicies, and the covered kinds that open traffic.",
+    ),
     view: Some(View::Traffic),
     ids: &[
         &cidrs::NOT_ALLOWED_ID,
@@ -45,6 +56,9 @@ pub(super) const BLOCK: Block = Block {
         &ports::NOT_ALLOWED_ID,
         &ports::FORBIDDEN_ID,
         &all_namespaces::ID,
+        &domains::ID,
+        &indirect::ID,
+        &isolation::ID,
     ],
     read,
 };
@@ -62,6 +76,9 @@ fn read(block: Field) -> Vec<Box<dyn Check>> {
             ports::ClosedPorts::read_allowed(field, &side),
             ports::ClosedPorts::read_forbidden(field, &side),
             all_namespaces::AllNamespaces::read(field, &side),
+            domains::AllowedDomains::read(field, &side),
+            indirect::IndirectPeers::read(field, &side),
+            isolation::RequireIsolation::read(field, &side),
         ];
         if own.is_empty() {
             field
@@ -78,60 +95,4 @@ struct Side {
     direction: Direction,
     /// The port names that the policy lists.
     trusted_names: Arc<[String]>,
-}
-
-impl Side {
-    fn scope(&self, subject: &Subject, areas: Vec<Area>) -> Scope {
-        Scope { selected: subject.traffic.selected_pods().map(|pods| (self.direction, pods)), ..Scope::over(areas) }
-    }
-
-    /// Judges each rule that lets traffic through.
-    fn each_rule<'a>(
-        &'a self,
-        subject: &'a Subject,
-        out: &mut Violations<'a>,
-        judge: impl Fn(&mut Violations<'a>, &'a TrafficRule<'a>, &RulePorts) -> Read<()>,
-    ) -> Read<()> {
-        out.each(subject.traffic.allowing(self.direction)?, |out, rule| {
-            judge(out, rule, &RulePorts { rule, side: self, read: OnceCell::new(), opaque: OnceCell::new() })
-        })
-    }
-}
-
-/// The ports of a rule, which are joined only once one of its peers is in question.
-struct RulePorts<'a> {
-    rule: &'a TrafficRule<'a>,
-    side: &'a Side,
-    read: OnceCell<Read<OpenPorts>>,
-    opaque: OnceCell<OpenPorts>,
-}
-
-impl RulePorts<'_> {
-    fn read(&self) -> &Read<OpenPorts> {
-        self.read.get_or_init(|| self.rule.all_ports(&self.side.trusted_names))
-    }
-
-    fn gap(&self) -> Option<&Gap> {
-        self.read().as_ref().err().map(|gap| &**gap)
-    }
-
-    /// Ports that cannot be read may be any.
-    fn widest(&self) -> OpenPorts {
-        self.read().clone().unwrap_or_else(|_| self.opaque())
-    }
-
-    /// As `widest`, for a check that gives each peer its own violation even in a huge rule.
-    fn for_one_peer(&self) -> OpenPorts {
-        if is_judged_whole(self.rule) { self.opaque() } else { self.widest() }
-    }
-
-    fn opaque(&self) -> OpenPorts {
-        self.opaque.get_or_init(|| OpenPorts::guessed(&hex(&self.rule.ports.node.fingerprint()), Ports::all())).clone()
-    }
-}
-
-/// Each peer's violation holds the rule's ports, and each port's its peers. Past this many pairs a rule
-/// gets one violation for them all, so that cost stays in line with the object's size.
-fn is_judged_whole(rule: &TrafficRule) -> bool {
-    rule.peers.len() * rule.ports.len() > 65_536
 }

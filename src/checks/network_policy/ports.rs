@@ -2,13 +2,17 @@
 
 use std::cell::OnceCell;
 
-use super::{CIDRS_OR_PORTS, Side, is_judged_whole};
+use smallvec::SmallVec;
+
+use super::{CIDRS_OR_PORTS, Side};
+use crate::budget;
 use crate::checks::{Check, Subject};
 use crate::document::{Node, Read};
 use crate::model::{Area, Basis, CheckId, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::{listing, quoted};
 use crate::values::{OpenPorts, Ports};
+use crate::views::{Peer, PodSet, Site, TrafficRule};
 
 pub(super) const ALLOWED: Setting =
     Setting::new("allowedPorts", Form::ONE_OR_MORE, "The only ports that may be opened, to any peer.");
@@ -30,15 +34,14 @@ pub(super) struct ClosedPorts {
 impl ClosedPorts {
     pub(super) fn read_allowed(block: Field, side: &Side) -> Option<Self> {
         let allowed = block.get(&ALLOWED)?.ports();
-        let closed = Ports::all().without(&allowed).without_listed_names();
+        let closed = Ports::all().without(&allowed).numbered();
         let help = format!("list only these ports: {allowed}");
         Some(Self { id: &NOT_ALLOWED_ID, side: side.clone(), closed, verdict: "not allowed", help })
     }
 
     pub(super) fn read_forbidden(block: Field, side: &Side) -> Option<Self> {
         let forbidden = block.get(&FORBIDDEN)?.ports();
-        let (closed, help) =
-            (forbidden.without_listed_names(), format!("list numbered ports that leave out: {forbidden}"));
+        let (closed, help) = (forbidden.numbered(), format!("list numbered ports that leave out: {forbidden}"));
         Some(Self { id: &FORBIDDEN_ID, side: side.clone(), closed, verdict: "forbidden", help })
     }
 
@@ -58,26 +61,37 @@ impl Check for ClosedPorts {
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        self.side.each_rule(subject, out, |out, rule, ports| {
-            let peers = OnceCell::new();
+        // The policies that select a set choose its ports.
+        if subject.traffic.is_address_set() {
+            return Ok(());
+        }
+        self.side.each_rule(subject, out, |out, open| {
+            let (rule, ends) = (open.rule, OnceCell::new());
             let judge = |out: &mut Violations<'a>, field: Node<'a>, opened: OpenPorts, basis: Basis| {
                 let ports = opened.within(&self.closed);
-                if !ports.possible.is_empty() {
-                    let area = Area::to(peers.get_or_init(|| rule.all_peers()).clone(), ports);
-                    let (scope, reason) = (self.side.scope(subject, vec![area]), basis.clone());
-                    out.add(field, scope, move |scope| self.wording(scope, &reason)).because(basis);
+                if ports.possible.is_empty() {
+                    return Ok(());
+                }
+                for end in ends.get_or_init(|| ends_of(rule)).iter().flatten() {
+                    let areas = open.undenied(vec![Area { ports: Some(ports.clone()), ..end.clone() }]);
+                    if !areas.is_empty() {
+                        let reason = basis.clone();
+                        let wording = move |scope: &Scope| self.wording(scope, &reason);
+                        open.report(out, field, open.scope(areas), wording).because(basis.clone());
+                    }
                 }
                 Ok(())
             };
             if rule.ports.means_all() {
                 return judge(out, rule.ports.node, Ports::all().into(), Basis::Omitted);
             }
-            if is_judged_whole(rule) {
-                return judge(out, rule.ports.node, ports.read().clone()?, Basis::Stated);
+            if open.is_judged_whole() {
+                return judge(out, rule.ports.node, open.ports().clone()?, Basis::Stated);
             }
             out.each(rule.ports.items()?, |out, (_, entry)| {
                 let entry = entry?;
                 match entry.opened(&self.side.trusted_names) {
+                    (None, ports) if entry.is_omitted => judge(out, entry.field, ports.into(), Basis::Omitted),
                     (None, ports) => judge(out, entry.field, ports.into(), Basis::Stated),
                     (Some(name), ports) => {
                         judge(out, entry.field, OpenPorts::guessed(name, ports), Basis::Text(name.to_owned()))
@@ -86,4 +100,19 @@ impl Check for ClosedPorts {
             })
         })
     }
+}
+
+/// A rule's names, and its other peers. They are kept apart, so that an exception for a name excuses no address.
+fn ends_of(rule: &TrafficRule) -> [Option<Area>; 2] {
+    let name = |(_, peer): (_, &Peer)| if let Peer::Domain(host) = peer { Some(Site::of(Some(host))) } else { None };
+    let sites: SmallVec<_> = rule.peers.readable().filter_map(name).collect();
+    budget::hold(2 * sites.len() * size_of::<Site>());
+    let has_only_names = !sites.is_empty() && sites.len() == rule.peers.len();
+    // No exception's `cidrs` hold a name, as none hold a pod.
+    let names = (!sites.is_empty()).then(|| Area {
+        sites: Some(sites.into()),
+        peers: Some(PodSet::Other(Default::default()).into()),
+        ..Area::default()
+    });
+    [(!has_only_names).then(|| Area { peers: Some(rule.all_peers()), ..Area::default() }), names]
 }

@@ -79,7 +79,7 @@ impl Check for MaxSize {
     }
 
     fn binds(&self, write: Write) -> bool {
-        write != Write::Solver
+        matches!(write, Write::Whole | Write::Scale)
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {

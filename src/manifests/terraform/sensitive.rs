@@ -58,6 +58,10 @@ impl Sensitive {
         Self { pointers: object.descendants().filter(is_sensitive).map(Node::pointer).collect(), texts }
     }
 
+    pub(crate) fn is_in_object(&self) -> bool {
+        !self.pointers.is_empty()
+    }
+
     pub(crate) fn shown<'t>(&self, text: &'t str) -> &'t str {
         if self.texts.contains(text) { WITHHELD } else { text }
     }

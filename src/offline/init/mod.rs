@@ -1,14 +1,16 @@
 //! Inferring a first policy from the objects that are already there.
 
+mod isolation;
 mod observe;
 mod outliers;
 mod propose;
 mod starter;
 
+use self::isolation::Census;
 use super::Session;
 use super::live::{self, Target};
 use crate::cluster::listing::list;
-use crate::kinds::Kind;
+use crate::kinds::{Kind, View};
 use crate::manifests::{Diagnostic, Inputs, ReadOptions, Visited};
 use crate::policy::{PolicyError, STARTER};
 use crate::values::text::counted;
@@ -33,6 +35,7 @@ pub(crate) struct Inference {
 /// Makes a session read the primary kinds and the families that are in use, from its files and from what the targets store.
 pub(crate) async fn gather(mut session: Session, targets: &[Target]) -> Result<Session, Vec<Diagnostic>> {
     let siblings = Vec::from_iter(Kind::in_families(Families::all()));
+    let optional = [&siblings[..], &[Kind::namespace()]].concat();
     session.reading.kinds = Kind::primary().collect();
     session.learn(&Inputs::default(), None)?;
     for target in targets {
@@ -43,7 +46,7 @@ pub(crate) async fn gather(mut session: Session, targets: &[Target]) -> Result<S
         }
         session.inputs.files.extend(listed.files);
         // A user who may list only the primary kinds still gets a policy for those.
-        let of_families = list(&api, &siblings, reading.namespace.as_deref()).await;
+        let of_families = list(&api, &optional, reading.namespace.as_deref()).await;
         session.inputs.files.extend(of_families.pages);
         session.notices.extend(of_families.errors);
     }
@@ -69,13 +72,16 @@ pub(crate) fn infer(mut session: Session) -> Result<Inference, PolicyError> {
         .visit(|found| session.as_submitted(&found.object, None, |object, _| observe::observe(object, &controllers)));
     let kept = starter::StarterRules::new(&outliers::find(&format!("{STARTER}{covers}"), &mut session)?);
     let mut draft = propose::Draft::new(&visited.results);
-    let text = |draft: &propose::Draft| {
-        let rules: Vec<_> = draft.rules().chain(kept.rules()).collect();
+    let text = |draft: &propose::Draft, more: &[String]| {
+        let rules: Vec<_> = draft.rules().chain(more.iter().cloned()).chain(kept.rules()).collect();
         format!("{HEADER}{covers}{}\nrules:\n{}", kept.networks(), rules.join("\n"))
     };
-    draft.drop_unpopular(&outliers::find(&text(&draft), &mut session)?);
-    let found = outliers::find(&text(&draft), &mut session)?;
-    let (exceptions, exception_count) = outliers::as_exceptions(&found);
+    draft.drop_unpopular(&outliers::find(&text(&draft, &[]), &mut session)?);
+    let found = outliers::find(&text(&draft, &[]), &mut session)?;
+    let opens_traffic = visited.results.iter().any(|(view, _)| *view == Some(View::Traffic));
+    let mut censuses = Vec::from(isolation::take_census(&session));
+    censuses.retain(|census| census.has_namespaces() || opens_traffic);
+    let (exceptions, exception_count) = outliers::as_exceptions(&found, censuses.iter().filter_map(Census::exception));
 
     let object_count = visited.results.len();
     let mut summary = vec![format!(
@@ -83,10 +89,11 @@ pub(crate) fn infer(mut session: Session) -> Result<Inference, PolicyError> {
         counted(object_count, "object"),
         counted(exception_count, "exception")
     )];
+    summary.extend(censuses.iter().filter_map(Census::warning));
     summary.extend(kept.left_out());
     summary.extend(unread(&visited, found.iter().filter(|outlier| outlier.is_undecided).count()));
     Ok(Inference {
-        text: text(&draft) + &exceptions,
+        text: text(&draft, &Vec::from_iter(censuses.iter().map(Census::rule))) + &exceptions,
         object_count,
         errors: visited.errors,
         notices: visited.notices,

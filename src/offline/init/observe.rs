@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use crate::kinds::destination_rule::{self, DEFAULT_CLUSTER_DOMAIN};
 use crate::kinds::{Object, Place, View, node_pool, service};
 use crate::settings::scalar_text;
-use crate::values::{Addresses, OpenPorts, Ports, Protocol, Quantity};
+use crate::values::{Addresses, Host, OpenPorts, Ports, Protocol, Quantity};
 use crate::views::{ClassForm, Controllers, Direction, Exposure, IssuerKey, Parent, Peer, Traffic};
 
 /// The requirements that decide what a pool costs and can run.
@@ -22,6 +22,8 @@ pub(super) enum Use {
     Addresses(Direction, Addresses),
     /// DNS to anywhere is too common to be an outlier.
     DnsAnywhere,
+    /// A name that is opened, as a pattern.
+    Domain(String),
     /// A host, and whether its wildcard spans dots.
     Host(String, bool),
     Class(String),
@@ -42,7 +44,7 @@ pub(super) enum Use {
 /// The view by which it counts towards a rule, if any, and what it uses. What cannot be read is passed over.
 pub(super) fn observe(object: &Object, controllers: &Controllers) -> (Option<View>, Vec<Use>) {
     let mut uses = Vec::new();
-    for direction in [Direction::Egress, Direction::Ingress] {
+    for direction in Direction::BOTH {
         traffic(&object.traffic(), direction, &mut uses);
     }
     if object.offers(View::Service) {
@@ -54,6 +56,9 @@ pub(super) fn observe(object: &Object, controllers: &Controllers) -> (Option<Vie
     let exposed = object.exposure(controllers);
     if !object.is_primary() && !exposed.is_covered() {
         return (None, uses);
+    }
+    if object.offers_when_covered(View::Traffic) {
+        return (Some(View::Traffic), uses);
     }
     exposure(&exposed, &mut uses);
     let parents = exposed.parents().into_iter().flatten();
@@ -95,23 +100,33 @@ fn exposure(exposure: &Exposure, uses: &mut Vec<Use>) {
     uses.extend(issuers.into_iter().flatten().map(|issuer| Use::Issuer(issuer.key())));
 }
 
+/// `None` for a name that no narrow pattern holds. A star inside a label stands for the whole label.
+fn domain_pattern(host: &Host) -> Option<String> {
+    let labels = Vec::from_iter(host.name().split('.').map(|label| if label.contains('*') { "*" } else { label }));
+    let has_own_domain = labels.len() >= 2 && labels.iter().rev().take(2).all(|label| *label != "*");
+    super::propose::host_pattern(&labels.join("."), if host.spans_dots() { "**" } else { "*" })
+        .filter(|_| has_own_domain)
+}
+
 pub(super) fn dns_ports() -> Ports {
     Protocol::Tcp.range(53, 53).union(&Protocol::Udp.range(53, 53))
 }
 
 fn traffic(traffic: &Traffic, direction: Direction, uses: &mut Vec<Use>) {
-    for rule in traffic.allowing(direction).into_iter().flatten() {
+    for rule in traffic.openings(direction).map(|opening| opening.rule) {
         let mut is_wide = rule.peers.means_all();
         for (_, peer) in rule.peers.items().into_iter().flatten() {
             match peer {
                 // A block that is wider than any private range is the internet, and no list's business.
                 Ok(Peer::Addresses(Ok(block))) if block.cidr.prefix_len() < 7 => is_wide = true,
                 Ok(Peer::Addresses(Ok(block))) => uses.push(Use::Addresses(direction, block.addresses.clone())),
+                Ok(Peer::Domain(host)) => uses.extend(domain_pattern(host).map(Use::Domain)),
                 _ => {}
             }
         }
-        let uses_dns =
-            |ports: OpenPorts| ports.possible != Ports::all() && !ports.possible.intersection(&dns_ports()).is_empty();
+        let uses_dns = |ports: OpenPorts| {
+            !ports.possible.contains(&Ports::all()) && !ports.possible.intersection(&dns_ports()).is_empty()
+        };
         if is_wide && direction == Direction::Egress && rule.all_ports(&[]).is_ok_and(uses_dns) {
             uses.push(Use::DnsAnywhere);
         }

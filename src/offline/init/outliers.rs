@@ -80,8 +80,9 @@ fn values(findings: &[&Finding]) -> Option<Value> {
         addresses
     };
     // A named port is any of its protocol, and only the whole range covers that. DNS may have been taken out.
-    let ports = if ports == ports.without_listed_names() { ports } else { ports.union(&super::observe::dns_ports()) };
-    let is_every_port = ports == Ports::all();
+    let ports = if ports == ports.numbered() { ports } else { ports.union(&super::observe::dns_ports()) };
+    // No list of ports holds a protocol that has none.
+    let is_every_port = ports == Ports::all() || ports.contains(&Ports::portless());
     let lists = [
         ("cidrs", addresses.blocks().map(|block| block.to_string()).collect::<Vec<_>>()),
         ("ports", if is_every_port { Vec::new() } else { ports.spelled().collect() }),
@@ -91,8 +92,8 @@ fn values(findings: &[&Finding]) -> Option<Value> {
     Some(lists.into_iter().filter(|(_, list)| !list.is_empty()).collect())
 }
 
-/// The text, and how many exceptions it has.
-pub(super) fn as_exceptions(outliers: &[Outlier]) -> (String, usize) {
+/// The text, with the `others` at its end, and how many exceptions it has.
+pub(super) fn as_exceptions(outliers: &[Outlier], others: impl Iterator<Item = Value>) -> (String, usize) {
     let mut grouped = BTreeMap::<_, Vec<_>>::new();
     for outlier in outliers {
         for finding in &outlier.findings {
@@ -108,7 +109,7 @@ pub(super) fn as_exceptions(outliers: &[Outlier]) -> (String, usize) {
         let values = values(&findings);
         shared.entry((rule, place, check, json!(values).to_string())).or_insert((values, Vec::new())).1.push(name);
     }
-    let mut text = String::new();
+    let mut exceptions = Vec::new();
     for (((rule, (namespace, kind), check, _), (values, names)), number) in shared.iter().zip(1..) {
         let mut exception = json!({
             "name": format!("{}-{number}", check.replace('/', "-")),
@@ -119,9 +120,12 @@ pub(super) fn as_exceptions(outliers: &[Outlier]) -> (String, usize) {
             "values": values,
         });
         prune(&mut exception);
-        text.extend(Layout::COMPACT.item(&exception).into_iter().map(|line| format!("  {line}\n")));
+        exceptions.push(exception);
     }
+    exceptions.extend(others);
+    let lines = exceptions.iter().flat_map(|exception| Layout::COMPACT.item(exception));
+    let text = String::from_iter(lines.map(|line| format!("  {line}\n")));
     let heading = "\n# Objects that do not fit the rules above. Each entry allows what they do today;\n\
 # where that is most of the internet, it names all of it.\nexceptions:\n";
-    (if text.is_empty() { text } else { heading.to_owned() + &text }, shared.len())
+    (if text.is_empty() { text } else { heading.to_owned() + &text }, exceptions.len())
 }

@@ -126,7 +126,9 @@ fn traffic(uses: &[&Use], object_count: usize) -> Proposal {
         .any(|used| matches!(used, Use::DnsAnywhere))
         .then(|| json!({"cidrs": ["0.0.0.0/0", "::/0"], "ports": [53, "53/UDP"]}));
     let egress: Value = blocks(Direction::Egress).into_iter().chain(dns).collect();
-    let block = json!({"egress": {"allowedCIDRs": egress}, "ingress": {"allowedCIDRs": blocks(Direction::Ingress)}});
+    let domains = sorted(uses, |used| if let Use::Domain(pattern) = used { Some(pattern) } else { None });
+    let domains = Some(domains).filter(|patterns| !patterns.is_empty());
+    let block = json!({"egress": {"allowedCIDRs": egress, "allowedDomains": domains}, "ingress": {"allowedCIDRs": blocks(Direction::Ingress)}});
     let comment = "The addresses that NetworkPolicies open. Pods chosen by a selector are always allowed.";
     Proposal { comment, object_count, rule: json!({"name": "network", "networkPolicy": block}), optional: Vec::new() }
 }

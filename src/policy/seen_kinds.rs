@@ -2,7 +2,7 @@
 
 use super::rule::ReadBlock;
 use super::{Rule, Selector};
-use crate::checks::covers;
+use crate::checks::{Check, Write, covers};
 use crate::kinds::{KINDS, Kind, KnownKind, View};
 use crate::settings::Field;
 use crate::values::text::listing;
@@ -63,7 +63,16 @@ fn cover_advice(kind: &Kind, view: View) -> Option<String> {
 pub(super) fn verify(rule: &Rule, entry: Field) {
     let covers = covers(entry.resolver);
     let offers = |kind: &Kind, view| kind.offers_under(covers, view);
-    for read @ (block, checks) in &rule.blocks {
+    if rule.requires_isolation() && (rule.selector.names.is_some() || rule.selector.object_labels.is_some()) {
+        entry.notice(
+            format!("the rule {} requires isolation only of namespaces that themselves have its `names` and `objectSelector`", rule.name),
+            "move `requireIsolation` to a rule that selects with `namespaces` or `namespaceSelector`",
+        );
+    }
+    // Isolation is judged on namespaces, whichever kinds the rule sees.
+    let is_of_isolation =
+        |checks: &[Box<dyn Check>]| !checks.is_empty() && checks.iter().all(|check| check.binds(Write::Isolation));
+    for read @ (block, checks) in rule.blocks.iter().filter(|(_, checks)| !is_of_isolation(checks)) {
         let field = entry.get(&block.setting).unwrap_or(entry);
         let own_view = checks.iter().find_map(|check| Some((check.id(), check.view()?)));
         let view = own_view.map(|(_, view)| view).or(block.view);

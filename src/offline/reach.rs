@@ -1,0 +1,181 @@
+//! Reading files and clusters into the snapshots that `reach` asks.
+
+use futures_util::future::join_all;
+
+use super::live::Target;
+use super::session::Progress;
+use crate::cluster::listing::list_as;
+use crate::kinds::{Object, Place};
+use crate::manifests::{Diagnostic, EarlierFiles, Found, Inputs, Provenance, ReadOptions, Visited};
+use crate::reach::{self, Item, Origin, Question, Snapshot, Sought};
+use crate::report::Identity;
+use crate::report::reach::{Answered, Answers};
+use crate::values::text::counted;
+use crate::views::Families;
+
+/// `options` say how files become objects.
+pub(crate) fn reading(options: ReadOptions) -> ReadOptions {
+    ReadOptions { kinds: [reach::kinds(), reach::mesh_kinds()].concat(), covers: Families::all(), ..options }
+}
+
+fn items_of(found: &Found) -> Vec<Item> {
+    let is_withheld = found.provenance.planned().is_some_and(|planned| planned.sensitive.is_in_object());
+    let line_of = |pointer: &str| found.position(pointer).map(|position| position.line);
+    let item = |object: &Object| {
+        let Identity { kind, name, file, .. } = Identity::of(found);
+        let namespace = if let Place::Namespace(name) = object.place { Some(name.to_owned()) } else { None };
+        let file = (!matches!(found.provenance, Provenance::Cluster)).then_some(file);
+        Item::of(object, Origin { kind, namespace, name, file }, is_withheld, &line_of)
+    };
+    found.in_every_build().iter().filter_map(item).collect()
+}
+
+/// A snapshot, and what there is to say about the inputs that it is made of.
+fn snapshot_of(visited: Visited<Vec<Item>>) -> (Snapshot, Vec<Diagnostic>, Vec<Diagnostic>) {
+    let mut snapshot = Snapshot::default();
+    visited.results.into_iter().flatten().for_each(|item| snapshot.add(item));
+    let unknown = visited.unknown.into_iter().map(|(diagnostic, _)| diagnostic);
+    let mut notices = Vec::from_iter(visited.notices.into_iter().chain(unknown));
+    if visited.counts.not_rendered > 0 {
+        let releases = counted(visited.counts.not_rendered, "HelmRelease");
+        notices.push(Diagnostic::new(
+            "",
+            format!("the workloads and policies of {releases} are not in the input; render those too"),
+        ));
+    }
+    (snapshot, visited.errors, notices)
+}
+
+/// The files of a question.
+pub(crate) struct Files<'f> {
+    pub(crate) inputs: &'f Inputs,
+    /// A listing of the cluster, which gives the labels of namespaces and the order of tiers.
+    pub(crate) facts: &'f Inputs,
+    pub(crate) baseline: Option<EarlierFiles>,
+    pub(crate) reading: ReadOptions,
+    pub(crate) progress: Progress,
+}
+
+impl Files<'_> {
+    pub(crate) fn ask(self, cluster: Option<String>, question: &Question) -> Result<Answers, Vec<Diagnostic>> {
+        let with_facts = |mut snapshot: Snapshot| {
+            let facts = self.facts.collect_all(&self.reading, |found| Some(items_of(found)))?;
+            facts.into_iter().flatten().for_each(|item| snapshot.add_fact(item));
+            Ok::<_, Vec<Diagnostic>>(snapshot)
+        };
+        let mut baseline = None;
+        if let Some(mut files) = self.baseline {
+            let (snapshot, errors, _) =
+                snapshot_of(files.narrow_to(self.inputs).visit(&self.reading, &|_| {}, items_of));
+            files.fatal(errors)?;
+            baseline = Some(with_facts(snapshot)?);
+        }
+        let (snapshot, errors, notices) =
+            snapshot_of(self.inputs.visit(&self.reading, &*(self.progress)(self.inputs.size()), items_of));
+        let mut answers = Answers { has_baseline: baseline.is_some(), errors, notices, ..Answers::default() };
+        if self.inputs.are_partial {
+            answers.notices.push(Diagnostic::new(
+                "",
+                "the answer holds for the named files alone, and any other policy can change it",
+            ));
+        }
+        add_answer(&mut answers, cluster, with_facts(snapshot)?, baseline, question);
+        Ok(answers)
+    }
+}
+
+/// A cluster, with the question as its own networks spell it.
+pub(crate) struct Asked<'t> {
+    pub(crate) target: &'t Target,
+    pub(crate) question: Question,
+}
+
+/// Reads the clusters side by side. One that cannot be read whole is an error, and the others are still answered.
+/// `progress` is told the number of objects in each page.
+pub(crate) async fn ask_clusters(clusters: &[Asked<'_>], progress: &dyn Fn(usize)) -> Answers {
+    let read = clusters.iter().map(|asked| async move {
+        let mut own = Answers::default();
+        match read_cluster(asked.target, progress).await {
+            Ok((context, snapshot)) => {
+                let name = asked.target.cluster.clone().unwrap_or(context);
+                add_answer(&mut own, Some(name), snapshot, None, &asked.question);
+            }
+            Err(errors) => own.errors = errors,
+        }
+        own
+    });
+    let mut all = Answers::default();
+    for own in join_all(read).await {
+        all.clusters.extend(own.clusters);
+        all.errors.extend(own.errors);
+        all.notices.extend(own.notices);
+    }
+    // A mesh is the same caveat in every cluster.
+    let mut has_said = false;
+    all.notices.retain(|notice| notice.message != MESH || !std::mem::replace(&mut has_said, true));
+    all
+}
+
+/// The context's name, and what its cluster stores.
+async fn read_cluster(target: &Target, progress: &dyn Fn(usize)) -> Result<(String, Snapshot), Vec<Diagnostic>> {
+    let (api, reading) = (target.connect().await.map_err(|error| vec![error])?, reading(ReadOptions::default()));
+    let read_page = |page| {
+        let visited = Inputs::of(vec![page]).visit(&reading, &|_| {}, items_of);
+        progress(visited.counts.objects);
+        visited
+    };
+    let listing = list_as(&api, &reach::kinds(), None, read_page).await;
+    let (mut snapshot, mut errors) = (Snapshot::default(), listing.errors);
+    for page in listing.pages {
+        errors.extend(page.errors);
+        page.results.into_iter().flatten().for_each(|item| snapshot.add(item));
+    }
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    for kind in reach::mesh_kinds() {
+        snapshot.has_mesh = snapshot.has_mesh || api.serves(&kind).await;
+    }
+    Ok((api.name, snapshot))
+}
+
+const MESH: &str = "a service mesh is present, and is not modelled: it may close more, and its gateways may relay more";
+
+fn add_answer(
+    answers: &mut Answers,
+    cluster: Option<String>,
+    snapshot: Snapshot,
+    baseline: Option<Snapshot>,
+    question: &Question,
+) {
+    let replaced = format!(
+        "{} had the name of an earlier one, and replaced it; ask about one cluster's files at a time",
+        counted(snapshot.replaced, "object")
+    );
+    let mut remarks = Vec::from_iter(
+        [
+            (snapshot.has_mesh, MESH),
+            (
+                snapshot.has_unplaced_objects(),
+                "the objects that state no namespace are taken to share one; name it with --namespace",
+            ),
+            (snapshot.replaced > 0, &replaced),
+            (snapshot.is_empty(), "the input holds no namespace, and no workload or policy in one"),
+        ]
+        .into_iter()
+        .filter_map(|(applies, remark)| applies.then(|| remark.to_owned())),
+    );
+    let place = cluster.clone().unwrap_or_default();
+    match reach::answer(snapshot, baseline, question) {
+        Ok(answer) => {
+            for (flag, sought) in [("--from", &question.from), ("--to", &question.to)] {
+                if matches!(sought, Sought::Pods { .. }) && !answer.pods.iter().any(|pod| sought.holds(pod)) {
+                    remarks.push(format!("{flag} matches no workload; only NAMESPACE/* matches the stand-ins of a namespace that has none"));
+                }
+            }
+            answers.clusters.push(Answered { cluster, answer });
+        }
+        Err(error) => answers.errors.push(Diagnostic::new(&place, format!("cannot be answered: {error}"))),
+    }
+    answers.notices.extend(remarks.into_iter().map(|remark| Diagnostic::new(&place, remark)));
+}
