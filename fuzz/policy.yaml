@@ -1,19 +1,20 @@
 # Turns on every check and repair, for the fuzzers and the growth search.
 version: 1
-covers: [gatewayAPI, services, istio, traefik, openshift, certificates]
+covers: [gatewayAPI, services, istio, traefik, openshift, certificates, cilium, calico, adminNetworkPolicy, eks]
 networks: {vpc: [10.0.0.0/8, "2001:db8::/32"]}
 rules:
   - name: network
     mutate: add
     networkPolicy:
-      egress: &side
+      ingress: &side
         allowedCIDRs: [vpc, {cidrs: [0.0.0.0/0], ports: [53/UDP]}]
         forbiddenCIDRs: [10.0.1.1, {cidrs: [10.1.0.0/16], ports: [80]}]
         allowedPorts: [1-1024, 53/UDP]
         forbiddenPorts: [22]
         allowedPortNames: [http]
         forbidAllNamespaces: true
-      ingress: *side
+        requireIsolation: true
+      egress: {<<: *side, allowedDomains: ["*.example.com"]}
   - name: sites
     mutate: overwrite
     match:

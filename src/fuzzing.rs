@@ -8,12 +8,14 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use crate::document::{Document, JsonReader};
+use crate::kinds::network::calico::selector::{self, SelectorError, Words};
 use crate::kinds::traefik::rule::{Fault, Rule};
 use crate::manifests::fix::rewrite;
 use crate::manifests::{Inputs, Origin, ReadOptions, SourceFile};
 use crate::model::Edit;
 use crate::policy::Policy;
 use crate::values::{Addresses, Cidr, Depth, Duration, Glob, Host, HostPattern, Ports, Quantity};
+use crate::views::{Answer, Formula, Label, LabelValue};
 use crate::webhook::decide_offline;
 use crate::yaml::{self, Dialect};
 
@@ -102,6 +104,21 @@ pub fn traefik(text: &str) {
     assert!(Rule::parse(&format!("{text}\n|| Method(`GET`)")).unwrap().takes_any_host);
 }
 
+/// Calico's selectors. One that parses holds or fails on known labels, and its negation does the opposite.
+pub fn calico(text: &str) {
+    let words = Words { label: &|key| Label::Own(key.to_owned()), all: Formula::TRUE, global: Formula::FALSE };
+    let Ok(formula) = selector::parse(text, &words) else { return };
+    let negated = match selector::parse(&format!("!({text})"), &words) {
+        Ok(negated) => negated,
+        // Only the limit on depth, or a blank selector, may refuse the added parentheses.
+        Err(error) => return assert!(error == SelectorError::TooDeep || text.trim().is_empty()),
+    };
+    for value in [LabelValue::Absent, LabelValue::Unlisted, LabelValue::Is("x")] {
+        let answers = [&formula, &negated].map(|formula| formula.answer(&|_| value));
+        assert!(answers == [Answer::Yes, Answer::No] || answers == [Answer::No, Answer::Yes]);
+    }
+}
+
 /// Reading manifests, and `fix`: the whole file reads back with only that document changed.
 pub fn fix(text: &str) {
     let inputs = Inputs::of(vec![SourceFile::new("a.yaml", Origin::Stream, text.to_owned())]);
@@ -129,8 +146,8 @@ pub fn fix(text: &str) {
 
 #[test]
 fn kept_inputs_pass() {
-    let targets: [fn(&str); 5] = [|text| review(text.as_bytes()), policy, values, traefik, fix];
-    for (name, target) in ["review", "policy", "values", "traefik", "fix"].into_iter().zip(targets) {
+    let targets: [fn(&str); 6] = [|text| review(text.as_bytes()), policy, values, traefik, calico, fix];
+    for (name, target) in ["review", "policy", "values", "traefik", "calico", "fix"].into_iter().zip(targets) {
         for file in std::fs::read_dir(format!("{}/fuzz/inputs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
             target(&std::fs::read_to_string(file.unwrap().path()).unwrap());
         }

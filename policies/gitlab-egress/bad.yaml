@@ -38,3 +38,68 @@ apiVersion: networking.istio.io/v1
 kind: DestinationRule
 metadata: {name: legacy, namespace: legacy}
 spec: {host: gitlab.example.com}
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: entry-by-name, namespace: sandbox}
+spec: {hosts: [gitlab.example.com], resolution: DNS, ports: [{number: 443, name: tls, protocol: TLS}]}
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: entry-by-address, namespace: sandbox}
+spec:
+  hosts: [api.example.org]
+  resolution: STATIC
+  endpoints: [{address: 192.0.2.10}]
+  ports: [{number: 443, name: tls, protocol: TLS}]
+---
+apiVersion: networking.istio.io/v1
+kind: ServiceEntry
+metadata: {name: entry-to-the-gateway, namespace: sandbox}
+spec:
+  hosts: [api.example.org]
+  resolution: DNS
+  endpoints: [{address: egress.egress-gateway.svc.cluster.local}]
+  ports: [{number: 443, name: tls, protocol: TLS}]
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: route-for-gitlab, namespace: sandbox}
+spec: {hosts: [gitlab.example.com], gateways: [mesh, egress-gateway/egress]}
+---
+apiVersion: networking.istio.io/v1
+kind: VirtualService
+metadata: {name: route-to-the-gateway, namespace: sandbox}
+spec:
+  hosts: [api.example.org]
+  tls:
+    - match: [{sniHosts: [api.example.org]}]
+      route: [{destination: {host: egress.egress-gateway.svc.cluster.local}}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: to-the-gateway, namespace: sandbox}
+spec:
+  podSelector: {}
+  egress:
+    - to: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: egress-gateway}}}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: to-every-namespace, namespace: sandbox}
+spec:
+  podSelector: {}
+  egress:
+    - to: [{namespaceSelector: {}, podSelector: {matchLabels: {istio: egressgateway}}}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: to-the-pod-range, namespace: sandbox}
+spec:
+  podSelector: {}
+  egress:
+    - to: [{ipBlock: {cidr: 0.0.0.0/0, except: [192.0.2.10/32]}}]
+---
+apiVersion: v1
+kind: Namespace
+metadata: {name: open}

@@ -41,3 +41,30 @@ cases:
     user: *controller
     date: 2031-07-01
     expect: {deny: [destinationrule/host-forbidden]}
+  - name: no ServiceEntry names GitLab where the label is missing
+    object: bad.yaml#entry-by-name
+    expect: {deny: [host/forbidden, networkpolicy/domain-not-allowed]}
+  - name: nor gives its address to another name
+    object: bad.yaml#entry-by-address
+    expect: {deny: [networkpolicy/cidr-forbidden, networkpolicy/cidr-not-allowed]}
+  - name: nor leads to the gateway
+    object: bad.yaml#entry-to-the-gateway
+    expect: {deny: [networkpolicy/domain-not-allowed]}
+  - name: no VirtualService takes GitLab's host, or attaches to the gateway
+    object: bad.yaml#route-for-gitlab
+    expect: {deny: [host/forbidden, ingress/gateway-not-allowed]}
+  - name: nor routes to the gateway
+    object: bad.yaml#route-to-the-gateway
+    expect: {deny: [expression/own-destinations]}
+  - name: no NetworkPolicy opens the gateway by its namespace
+    object: bad.yaml#to-the-gateway
+    expect: {deny: [expression/not-to-the-gateway]}
+  - name: nor by its pods' labels
+    object: bad.yaml#to-every-namespace
+    expect: {deny: [expression/not-to-the-gateway]}
+  - name: nor by its pods' addresses
+    object: bad.yaml#to-the-pod-range
+    expect: {deny: [networkpolicy/cidr-forbidden]}
+  - name: a namespace needs a default deny
+    object: bad.yaml#open
+    expect: {deny: [networkpolicy/not-isolated]}

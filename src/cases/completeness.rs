@@ -25,6 +25,9 @@ fn every_annotation_that_the_code_reads_has_a_case() {
         .flatten()
         .map(ToString::to_string)
         .collect();
+    // Selectors and workloads name labels too, inside longer texts. `reach` has its cases among the scenarios.
+    let network =
+        [include_str!("../../tests/data/cases/calico.yaml"), include_str!("../../tests/data/scenarios/reach.yaml")];
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut keys = BTreeSet::new();
     for place in ["kinds", "views", "checks", "manifests/placeholders.rs"] {
@@ -36,5 +39,6 @@ fn every_annotation_that_the_code_reads_has_a_case() {
     assert!(keys.contains("nginx.ingress.kubernetes.io/server-alias"));
     // A key that ends in a separator is a prefix.
     keys.retain(|key| !objects.contains(&format!("\"{key}{}", if key.ends_with(['/', '.', '-']) { "" } else { "\"" })));
+    keys.retain(|key| !network.iter().any(|text| text.contains(key)));
     assert!(keys.is_empty(), "add a case to tests/data/cases for {keys:?}");
 }

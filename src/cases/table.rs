@@ -62,7 +62,10 @@ fn overlay(base: &mut Value, extra: &Value) {
 /// Completes the object that a case, or its `old`, outlines.
 fn complete(kind: &str, version: Option<&str>, outline: &Value) -> Value {
     let node_class = json!({"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"});
+    let is_cluster_scoped = kind == "NodePool"
+        || (kind.contains("Network") && ["Global", "Cluster", "Admin"].iter().any(|word| kind.contains(word)));
     let (usual_version, spec) = match kind {
+        "NetworkPolicy" if version.is_some_and(|version| version.contains("calico")) => ("", json!({})),
         "NetworkPolicy" => ("networking.k8s.io/v1", json!({"podSelector": {}})),
         "DestinationRule" => ("networking.istio.io/v1", json!({"host": "reviews"})),
         "NodePool" => {
@@ -75,13 +78,13 @@ fn complete(kind: &str, version: Option<&str>, outline: &Value) -> Value {
     if outline["metadata"].get("generateName").is_none() {
         object["metadata"]["name"] = "sample".into();
     }
-    if kind != "NodePool" {
+    if !is_cluster_scoped {
         object["metadata"]["namespace"] = "team-a".into();
     }
     if let Some(node) = outline.get("node") {
         overlay(&mut object["spec"]["template"]["spec"], node);
     }
-    for key in ["metadata", "spec"] {
+    for key in ["metadata", "spec", "specs"] {
         if let Some(part) = outline.get(key) {
             overlay(&mut object[key], part);
         }

@@ -102,11 +102,11 @@ impl Api {
         labels: Option<&str>,
         mut read: impl FnMut(String) -> T,
     ) -> Result<(Vec<T>, String), ApiError> {
-        self.list_awaiting(collection, labels, |page| std::future::ready(read(page))).await
+        self.list_awaiting(collection, labels, |page| std::future::ready(Ok(read(page)))).await
     }
 
-    /// As `list`, for a reader that works on another thread.
-    pub(super) async fn list_awaiting<T, Reading: Future<Output = T>>(
+    /// As `list`, for a reader that works on another thread, and that may end the list with an error.
+    pub(super) async fn list_awaiting<T, Reading: Future<Output = Result<T, ApiError>>>(
         &self,
         collection: &Request,
         labels: Option<&str>,
@@ -132,7 +132,7 @@ impl Api {
                 limit = (2 * limit).min(PAGE_OBJECTS);
             }
             let Page { metadata } = serde_json::from_str(&text).map_err(ApiError::unreachable)?;
-            pages.push(read(text).await);
+            pages.push(read(text).await?);
             token = metadata.continue_.filter(|token| !token.is_empty());
             if token.is_none() {
                 return Ok((pages, metadata.resource_version.unwrap_or_default()));

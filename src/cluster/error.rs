@@ -21,6 +21,8 @@ pub(crate) enum ApiError {
     Refused(Box<Status>),
     #[error("the cluster does not serve {0}; install its CRD")]
     NotServed(String),
+    #[error("they are too many or too large to read for one review; delete some of the others first")]
+    TooMuch,
 }
 
 const SERVER_IS_ITS_OWN_CA: &str = "its certificate is marked as a CA, which kubectl accepts from a server and \

@@ -11,6 +11,7 @@ pub(crate) mod listing;
 pub(crate) mod reports;
 mod reservations;
 mod surroundings;
+mod tenants;
 mod watch;
 
 pub(crate) use api::Api;
@@ -20,6 +21,7 @@ pub(crate) use facts::LiveFacts;
 pub(crate) use inquiry::{Answers, Inquiry, Questions};
 pub(crate) use reservations::Claimant;
 pub(crate) use surroundings::Surroundings;
+pub(crate) use tenants::Shares;
 
 /// The prefix of our labels and annotations.
 pub(crate) const DOMAIN: &str = "fleetgate.internal";

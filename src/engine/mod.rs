@@ -17,7 +17,7 @@ use jiff::civil::Date;
 
 pub(crate) use matching::{Match, explain};
 pub(crate) use repair::{NodeRepairs, Proposal, Repaired, admit, admit_with, patch, repair};
-pub(crate) use verdict::{Ruling, judge, judge_each, judge_isolation};
+pub(crate) use verdict::{Ruling, judge, judge_each, judge_loss};
 
 use crate::budget::{self, Allowance, Usage};
 use crate::checks::Subject;

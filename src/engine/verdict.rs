@@ -10,10 +10,10 @@ use super::exceptions::excuse_if_exempt;
 use super::matching::{Match, rule_matches};
 use super::piece_index::each_or_none;
 use super::{Request, writes};
-use crate::budget::{self, Overrun, Usage};
+use crate::budget::{self, Allowance, Overrun, Usage};
 use crate::checks::{Subject, Write};
 use crate::kinds::{Object, Place};
-use crate::model::{CheckId, Finding, Isolation, Outcome, Violation, Violations, Wording};
+use crate::model::{CheckId, Finding, Isolation, Isolators, Outcome, Violation, Violations, Wording};
 use crate::policy::{Mode, Rule};
 
 /// A ruling is a violation with its outcome. Unlike a finding, it borrows from the object and has no text yet.
@@ -86,8 +86,21 @@ pub(crate) fn judge_each(object: &Object, request: &Request, take: &mut dyn FnMu
     usage
 }
 
+/// Judges what a change of policies takes from a Namespace that stays as it is.
+pub(crate) fn judge_loss(
+    namespace: &Object,
+    [before, now]: [&Isolators; 2],
+    request: &Request,
+    take: &mut dyn FnMut(Ruling),
+) {
+    let isolation = Isolation { now, before, is_of_losses: true, renamed: &[] };
+    let request =
+        Request { stored: Some(&namespace.root), isolation: Some(&isolation), allowance: Allowance::FULL, ..*request };
+    judge_isolation(namespace, &request, take);
+}
+
 /// Judges a Namespace by the policies that isolate it, which the request tells of.
-pub(crate) fn judge_isolation(namespace: &Object, request: &Request, take: &mut dyn FnMut(Ruling)) {
+fn judge_isolation(namespace: &Object, request: &Request, take: &mut dyn FnMut(Ruling)) {
     let Some(isolation) = request.isolation.filter(|_| !namespace.is_terminating()) else { return };
     let earlier = Isolation { now: isolation.before, ..*isolation };
     for name in each_or_none(isolation.renamed.iter()) {

@@ -4,8 +4,11 @@
 
 use std::collections::HashMap;
 
+use serde_json::json;
+
+use super::Labels;
 use crate::budget::{self, Allowance, Usage};
-use crate::document::{Cause, Gap, Read};
+use crate::document::{Cause, Content, Document, Gap, Read};
 use crate::kinds::{Object, ObjectId, Place, entry_text};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Ports};
@@ -72,7 +75,7 @@ fn parts_of(policy: &Object) -> Vec<Part> {
     let (traffic, mut parts) = (policy.traffic(), Vec::new());
     for section in traffic.sections().iter().take_while(|_| !budget::is_spent()) {
         for direction in Direction::BOTH {
-            match parts_in(section, direction) {
+            match part_in(section, direction, policy.place) {
                 Ok(more) => parts.extend(more),
                 Err(gap) if gap.cause == Cause::Unknown => {
                     parts.push(Part { direction, effect: Effect::Denies(None), pods: Formula::Unknown(gap.message) });
@@ -88,26 +91,42 @@ fn parts_of(policy: &Object) -> Vec<Part> {
     parts
 }
 
-fn parts_in(section: &Section, direction: Direction) -> Read<Vec<Part>> {
+/// A formula for the pods that a section picks, in terms of their namespace. It is `None` if it never picks them all.
+fn picked(section: &Section, place: Place) -> Read<Option<Formula>> {
     let pods = section.selected()?.selection()?.formula;
-    let any_namespace = |label: &Label| LabelValue::Unknown { is_present: *label == Label::NamespaceName };
-    let may_pick_all =
-        matches!(pods.answer(&|label| label.on_any_pod(any_namespace)), Answer::Yes | Answer::Unknown(_));
-    let (rank, mut effects) = (section.rank()?, Vec::new());
+    let of_namespace = |label: &Label| match (label, place) {
+        (Label::NamespaceName, Place::Namespace(name)) => LabelValue::Is(name),
+        _ => LabelValue::Unknown { is_present: *label == Label::NamespaceName },
+    };
+    Ok(match pods.answer(&|label| label.on_any_pod(of_namespace)) {
+        Answer::No | Answer::Varies => None,
+        Answer::Yes => Some(Formula::TRUE),
+        Answer::Unknown(_) if place == Place::Cluster => Some(pods),
+        // A tenant's formula may be large, and is not kept. So one that reads its own namespace's labels does not count.
+        Answer::Unknown(part) => part.first_doubt().map(Formula::Unknown),
+    })
+}
+
+fn part_in(section: &Section, direction: Direction, place: Place) -> Read<Option<Part>> {
+    let all_pods = picked(section, place)?;
+    let rank = section.rank()?;
     let standing =
         if let Rank::Priority { is_baseline, priority } = rank { Some((is_baseline, priority)) } else { None };
     let first_pass = if standing.is_some() { first_pass_of_addresses(section, direction)? } else { None };
     let denies = match &rank {
-        _ if !may_pick_all => false,
+        _ if all_pods.is_none() => false,
         Rank::Unranked => false,
         // Any other tier may be set to pass what it does not match.
         Rank::Order { tier, .. } if tier != Rank::DEFAULT_TIER => denies_everything(section, direction, &rank, None),
         _ => section.denies_by_default(direction)? || denies_everything(section, direction, &rank, first_pass),
     };
-    effects.extend(denies.then_some(Effect::Denies(standing)));
-    // A `Pass` after its own denial of everything is never reached.
-    effects.extend(first_pass.and(standing).filter(|_| !denies).map(Effect::Passes));
-    Ok(effects.into_iter().map(|effect| Part { direction, effect, pods: pods.clone() }).collect())
+    let part = |effect, pods| Part { direction, effect, pods };
+    Ok(match (all_pods.filter(|_| denies), first_pass.and(standing)) {
+        // A `Pass` after its own denial of everything is never reached.
+        (Some(pods), _) => Some(part(Effect::Denies(standing), pods)),
+        (None, Some(standing)) => Some(part(Effect::Passes(standing), section.selected()?.selection()?.formula)),
+        (None, None) => None,
+    })
 }
 
 /// The place of the first rule that leaves anything but pods to other policies.
@@ -157,6 +176,11 @@ impl<'i> FromIterator<&'i Isolator> for Isolators {
 }
 
 impl Isolators {
+    /// Those in which some policy bears on isolation.
+    pub(crate) fn namespaces(&self) -> impl Iterator<Item = &str> {
+        self.by_namespace.keys().map(String::as_str)
+    }
+
     /// `namespace` is a Namespace whose place is itself.
     pub(crate) fn isolate(&self, namespace: &Object, direction: Direction) -> Read<bool> {
         let name = if let Place::Namespace(name) = namespace.place { Some(name) } else { None };
@@ -198,6 +222,19 @@ impl Isolators {
         }
         doubt.map_or(Ok(false), Err)
     }
+}
+
+/// A Namespace that is known only by its name and its labels, or by less.
+pub(crate) fn namespace_outline(name: Option<&str>, labels: Option<&Labels>) -> Document<'static> {
+    let value =
+        json!({"metadata": {"name": name.unwrap_or_default(), "labels": labels.map_or(json!(""), |own| json!(own))}});
+    let mut document = Document::from_value(&value).root().to_document();
+    let unknown = || Content::Unknown("(the namespace, which was not read)".into());
+    document.rewrite_texts(|place, text| {
+        let is_unknown = (place.key == "name" && name.is_none()) || (place.key == "labels" && labels.is_none());
+        (is_unknown && text.is_empty()).then(unknown)
+    });
+    document
 }
 
 /// What a request knows of isolation. Without it, no Namespace is judged for that.

@@ -19,7 +19,7 @@ pub(crate) use draft::Draft;
 pub(crate) use facts::{Fact, FactKind, Facts, Labels, Stored};
 pub(crate) use finding::{Finding, Outcome, Related};
 pub(crate) use host_index::HostIndex;
-pub(crate) use isolation::{Isolation, Isolator, Isolators};
+pub(crate) use isolation::{Isolation, Isolator, Isolators, namespace_outline};
 pub(crate) use repair::{Edit, Impact, Repair};
 pub(crate) use scope::{Amount, Name, Scope};
 pub(crate) use violation::{Basis, Excuses, Violation, Violations, Wording};

@@ -9,7 +9,7 @@ use super::{Area, Dimension};
 use crate::budget;
 use crate::document::Fingerprint;
 use crate::values::text::{cut, quoted};
-use crate::values::{Addresses, Host, Requirement, Shared};
+use crate::values::{Addresses, Host, Ports, Requirement, Shared};
 use crate::views::{Direction, IssuerKey, PodSet, Site};
 
 /// A scope describes one violation in every dimension that it has. A dimension that it lacks is `None` or empty.
@@ -148,6 +148,10 @@ impl Scope {
 
     pub(crate) fn addresses(&self) -> Addresses {
         self.areas.iter().filter_map(|area| area.peers.as_ref()).flat_map(|peers| peers.addresses.iter()).collect()
+    }
+
+    pub(crate) fn ports(&self) -> Ports {
+        self.areas.iter().filter_map(|area| area.ports.as_ref()).flat_map(|ports| ports.possible.iter()).collect()
     }
 
     fn name_length(&self) -> usize {

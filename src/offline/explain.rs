@@ -39,7 +39,8 @@ fn describe(session: &Session, found: &Found, cluster: &Destination) -> String {
 fn verdict(in_cluster: &ClusterRule, object: &Object, request: &Request) -> String {
     let rule = &in_cluster.rule;
     let exposure = object.exposure(&request.policy.environment.controllers);
-    let judges_nothing = rule.checks_for(object, &exposure).next().is_none();
+    let is_for_isolation = object.is_namespace() && rule.requires_isolation();
+    let judges_nothing = !is_for_isolation && rule.checks_for(object, &exposure).next().is_none();
     let uncovered = object.kind.family().filter(|_| request.policy.would_judge(rule, &object.kind));
     let advice = uncovered.map(|family| format!("; add {} to `covers`", family.name())).unwrap_or_default();
     match engine::explain(in_cluster, object, request) {

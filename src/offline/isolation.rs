@@ -1,18 +1,26 @@
 //! What files, or a cluster's lists, say of isolation.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use super::Session;
+use super::facts::OfflineFacts;
+use super::session::Destination;
 use crate::checks::NOT_ISOLATED;
-use crate::kinds::{Kind, View};
+use crate::engine;
+use crate::kinds::{Kind, Object, Place, View};
 use crate::manifests::{Diagnostic, Found, Inputs, ReadOptions};
-use crate::model::{Isolation, Isolator, Isolators, Outcome};
+use crate::model::{Facts, Isolation, Isolator, Isolators, Outcome, namespace_outline};
 use crate::report::{Entry, Judged, Report};
+use crate::values::text::quoted;
 
 /// The policies that isolate namespaces, with the inputs and before them.
 #[derive(Default)]
 pub(super) struct KnownIsolation {
     now: Isolators,
     before: Isolators,
+    has_earlier: bool,
+    /// The namespaces that have an object in the inputs, or had one. Such a one is judged, or it goes.
+    with_object: HashSet<String>,
 }
 
 /// The policies of some inputs, and the versions of them that a Terraform plan replaces.
@@ -31,6 +39,14 @@ fn policies_in(inputs: &Inputs, reading: &ReadOptions) -> (Vec<Isolator>, Vec<Is
     (own.into_iter().flatten().collect(), priors.into_iter().flatten().collect())
 }
 
+fn namespaces_in(inputs: &Inputs, reading: &ReadOptions) -> impl Iterator<Item = String> + use<> {
+    let reading = ReadOptions { kinds: vec![Kind::namespace()], marker: Some("Namespace"), ..reading.clone() };
+    let names = |found: &Found| {
+        Some(Vec::from_iter(found.in_every_build().iter().filter_map(Object::shown_namespace).map(str::to_owned)))
+    };
+    inputs.collect(&reading, names).into_iter().flatten()
+}
+
 impl KnownIsolation {
     /// `stored` is a listing of the cluster, and `earlier` holds the earlier versions of the inputs.
     pub(super) fn of(inputs: &Inputs, stored: &Inputs, earlier: Option<&Inputs>, reading: &ReadOptions) -> Self {
@@ -43,6 +59,12 @@ impl KnownIsolation {
         Self {
             now: unchanged().filter(|policy| !in_inputs.contains(&policy.id)).chain(&own).collect(),
             before: unchanged().chain(&replaced).collect(),
+            has_earlier: earlier.is_some(),
+            with_object: earlier
+                .into_iter()
+                .flat_map(|earlier| [earlier, inputs])
+                .flat_map(|own| namespaces_in(own, reading))
+                .collect(),
         }
     }
 
@@ -52,17 +74,58 @@ impl KnownIsolation {
     }
 }
 
-/// Says what a report under a rule that requires isolation could not tell.
-/// Inputs that `are_partial` may lack the policy that isolates a namespace, so its finding becomes a notice.
-pub(super) fn finish(report: &mut Report, are_partial: bool) {
-    if !are_partial {
-        if !report.objects.iter().any(|object| object.identity.kind == Kind::namespace().name) {
-            let message =
-                "isolation is not judged: `requireIsolation` is judged on Namespace objects, and none was read";
-            report.notices.push(Diagnostic::new("", message));
+impl Session {
+    /// Says what a report under a rule that requires isolation could not tell.
+    pub(super) fn remark_on_isolation(&self, report: &mut Report) {
+        let is_namespace = |object: &&Judged| object.identity.kind == Kind::namespace().name;
+        let mut copies = BTreeMap::<_, usize>::new();
+        report
+            .objects
+            .iter()
+            .filter(is_namespace)
+            .for_each(|own| *copies.entry(own.identity.name.clone()).or_default() += 1);
+        let mut remarks = Vec::from_iter(self.clusters.iter().flat_map(|cluster| self.unjudged_losses(cluster)));
+        remarks.sort();
+        remarks.dedup();
+        if copies.is_empty() && !self.inputs.are_partial {
+            remarks.push(
+                "isolation is not judged: `requireIsolation` is judged on Namespace objects, and none was read"
+                    .to_owned(),
+            );
         }
-        return;
+        if let Some((name, count)) = copies.iter().find(|(_, count)| **count > 1) {
+            remarks.push(format!(
+                "the Namespace {} was read {count} times, and a policy beside any copy isolates them all; check one cluster's files at a time",
+                quoted(name)
+            ));
+        }
+        report.notices.extend(remarks.into_iter().map(|remark| Diagnostic::new("", remark)));
+        if self.inputs.are_partial {
+            turn_into_notices(report);
+        }
     }
+
+    /// What the change takes from namespaces that have no object among the inputs, and so get no finding.
+    fn unjudged_losses(&self, cluster: &Destination) -> Vec<String> {
+        let (known, mut remarks) = (&cluster.isolation, Vec::new());
+        let facts = OfflineFacts { objects: &self.objects, hosts: &cluster.hosts, home: None };
+        for name in known.before.namespaces().filter(|name| known.has_earlier && !known.with_object.contains(*name)) {
+            let outline = namespace_outline(Some(name), facts.namespace_labels(name).ok().as_deref());
+            let namespace = Object::new(outline.root(), Kind::namespace(), Place::Cluster);
+            self.submit(&namespace, None, cluster, |namespace, request| {
+                engine::judge_loss(namespace, [&known.before, &known.now], request, &mut |ruling| {
+                    let (message, rule) = (ruling.wording().message, &ruling.rule.name);
+                    let remark = format!("[{NOT_ISOLATED}] {message} (rule {rule}); only a Namespace among the inputs gets a finding for that");
+                    remarks.extend((ruling.outcome != Outcome::Excepted).then_some(remark));
+                });
+            });
+        }
+        remarks
+    }
+}
+
+/// Files that a tool has named may lack the policy that isolates a namespace.
+fn turn_into_notices(report: &mut Report) {
     for Judged { identity, entries } in &mut report.objects {
         let is_open =
             |entry: &mut Entry| entry.finding.check == NOT_ISOLATED && entry.finding.outcome != Outcome::Excepted;

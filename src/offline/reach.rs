@@ -6,7 +6,7 @@ use super::live::Target;
 use super::session::Progress;
 use crate::cluster::listing::list_as;
 use crate::kinds::{Object, Place};
-use crate::manifests::{Diagnostic, EarlierFiles, Found, Inputs, Provenance, ReadOptions, Visited};
+use crate::manifests::{Diagnostic, EarlierFiles, Found, Inputs, Provenance, ReadOptions};
 use crate::reach::{self, Item, Origin, Question, Snapshot, Sought};
 use crate::report::Identity;
 use crate::report::reach::{Answered, Answers};
@@ -30,9 +30,13 @@ fn items_of(found: &Found) -> Vec<Item> {
     found.in_every_build().iter().filter_map(item).collect()
 }
 
-/// A snapshot, and what there is to say about the inputs that it is made of.
-fn snapshot_of(visited: Visited<Vec<Item>>) -> (Snapshot, Vec<Diagnostic>, Vec<Diagnostic>) {
-    let mut snapshot = Snapshot::default();
+/// A snapshot, with the errors and the notices of its inputs.
+pub(crate) fn snapshot_in(
+    inputs: &Inputs,
+    reading: &ReadOptions,
+    progress: &(dyn Fn(usize) + Sync),
+) -> (Snapshot, Vec<Diagnostic>, Vec<Diagnostic>) {
+    let (visited, mut snapshot) = (inputs.visit(reading, progress, items_of), Snapshot::default());
     visited.results.into_iter().flatten().for_each(|item| snapshot.add(item));
     let unknown = visited.unknown.into_iter().map(|(diagnostic, _)| diagnostic);
     let mut notices = Vec::from_iter(visited.notices.into_iter().chain(unknown));
@@ -65,13 +69,12 @@ impl Files<'_> {
         };
         let mut baseline = None;
         if let Some(mut files) = self.baseline {
-            let (snapshot, errors, _) =
-                snapshot_of(files.narrow_to(self.inputs).visit(&self.reading, &|_| {}, items_of));
+            let (snapshot, errors, _) = snapshot_in(files.narrow_to(self.inputs), &self.reading, &|_| {});
             files.fatal(errors)?;
             baseline = Some(with_facts(snapshot)?);
         }
         let (snapshot, errors, notices) =
-            snapshot_of(self.inputs.visit(&self.reading, &*(self.progress)(self.inputs.size()), items_of));
+            snapshot_in(self.inputs, &self.reading, &*(self.progress)(self.inputs.size()));
         let mut answers = Answers { has_baseline: baseline.is_some(), errors, notices, ..Answers::default() };
         if self.inputs.are_partial {
             answers.notices.push(Diagnostic::new(

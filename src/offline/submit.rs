@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::Session;
 use super::facts::OfflineFacts;
 use super::session::Destination;
-use super::{Session, isolation};
 use crate::document::{Document, Node};
 use crate::engine::{Request, User};
 use crate::kinds::{DefaultClass, Object, Place};
@@ -178,7 +178,7 @@ impl Session {
     ) -> Report {
         let mut report = Report::of(self.visit(|found| self.judge(found, format, &judge)), fail_on);
         if self.requires_isolation() {
-            isolation::finish(&mut report, self.inputs.are_partial);
+            self.remark_on_isolation(&mut report);
         }
         report
     }

@@ -8,6 +8,7 @@ mod json;
 mod layouts;
 mod objects;
 mod oracle;
+mod reach;
 mod traefik;
 mod verdicts;
 

@@ -163,9 +163,16 @@ fn regions(class: &Class, direction: Direction, all: Addresses) -> Vec<Addresses
 /// What one verdict allows that the other does not: first for certain, and then perhaps.
 fn beyond(own: &Verdict, other: &Verdict, change: Option<Change>) -> impl Iterator<Item = Permit> + use<> {
     let certain = own.certain().without(&other.possible);
-    // Two doubts may stand for different peers, so a port that was in doubt before counts if its doubt is new.
+    // A port that was in doubt on both sides differs if it is so for another cause, or by a rule for other ends.
     let new_doubts = own.doubts.iter().filter(|(doubt, _)| other.doubts.iter().all(|(known, _)| known != doubt));
-    let differing = new_doubts.flat_map(|(_, ports)| ports.iter()).collect::<Ports>().union(&own.certain());
+    let by_new_rules = own.reasons.iter().map(|(rule, ports)| {
+        let same = other.reasons.iter().filter(|(known, _)| known.ends == rule.ends);
+        same.fold(ports.clone(), |left, (_, known)| left.without(known))
+    });
+    let differing = new_doubts
+        .map(|(_, ports)| ports.clone())
+        .chain(by_new_rules)
+        .fold(own.certain(), |all, more| all.union(&more));
     let unsettled = other.possible.without(&other.certain()).intersection(&differing);
     let uncertain = own.possible.without(&other.possible.without(&unsettled)).without(&certain);
 
@@ -173,7 +180,7 @@ fn beyond(own: &Verdict, other: &Verdict, change: Option<Change>) -> impl Iterat
         let all = own.doubts.iter().chain(&other.doubts).filter(|(_, its)| !is_certain && its.overlaps(&ports));
         let doubts: IndexSet<Doubt> = all.map(|(doubt, _)| doubt.clone()).collect();
         let because: IndexSet<_> =
-            own.reasons.iter().filter(|(_, its)| its.overlaps(&ports)).map(|(reason, _)| *reason).collect();
+            own.reasons.iter().filter(|(_, its)| its.overlaps(&ports)).map(|(rule, _)| &rule.reason).collect();
         Permit { change, doubts: doubts.into_iter().collect(), because: because.into_iter().cloned().collect(), ports }
     };
     let parts = [(certain, true), (uncertain, false)]

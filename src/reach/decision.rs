@@ -6,7 +6,7 @@ use std::net::IpAddr;
 
 use super::Doubt;
 use super::pod::PortNames;
-use super::policy::{Peer, Reason, Rule};
+use super::policy::{Peer, Rule};
 use super::version::{Link, Profile};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Host, Ports};
@@ -16,7 +16,7 @@ use crate::views::{Action, Direction};
 #[derive(Clone, Copy)]
 pub(super) enum Other<'o> {
     Pod(&'o Profile),
-    /// `may_be_named` says that a rule for a name is in question too, since the name may resolve to the address.
+    /// `may_be_named` says that the address was asked for, so that a name, or the API server, may stand for it.
     Address {
         address: IpAddr,
         may_be_named: bool,
@@ -43,6 +43,7 @@ fn matches(peer: &Peer, action: Action, other: Other) -> Holds {
             if pod.is_on_host_network { maybe(ON_HOST_NETWORK) } else { Some(pick.doubt(&picker.selection.formula)) }
         }
         (Peer::Nodes, Other::Pod(pod)) if pod.is_on_host_network => maybe(ON_HOST_NETWORK),
+        (Peer::ApiServer, Other::Address { may_be_named: true, .. }) => maybe("it may be the API server's address"),
         (Peer::Addresses(own), Other::Address { address, .. }) => own.0.holds(address).then(|| own.1.clone()),
         (Peer::Addresses(own), Other::Domain(_)) if own.0 == Addresses::all() => Some(own.1.clone()),
         // What an allowed block opens is listed by its addresses.
@@ -67,7 +68,7 @@ pub(super) struct Verdict<'v> {
     /// The ports that some way denies.
     may_be_denied: Ports,
     /// The rules that let ports through, each with those.
-    pub(super) reasons: Vec<(&'v Reason, Ports)>,
+    pub(super) reasons: Vec<(&'v Rule, Ports)>,
     /// Each doubt, with the ports that it has a part in.
     pub(super) doubts: Vec<(Doubt, Ports)>,
 }
@@ -180,7 +181,7 @@ impl<'v> Run<'_, 'v> {
                 let Some([certain, possible]) = self.matched(link, rule, &own) else { continue };
                 all.add(rule.action, &possible);
                 has_matched = true;
-                self.verdict.reasons.extend((rule.action != Action::Deny).then_some((&rule.reason, possible)));
+                self.verdict.reasons.extend((rule.action != Action::Deny).then_some((rule, possible)));
                 own = own.without(&certain);
             }
             left = left.intersection(&own);

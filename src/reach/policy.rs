@@ -1,11 +1,11 @@
 //! The `Traffic` view of a policy, as an owned value.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::Doubt;
 use crate::budget::{self, Allowance};
-use crate::document::{Gap, pointer};
+use crate::document::{Gap, Node, pointer};
 use crate::kinds::{Object, Place};
 use crate::values::{Addresses, Host, Ports};
 use crate::views::{self, Action, BlockLimit, Direction, Formula, Rank, Section, Selection, Sets, TrafficRule};
@@ -53,7 +53,7 @@ impl Hash for Reason {
 }
 
 /// A selection, with the number that equal ones share. `Version` gives that.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub(super) struct Picker {
     pub(super) selection: Selection,
     pub(super) id: u32,
@@ -65,6 +65,7 @@ impl From<Selection> for Picker {
     }
 }
 
+#[derive(Hash)]
 pub(super) enum Peer {
     /// Every pod and every address, for certain if there is no doubt.
     Anything(Option<Doubt>),
@@ -72,6 +73,7 @@ pub(super) enum Peer {
     Pods(Picker),
     Domain(Box<Host<'static>>),
     Nodes,
+    ApiServer,
     /// These two become addresses once all the sets are known.
     Sets(Box<Sets>),
     OutsideSets(Box<(Addresses, Selection)>),
@@ -96,6 +98,8 @@ pub(super) struct Rule {
     pub(super) own_pods: Option<Box<Picker>>,
     /// Why it may match less than all this.
     pub(super) doubt: Option<Doubt>,
+    /// A hash of whom it connects, whatever the ports. It finds the same rule in a baseline.
+    pub(super) ends: u64,
 }
 
 /// A policy's rules for one direction.
@@ -178,22 +182,23 @@ impl Reader<'_> {
         let subject = subject.unwrap_or_else(|gap| self.any_pod(Formula::Unknown(self.doubt_of(&gap).to_string())));
         let side = |direction| match (section.rules(direction), section.denies_by_default(direction)) {
             (Ok(rules), Ok(denies_by_default)) => {
-                Side { rules: rules.iter().map(|rule| self.rule(rule)).collect(), denies_by_default }
+                Side { rules: rules.iter().map(|rule| self.rule(rule, &subject)).collect(), denies_by_default }
             }
             (Err(gap), _) | (_, Err(gap)) => self.unreadable_side(&section.node.pointer(), &self.doubt_of(&gap)),
         };
         let rank = section.rank().map_err(|gap| self.doubt_of(&gap));
-        self.outline(subject, rank, doubt, [Direction::Ingress, Direction::Egress].map(side))
+        let sides = [Direction::Ingress, Direction::Egress].map(side);
+        self.outline(subject, rank, doubt, sides)
     }
 
     fn empty_rule(&self, pointer: String, action: Action) -> Rule {
         let line = (self.line_of)(&pointer);
         let reason = Reason(Arc::new((self.origin.clone(), pointer, line)));
         let (peers, ports, port_names) = Default::default();
-        Rule { reason, action, peers, ports, port_names, ports_doubt: None, own_pods: None, doubt: None }
+        Rule { reason, action, peers, ports, port_names, ports_doubt: None, own_pods: None, doubt: None, ends: 0 }
     }
 
-    fn rule(&self, view: &TrafficRule) -> Rule {
+    fn rule(&self, view: &TrafficRule, subject: &Selection) -> Rule {
         let mut rule = self.empty_rule(view.node.pointer(), view.action);
         self.read_peers(view, &mut rule);
         let entries = || view.ports.readable().map(|(_, entry)| entry);
@@ -205,6 +210,10 @@ impl Reader<'_> {
             rule.own_pods = narrowing.pods.clone().map(|pods| Box::new(pods.into()));
             rule.doubt = narrowing.doubt.map(Doubt::from);
         }
+        let of_peers = view.peers.readable().filter(|(_, peer)| peer.indirect().is_some()).map(|(field, _)| field);
+        let unread = of_peers.chain(view.narrowing.iter().flat_map(|own| own.fields.iter().copied()));
+        let texts = Vec::from_iter(unread.map(Node::fingerprint));
+        rule.ends = BuildHasherDefault::<DefaultHasher>::new().hash_one((subject, &rule.peers, texts));
         rule
     }
 
@@ -243,6 +252,7 @@ impl Reader<'_> {
                 }
                 views::Peer::Sets(sets) => peers.push(Peer::Sets(sets.clone())),
                 views::Peer::Nodes => peers.push(Peer::Nodes),
+                views::Peer::ApiServer => peers.extend([Peer::Nodes, Peer::ApiServer]),
             }
         }
         peers.extend((!ranges.is_empty()).then(|| Peer::addresses(ranges.into_iter().collect(), None)));

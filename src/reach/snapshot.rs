@@ -127,7 +127,7 @@ pub(crate) struct Snapshot {
     pub(super) sets: IndexMap<ObjectId, AddressSet>,
     pub(super) tiers: HashMap<String, Tier>,
     pub(crate) has_mesh: bool,
-    /// The workloads and policies that a later one replaced.
+    /// The objects that a later one replaced.
     pub(crate) replaced: usize,
 }
 
@@ -136,7 +136,7 @@ impl Snapshot {
         match item.content {
             Content::Namespace(name, labels) => {
                 self.has_mesh |= MESH_LABELS.iter().any(|key| is_on(&labels, key));
-                self.namespaces.insert(name, Some(labels));
+                self.replaced += usize::from(self.namespaces.insert(name, Some(labels)).flatten().is_some());
             }
             Content::Pod(pod) => {
                 self.meet(pod.name.namespace());
@@ -170,7 +170,15 @@ impl Snapshot {
         }
     }
 
-    fn meet(&mut self, namespace: Option<&str>) {
+    /// Those that have neither a Namespace object nor a workload.
+    pub(super) fn implied_namespaces(&self) -> Vec<Option<Arc<str>>> {
+        let inhabited: HashSet<_> = self.pods.keys().map(PodName::namespace).collect();
+        let implied =
+            self.namespaces.iter().filter(|(name, labels)| labels.is_none() && !inhabited.contains(&name.as_deref()));
+        implied.map(|(name, _)| name.clone()).collect()
+    }
+
+    pub(super) fn meet(&mut self, namespace: Option<&str>) {
         self.namespaces.entry(namespace.map(Arc::from)).or_default();
     }
 

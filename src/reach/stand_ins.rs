@@ -10,6 +10,11 @@ use crate::views::{Formula, Label, Test};
 /// Gives each namespace with no workload a pod with no labels, and one for each selector of its policies.
 /// All versions get the pods of every version's selectors, so that a new selector is not taken for a new pod.
 pub(super) fn add_to(versions: &mut [Snapshot]) {
+    // A namespace that only its policies show does not come or go with them.
+    let implied = Vec::from_iter(versions.iter().flat_map(Snapshot::implied_namespaces));
+    for snapshot in versions.iter_mut() {
+        implied.iter().for_each(|namespace| snapshot.meet(namespace.as_deref()));
+    }
     let mut wanted = Vec::new();
     for snapshot in versions.iter() {
         let inhabited: HashSet<_> = snapshot.pods.keys().map(PodName::namespace).collect();

@@ -75,6 +75,14 @@ impl Ports {
         self.iter().filter(|(low, _)| low & LAST == 0).map(|(low, _)| (low, low)).collect()
     }
 
+    /// The named ports that it has only as what a denial left of a whole protocol. No exception could list those.
+    pub(crate) fn stray_names(&self) -> Self {
+        let is_stray = |(low, high): &(u32, u32)| low & LAST == 0 && (1..LAST).contains(&(high & LAST));
+        // A protocol's names come first, and a long list has few protocols.
+        let firsts = Protocol::ALL.iter().filter_map(|protocol| self.range_holding(protocol.port(0)));
+        firsts.filter(is_stray).map(|(low, _)| (low, low)).collect()
+    }
+
     /// `443`, `8000-8100` or `53/UDP`.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let (numbers, protocol) = text.split_once('/').unwrap_or((text, "TCP"));

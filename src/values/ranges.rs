@@ -111,6 +111,13 @@ impl<T: Point> Ranges<T> {
         matches!(self.0, Storage::Many(_))
     }
 
+    /// Pays for a few copies of its ranges. Many items may share one long list, and joining them copies it for each.
+    pub(crate) fn pay_for_copies(&self) {
+        if self.is_long() {
+            budget::hold(4 * size_of_val(self.as_slice()));
+        }
+    }
+
     pub(crate) fn range_count(&self) -> usize {
         self.as_slice().len()
     }
@@ -121,8 +128,12 @@ impl<T: Point> Ranges<T> {
         ranges[ranges.partition_point(|range| range.1 < low)..].iter().copied().take_while(move |range| range.0 <= high)
     }
 
+    pub(crate) fn range_holding(&self, point: T) -> Option<(T, T)> {
+        self.overlapping((point, point)).next()
+    }
+
     pub(crate) fn holds(&self, point: T) -> bool {
-        self.overlapping((point, point)).next().is_some()
+        self.range_holding(point).is_some()
     }
 
     fn holds_range(&self, range: (T, T)) -> bool {

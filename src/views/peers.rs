@@ -20,6 +20,8 @@ pub(crate) enum Peer<'a> {
     Sets(Box<Sets>),
     /// Nodes, and the other parts of a cluster that are no pods.
     Nodes,
+    /// It may be outside the cluster, at addresses that no tenant chooses.
+    ApiServer,
 }
 
 /// A block of addresses, which may have holes.
@@ -61,7 +63,7 @@ impl<'a> From<IpBlock<'a>> for Peer<'a> {
 }
 
 /// A peer whose addresses are set elsewhere.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub(crate) struct Indirect {
     /// What it is, such as `the Service`.
     pub(crate) noun: &'static str,
@@ -94,7 +96,7 @@ impl From<Indirect> for Peer<'_> {
 }
 
 /// The addresses of the sets that a selector picks. Each set is an object that is judged by itself.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub(crate) struct Sets {
     pub(crate) selection: Selection,
     pub(crate) within: Addresses,

@@ -197,7 +197,9 @@ impl<'a> TrafficRule<'a> {
                 Ok(Peer::Domain(_)) => {}
                 // The pods that the same selector picks stand for its sets too.
                 Ok(Peer::Sets(sets)) if !sets.expects_a_set => {}
-                Ok(Peer::Indirect(_) | Peer::Sets(_) | Peer::Nodes) => pods.push(PodSet::Other(node.fingerprint())),
+                Ok(Peer::Indirect(_) | Peer::Sets(_) | Peer::Nodes | Peer::ApiServer) => {
+                    pods.push(PodSet::Other(node.fingerprint()))
+                }
                 _ => pods.push(PodSet::Opaque(node.fingerprint())),
             }
         }

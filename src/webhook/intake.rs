@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::connections::READ_TIME;
 use super::review::Review;
-use super::tenants::Shares;
+use crate::cluster::Shares;
 
 /// Up to this size a body needs no share of a pool, because the limit on connections bounds them all.
 pub(super) const SMALL_BYTES: usize = 32 << 10;

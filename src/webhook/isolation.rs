@@ -1,13 +1,11 @@
 //! Guarding the policy that is a namespace's last isolation, against its deletion and against an update that guts it.
 
-use serde_json::{Value, json};
-
 use crate::budget::{Allowance, Overrun};
 use crate::cluster::{Inquiry, Surroundings};
-use crate::document::{Content, Document, Gap};
+use crate::document::Gap;
 use crate::engine::{self, Request, Ruling};
 use crate::kinds::{Kind, Object, Place};
-use crate::model::{Isolation, Isolator, Isolators};
+use crate::model::{Isolator, Isolators, namespace_outline};
 
 /// A stored policy, and what a request makes of it.
 pub(super) struct Change<'a> {
@@ -39,21 +37,19 @@ pub(super) fn judge(
     };
     now.gap = cause.map(|cause| *Gap::unknown(format!("its other policies cannot be read: {cause}"), "try again"));
 
-    let isolation = Isolation { now: &now, before: &before, is_of_losses: true, renamed: &[] };
-    let unread = [json!({"metadata": {"name": change.stored.shown_namespace().unwrap_or_default(), "labels": ""}})];
+    let fetched =
+        surroundings.namespaces.iter().flatten().map(|(name, labels)| namespace_outline(Some(name), Some(labels)));
+    let unread = surroundings.namespaces.is_none().then(|| namespace_outline(change.stored.shown_namespace(), None));
     let mut has_ruling = false;
-    for outline in surroundings.namespaces.as_deref().unwrap_or(&unread) {
-        let document = read_namespace(outline, surroundings.namespaces.is_some());
-        let root = document.root();
-        let request =
-            Request { stored: Some(&root), isolation: Some(&isolation), allowance: Allowance::FULL, ..request };
-        engine::judge_isolation(&Object::new(root, Kind::namespace(), Place::Cluster), &request, &mut |ruling| {
+    for outline in fetched.chain(unread) {
+        let namespace = Object::new(outline.root(), Kind::namespace(), Place::Cluster);
+        engine::judge_loss(&namespace, [&before, &now], &request, &mut |ruling| {
             has_ruling = true;
             take(ruling);
         });
     }
-    // The cluster is asked only if some rule could object.
-    if has_ruling && inquiry.surroundings().is_none() {
+    // The cluster is asked only if some rule could object. An admin policy's `Pass` can undo any other's isolation.
+    if (has_ruling || change.stored.place == Place::Cluster) && inquiry.surroundings().is_none() {
         inquiry.ask_for_surroundings(change.stored);
     }
     Ok(())
@@ -65,14 +61,4 @@ fn read(policy: &Object, lane: Allowance) -> Result<Isolator, Overrun> {
     let allowance = Allowance { steps: lane.steps.min(own.steps), bytes: lane.bytes.min(own.bytes) };
     let (isolator, usage) = Isolator::within(allowance, policy);
     usage.overrun.filter(|cause| allowance != own || *cause == Overrun::Cancelled).map_or(Ok(isolator), Err)
-}
-
-/// Of a namespace that was not fetched, the empty fields are unknown.
-fn read_namespace(outline: &Value, is_fetched: bool) -> Document<'_> {
-    let mut document = Document::from_value(outline);
-    if !is_fetched {
-        let unknown = || Content::Unknown("(the stored namespace, which could not be read)".into());
-        document.rewrite_texts(|_, text| text.is_empty().then(unknown));
-    }
-    document
 }

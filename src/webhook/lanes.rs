@@ -14,8 +14,8 @@ use tokio::time::{Instant, timeout_at};
 
 use super::allocator::PurgingAtOnce;
 use super::intake::{MEDIUM_BYTES, QUEUE_TIME, RequestError, SMALL_BYTES};
-use super::tenants::Shares;
 use crate::budget::{self, Allowance, STACK_BYTES};
+use crate::cluster::Shares;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lane {

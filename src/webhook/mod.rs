@@ -17,7 +17,6 @@ mod review;
 mod routes;
 mod scale;
 mod summary;
-mod tenants;
 mod tls;
 
 use std::net::SocketAddr;

@@ -27,3 +27,32 @@ Route.route.openshift.io:
   - {host: a.example.com}
 Certificate.cert-manager.io:
   - {dnsNames: [a.example.com], issuerRef: {name: own}}
+NetworkPolicy.networking.k8s.io:
+  - {podSelector: {}, egress: [{}]}
+ServiceEntry.networking.istio.io:
+  - {hosts: [a.example.com], workloadSelector: {labels: {a: b}}, ports: [{number: 22, protocol: TCP}, {number: 443, protocol: TLS}]}
+CiliumNetworkPolicy.cilium.io: &cilium
+  - {endpointSelector: {}, egress: [{toEntities: [all]}, {toFQDNs: [{matchName: a.example.com}]}, {toGroups: [{aws: {}}]}]}
+CiliumClusterwideNetworkPolicy.cilium.io: *cilium
+NetworkPolicy.projectcalico.org: &calico
+  - {egress: [{action: Allow}, {action: Allow, destination: {namespaceSelector: global()}}]}
+GlobalNetworkPolicy.projectcalico.org: *calico
+NetworkPolicy.crd.projectcalico.org: *calico
+GlobalNetworkPolicy.crd.projectcalico.org: *calico
+NetworkSet.projectcalico.org: &sets
+  - {nets: [0.0.0.0/0]}
+GlobalNetworkSet.projectcalico.org: *sets
+NetworkSet.crd.projectcalico.org: *sets
+GlobalNetworkSet.crd.projectcalico.org: *sets
+ClusterNetworkPolicy.policy.networking.k8s.io: &admin
+  - tier: Admin
+    subject: {namespaces: {}}
+    egress:
+      - {action: Allow, to: [{networks: [0.0.0.0/0]}, {namespaces: {}}, {domainNames: [a.example.com]}]}
+      - &deny {action: Deny, to: [{networks: [0.0.0.0/0, "::/0"]}]}
+AdminNetworkPolicy.policy.networking.k8s.io: *admin
+BaselineAdminNetworkPolicy.policy.networking.k8s.io:
+  - {subject: {namespaces: {}}, egress: [{action: Allow, to: [{networks: [0.0.0.0/0]}, {namespaces: {}}]}, *deny]}
+ApplicationNetworkPolicy.networking.k8s.aws:
+  - {podSelector: {}, policyTypes: [Egress], egress: [{}, {to: [{domainNames: [a.example.com]}]}]}
+ClusterNetworkPolicy.networking.k8s.aws: *admin

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::cluster::exposure::{COVERS, GROUPS};
+use crate::cluster::network;
 use crate::support::cluster::Cluster;
 use crate::support::objects::network_policy;
 use crate::support::{Folder, project};
@@ -109,6 +110,20 @@ fn siblings_are_well_formed_and_init_fits_each_repository() {
         let (folder, path) = (Folder::new(), repository.display());
         folder.run(&format!("init {path} -o policy.yaml")).exits(0);
         folder.check(&format!("{path} --fail-on deny")).exits(0).never_says("does not cover");
+    }
+}
+
+#[test]
+#[ignore = "needs FLEETGATE_CORPUS"]
+fn real_network_policies_are_well_formed_and_can_be_asked() {
+    let side = "allowedCIDRs: [], forbiddenPorts: [22], forbidAllNamespaces: true";
+    let rules = format!("rules: [{{name: r, networkPolicy: {{egress: {{{side}}}, ingress: {{{side}}}}}}}]");
+    let (folder, path) = (Folder::with_policy(&format!("{}\n{rules}", network::COVERS)), corpus("siblings"));
+    let report = folder.check(&path.display().to_string()).exits(1);
+    assert!(report.columns(&["kind"]).iter().any(|kind| kind.starts_with("Cilium")));
+    assert!(!report.columns(&["check"]).contains(&"object/malformed".to_owned()), "{}", report.stdout);
+    for repository in std::fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()) {
+        folder.run(&format!("reach {}", repository.display())).exits(0).never_says("may be ignored");
     }
 }
 

@@ -143,3 +143,12 @@ fn lists_that_double_and_documents_of_millions_of_values_are_refused() {
     let list = format!(r#"{{"apiVersion": "v1", "kind": "List", "items": [{}0]}}"#, "0,".repeat(4_000_000));
     Folder::with_policy(EGRESS).with("a.json", list).check("a.json").exits(2).says("more than 4000000 keys and values");
 }
+
+#[test]
+fn many_items_that_share_one_long_list_are_refused_for_their_memory() {
+    let holes = Vec::from_iter((0..8000).map(|number| 2 * number + 1));
+    let deny = json!({"action": "Deny", "protocol": "TCP", "destination": {"notPorts": holes, "ports": vec!["1:65535"; 8000]}});
+    let policy = json!({"apiVersion": "projectcalico.org/v3", "kind": "NetworkPolicy", "spec": {"egress": [deny, {"action": "Allow"}]}});
+    let folder = Folder::with_policy(&format!("covers: [calico]\n{EGRESS}")).with("a.json", policy.to_string());
+    assert_eq!(folder.check("a.json").says("more memory than one review may").findings(), ["deny object/malformed "]);
+}

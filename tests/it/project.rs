@@ -119,6 +119,9 @@ fn the_readme_shows_real_output() {
         .says("deny[networkpolicy/cidr-forbidden]")
         .says("spec.egress[0].to[0].ipBlock.cidr");
     assert!(read("README.md").contains(output.stdout.split("\n\n").next().unwrap()));
+    let question = "reach --to 10.1.2.3 --port 5432 examples/cluster.yaml";
+    let answer = run(question).exits(0).says("no policy isolates them").stdout;
+    assert!(read("README.md").contains(&format!("$ fleetgate {question}\n{answer}```")), "{answer}");
 }
 
 #[test]

@@ -68,3 +68,18 @@ fn inputs() {
 fn siblings() {
     run_file("siblings.yaml");
 }
+
+#[test]
+fn isolation() {
+    run_file("isolation.yaml");
+}
+
+#[test]
+fn namespaces() {
+    run_file("namespaces.yaml");
+}
+
+#[test]
+fn reach() {
+    run_file("reach.yaml");
+}

@@ -6,8 +6,15 @@ primary:
   NetworkPolicy.networking.k8s.io: networkpolicies
   NodePool.karpenter.sh: nodepools
 others:
+  AdminNetworkPolicy.policy.networking.k8s.io: adminnetworkpolicies
+  ApplicationNetworkPolicy.networking.k8s.aws: applicationnetworkpolicies
+  BaselineAdminNetworkPolicy.policy.networking.k8s.io: baselineadminnetworkpolicies
   Certificate.cert-manager.io: certificates
+  CiliumClusterwideNetworkPolicy.cilium.io: ciliumclusterwidenetworkpolicies
+  CiliumNetworkPolicy.cilium.io: ciliumnetworkpolicies
   ClusterIssuer.cert-manager.io: clusterissuers
+  ClusterNetworkPolicy.networking.k8s.aws: clusternetworkpolicies
+  ClusterNetworkPolicy.policy.networking.k8s.io: clusternetworkpolicies
   ConfigMap.core: configmaps
   CronJob.batch: cronjobs
   DaemonSet.apps: daemonsets
@@ -15,6 +22,10 @@ others:
   GRPCRoute.gateway.networking.k8s.io: grpcroutes
   Gateway.gateway.networking.k8s.io: gateways
   Gateway.networking.istio.io: gateways
+  GlobalNetworkPolicy.crd.projectcalico.org: globalnetworkpolicies
+  GlobalNetworkPolicy.projectcalico.org: globalnetworkpolicies
+  GlobalNetworkSet.crd.projectcalico.org: globalnetworksets
+  GlobalNetworkSet.projectcalico.org: globalnetworksets
   HTTPRoute.gateway.networking.k8s.io: httproutes
   IngressRoute.traefik.io: ingressroutes
   IngressRouteTCP.traefik.io: ingressroutetcps
@@ -22,6 +33,10 @@ others:
   Job.batch: jobs
   ListenerSet.gateway.networking.k8s.io: listenersets
   Namespace.core: namespaces
+  NetworkPolicy.crd.projectcalico.org: networkpolicies
+  NetworkPolicy.projectcalico.org: networkpolicies
+  NetworkSet.crd.projectcalico.org: networksets
+  NetworkSet.projectcalico.org: networksets
   Pod.core: pods
   Route.route.openshift.io: routes
   Secret.core: secrets
@@ -35,8 +50,15 @@ others:
   VirtualService.networking.istio.io: virtualservices
 # The subresources through which the API server stores labels and annotations too.
 subresources:
+  AdminNetworkPolicy.policy.networking.k8s.io: [status]
+  ApplicationNetworkPolicy.networking.k8s.aws: [status]
+  BaselineAdminNetworkPolicy.policy.networking.k8s.io: [status]
   Certificate.cert-manager.io: []
+  CiliumClusterwideNetworkPolicy.cilium.io: [status]
+  CiliumNetworkPolicy.cilium.io: [status]
   ClusterIssuer.cert-manager.io: []
+  ClusterNetworkPolicy.networking.k8s.aws: [status]
+  ClusterNetworkPolicy.policy.networking.k8s.io: [status]
   ConfigMap.core: []
   CronJob.batch: [status]
   DaemonSet.apps: [status]
@@ -45,6 +67,10 @@ subresources:
   GRPCRoute.gateway.networking.k8s.io: [status]
   Gateway.gateway.networking.k8s.io: []
   Gateway.networking.istio.io: []
+  GlobalNetworkPolicy.crd.projectcalico.org: [status]
+  GlobalNetworkPolicy.projectcalico.org: [status]
+  GlobalNetworkSet.crd.projectcalico.org: [status]
+  GlobalNetworkSet.projectcalico.org: [status]
   HTTPRoute.gateway.networking.k8s.io: []
   Ingress.networking.k8s.io: [status]
   IngressRoute.traefik.io: [status]
@@ -53,7 +79,11 @@ subresources:
   Job.batch: [status]
   ListenerSet.gateway.networking.k8s.io: [status]
   Namespace.core: [status, finalize]
+  NetworkPolicy.crd.projectcalico.org: [status]
   NetworkPolicy.networking.k8s.io: []
+  NetworkPolicy.projectcalico.org: [status]
+  NetworkSet.crd.projectcalico.org: [status]
+  NetworkSet.projectcalico.org: [status]
   NodePool.karpenter.sh: []
   Pod.core: [status]
   Route.route.openshift.io: [status]
@@ -68,16 +98,32 @@ subresources:
   VirtualService.networking.istio.io: []
 # The family in `covers` that switches each kind on.
 families:
+  AdminNetworkPolicy.policy.networking.k8s.io: adminNetworkPolicy
+  ApplicationNetworkPolicy.networking.k8s.aws: eks
+  BaselineAdminNetworkPolicy.policy.networking.k8s.io: adminNetworkPolicy
   Certificate.cert-manager.io: certificates
+  CiliumClusterwideNetworkPolicy.cilium.io: cilium
+  CiliumNetworkPolicy.cilium.io: cilium
+  ClusterNetworkPolicy.networking.k8s.aws: eks
+  ClusterNetworkPolicy.policy.networking.k8s.io: adminNetworkPolicy
   GRPCRoute.gateway.networking.k8s.io: gatewayAPI
   Gateway.gateway.networking.k8s.io: gatewayAPI
   Gateway.networking.istio.io: istio
+  GlobalNetworkPolicy.crd.projectcalico.org: calico
+  GlobalNetworkPolicy.projectcalico.org: calico
+  GlobalNetworkSet.crd.projectcalico.org: calico
+  GlobalNetworkSet.projectcalico.org: calico
   HTTPRoute.gateway.networking.k8s.io: gatewayAPI
   IngressRoute.traefik.io: traefik
   IngressRouteTCP.traefik.io: traefik
   ListenerSet.gateway.networking.k8s.io: gatewayAPI
+  NetworkPolicy.crd.projectcalico.org: calico
+  NetworkPolicy.projectcalico.org: calico
+  NetworkSet.crd.projectcalico.org: calico
+  NetworkSet.projectcalico.org: calico
   Route.route.openshift.io: openshift
   Service.core: services
+  ServiceEntry.networking.istio.io: istio
   TCPRoute.gateway.networking.k8s.io: gatewayAPI
   TLSRoute.gateway.networking.k8s.io: gatewayAPI
   UDPRoute.gateway.networking.k8s.io: gatewayAPI
@@ -92,6 +138,20 @@ holders:
   Route.route.openshift.io: routes
   TLSRoute.gateway.networking.k8s.io: tlsroutes
   VirtualService.networking.istio.io: virtualservices
+# The kinds that can isolate a namespace, which requireIsolation guards and lists.
+isolators:
+  AdminNetworkPolicy.policy.networking.k8s.io: adminnetworkpolicies
+  ApplicationNetworkPolicy.networking.k8s.aws: applicationnetworkpolicies
+  BaselineAdminNetworkPolicy.policy.networking.k8s.io: baselineadminnetworkpolicies
+  CiliumClusterwideNetworkPolicy.cilium.io: ciliumclusterwidenetworkpolicies
+  CiliumNetworkPolicy.cilium.io: ciliumnetworkpolicies
+  ClusterNetworkPolicy.networking.k8s.aws: clusternetworkpolicies
+  ClusterNetworkPolicy.policy.networking.k8s.io: clusternetworkpolicies
+  GlobalNetworkPolicy.crd.projectcalico.org: globalnetworkpolicies
+  GlobalNetworkPolicy.projectcalico.org: globalnetworkpolicies
+  NetworkPolicy.crd.projectcalico.org: networkpolicies
+  NetworkPolicy.networking.k8s.io: networkpolicies
+  NetworkPolicy.projectcalico.org: networkpolicies
 # The annotations with which a Service of any type may expose something.
 serviceAnnotations:
   - external-dns.alpha.kubernetes.io/hostname

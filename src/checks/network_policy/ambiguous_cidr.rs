@@ -27,7 +27,10 @@ impl Check for AmbiguousCidr {
 
     /// The CIDR checks report what cannot be read, so this one passes over it.
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        let judged = self.0.each_rule(subject, out, |out, open| {
+        if subject.traffic.sections().iter().any(|section| section.rules(self.0.direction).is_err()) {
+            return Ok(());
+        }
+        self.0.each_rule(subject, out, |out, open| {
             out.each(open.rule.peers.items().into_iter().flatten(), |out, (node, peer)| {
                 if let Ok(Peer::Ambiguous(field, why)) = peer {
                     let text = field.written().unwrap_or_default();
@@ -37,7 +40,6 @@ impl Check for AmbiguousCidr {
                 }
                 Ok(())
             })
-        });
-        judged.or(Ok(()))
+        })
     }
 }

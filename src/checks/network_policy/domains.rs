@@ -6,7 +6,7 @@ use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::model::{Area, CheckId, Dimension, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, Setting};
-use crate::values::text::listing;
+use crate::values::text::quoted;
 use crate::values::{Addresses, HostPattern, Ports};
 use crate::views::{Direction, Peer, Site};
 
@@ -72,7 +72,8 @@ impl Check for AllowedDomains {
                         } else {
                             ""
                         };
-                        Wording::new(format!("opens {}, which is not allowed", listing(&scope.areas)), help() + depth)
+                        let (name, ports) = (quoted(field.written().unwrap_or_default()), scope.ports());
+                        Wording::new(format!("opens {name} on {ports}, which is not allowed"), help() + depth)
                     };
                     let violation = open.report(out, field, open.scope(areas), wording);
                     violation.doubts.extend(open.ports_doubt().filter(|_| !self.open_ports.is_empty()));

@@ -6,7 +6,6 @@ use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::model::{Area, CheckId, Dimension, Name, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
-use crate::values::text::listing;
 
 pub(super) const SETTING: Setting = Setting::new(
     "allowIndirectPeers",
@@ -52,9 +51,9 @@ impl Check for IndirectPeers {
                 }
                 let (name, text) = (peer.name.clone().map(Name::Key), vec![field.fingerprint()]);
                 let wording = move |scope: &Scope| {
-                    let ports = listing(scope.areas.iter().flat_map(|area| &area.ports).map(|ports| &ports.possible));
+                    let ports = scope.ports();
                     Wording::new(
-                        format!("opens {} on {ports}, whose addresses are set elsewhere", peer.described()),
+                        format!("opens {}, whose addresses are set elsewhere, on {ports}", peer.described()),
                         HELP,
                     )
                 };

@@ -9,7 +9,7 @@ use crate::document::{Cause, Gap, Node, Read};
 use crate::model::{Area, Cut, Scope, Violation, Violations, Wording};
 use crate::values::text::hex;
 use crate::values::{Addresses, OpenPorts, Ports, Requirement};
-use crate::views::{Opening, PodSet, PodSets, TrafficRule};
+use crate::views::{Denial, Opening, PodSet, PodSets, TrafficRule};
 
 pub(super) struct OpenRule<'a, 'o> {
     pub(super) rule: &'a TrafficRule<'a>,
@@ -21,6 +21,7 @@ pub(super) struct OpenRule<'a, 'o> {
     ports: OnceCell<Read<OpenPorts>>,
     opaque_ports: OnceCell<OpenPorts>,
     narrowing: OnceCell<Option<Box<Requirement>>>,
+    cuts: OnceCell<Vec<DenialCut<'a>>>,
 }
 
 impl Side {
@@ -34,10 +35,19 @@ impl Side {
         let is_primary = subject.object.is_primary();
         out.each(subject.traffic.sections(), |out, section| {
             out.each(section.openings(self.direction)?, |out, opening| {
-                let (ports, opaque_ports, narrowing) = Default::default();
+                let (ports, opaque_ports, narrowing, cuts) = Default::default();
                 judge(
                     out,
-                    &OpenRule { rule: opening.rule, opening, side: self, is_primary, ports, opaque_ports, narrowing },
+                    &OpenRule {
+                        rule: opening.rule,
+                        opening,
+                        side: self,
+                        is_primary,
+                        ports,
+                        opaque_ports,
+                        narrowing,
+                        cuts,
+                    },
                 )
             })
         })
@@ -81,34 +91,21 @@ impl<'a> OpenRule<'a, '_> {
 
     /// Takes out of the areas what the same object certainly denies first.
     pub(super) fn undenied(&self, mut areas: Vec<Area>) -> Vec<Area> {
-        let denials = if self.is_primary || areas.is_empty() { &[] } else { self.opening.denied_first() };
-        for peers in areas.iter_mut().filter_map(|area| area.peers.as_mut()) {
+        if self.is_primary || areas.is_empty() || self.opening.denied_first().is_empty() {
+            return areas;
+        }
+        for peers in areas.iter_mut().filter_map(|area| area.peers.as_mut()).filter(|peers| peers.is_unlimited) {
             // Its pods stay open once its addresses are denied.
-            if peers.is_unlimited && !denials.is_empty() {
-                peers.pods = Some(PodSets::from_iter([PodSet::EVERYWHERE]).into());
-            }
+            peers.pods = Some(PodSets::from_iter([PodSet::EVERYWHERE]).into());
         }
-        for denial in denials.iter().take_while(|_| !budget::is_spent()) {
-            let of_addresses = Cut::new(None, Some(&denial.peers.addresses), Some(&denial.ports));
-            let of_ports = Cut::new(None, None, Some(&denial.ports));
-            let has_every_address = denial.peers.addresses == Addresses::all();
-            let is_denied_whole = |area: &Area| match &area.peers {
-                // A name, or a peer that is set elsewhere, may stand for any address.
-                None => has_every_address,
-                Some(_) if area.sites.is_some() => has_every_address,
-                Some(peers) => denial.peers.contains(peers),
-            };
-            let (mut with_peers, mut left): (Vec<_>, Vec<_>) = areas.into_iter().partition(|area| area.peers.is_some());
-            Area::subtract(&mut with_peers, &of_addresses);
-            left.append(&mut with_peers);
-            let (mut whole, mut left): (Vec<_>, Vec<_>) = left.into_iter().partition(is_denied_whole);
-            Area::subtract(&mut whole, &of_ports);
-            left.append(&mut whole);
-            areas = left;
-            if areas.is_empty() {
-                break;
-            }
+        let cuts = self.cuts.get_or_init(|| self.opening.denied_first().iter().map(DenialCut::new).collect());
+        for cut in cuts.iter().take_while(|_| !budget::is_spent()) {
+            areas = cut.subtract_from(areas);
         }
+        for ports in areas.iter_mut().filter_map(|area| area.ports.as_mut()) {
+            *ports = ports.without(&ports.possible.stray_names());
+        }
+        budget::hold(2 * size_of_val(&areas[..]));
         areas
     }
 
@@ -150,5 +147,39 @@ impl<'a> OpenRule<'a, '_> {
     /// For a check whose verdict on a peer needs the ports. Those that are malformed are reported in its place.
     pub(super) fn require_ports(&self) -> Read<()> {
         self.ports_gap(Cause::Malformed).map_or(Ok(()), |gap| Err(gap.into()))
+    }
+}
+
+/// A denial, as what it takes out of areas. One rule's areas share their long lists, and a cut splits each only once.
+struct DenialCut<'a> {
+    denial: &'a Denial,
+    has_every_address: bool,
+    of_addresses: Cut<'a>,
+    of_ports: Cut<'a>,
+}
+
+impl<'a> DenialCut<'a> {
+    fn new(denial: &'a Denial) -> Self {
+        budget::spend(size_of::<Self>() / 16);
+        Self {
+            denial,
+            has_every_address: denial.peers.addresses == Addresses::all(),
+            of_addresses: Cut::new(None, Some(&denial.peers.addresses), Some(&denial.ports)),
+            of_ports: Cut::new(None, None, Some(&denial.ports)),
+        }
+    }
+
+    fn subtract_from(&self, areas: Vec<Area>) -> Vec<Area> {
+        let has_whole = |area: &Area| match &area.peers {
+            Some(peers) if area.sites.is_none() => self.denial.peers.contains(peers),
+            // A name, or a peer that is set elsewhere, may stand for any address.
+            _ => self.has_every_address,
+        };
+        let (mut left, without_peers): (Vec<_>, Vec<_>) = areas.into_iter().partition(|area| area.peers.is_some());
+        Area::subtract(&mut left, &self.of_addresses);
+        let (mut whole, mut left): (Vec<_>, Vec<_>) = left.into_iter().chain(without_peers).partition(has_whole);
+        Area::subtract(&mut whole, &self.of_ports);
+        left.append(&mut whole);
+        left
     }
 }

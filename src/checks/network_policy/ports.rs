@@ -72,8 +72,14 @@ impl Check for ClosedPorts {
                 if ports.possible.is_empty() {
                     return Ok(());
                 }
-                for end in ends.get_or_init(|| ends_of(rule)).iter().flatten() {
-                    let areas = open.undenied(vec![Area { ports: Some(ports.clone()), ..end.clone() }]);
+                // The denials are subtracted once, for all the rule's entries.
+                let on_any_port = |end: Area| open.undenied(vec![Area { ports: Some(Ports::all().into()), ..end }]);
+                for undenied in ends.get_or_init(|| ends_of(rule).map(|end| end.map(on_any_port))).iter().flatten() {
+                    let areas = Vec::from_iter(undenied.iter().filter_map(|area| {
+                        budget::spend(4);
+                        let own = ports.within(&area.ports.as_ref()?.possible);
+                        (!own.possible.is_empty()).then(|| Area { ports: Some(own), ..area.clone() })
+                    }));
                     if !areas.is_empty() {
                         let reason = basis.clone();
                         let wording = move |scope: &Scope| self.wording(scope, &reason);

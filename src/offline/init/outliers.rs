@@ -65,10 +65,7 @@ fn values(findings: &[&Finding]) -> Option<Value> {
             && scope.areas.iter().flat_map(|area| &area.peers).all(|peers| peers.pods.is_none())
         {
             addresses = addresses.union(&scope.addresses());
-            ports = ports
-                .iter()
-                .chain(scope.areas.iter().flat_map(|area| &area.ports).flat_map(|own| own.possible.iter()))
-                .collect();
+            ports = ports.union(&scope.ports());
         } else {
             return None;
         }

@@ -15,8 +15,9 @@ use serde_json::{Value, json};
 use self::seed::{Grower, Version};
 use crate::budget::Allowance;
 use crate::document::Document;
-use crate::kinds::{KINDS, Kind};
+use crate::kinds::{KINDS, Kind, View};
 use crate::policy::Policy;
+use crate::views::Families;
 use crate::webhook::decide_counting;
 
 const POLICY: &str = include_str!("../../../fuzz/policy.yaml");
@@ -53,8 +54,25 @@ impl fmt::Display for Shape {
     }
 }
 
+/// These kinds have the readers of others that have seeds.
+const SHARING_A_READER: [&str; 9] = [
+    "CiliumClusterwideNetworkPolicy.cilium.io",
+    "NetworkPolicy.crd.projectcalico.org",
+    "GlobalNetworkPolicy.crd.projectcalico.org",
+    "GlobalNetworkSet.projectcalico.org",
+    "NetworkSet.crd.projectcalico.org",
+    "GlobalNetworkSet.crd.projectcalico.org",
+    "AdminNetworkPolicy.policy.networking.k8s.io",
+    "BaselineAdminNetworkPolicy.policy.networking.k8s.io",
+    "ClusterNetworkPolicy.networking.k8s.aws",
+];
+
 fn seeds(kind: &Kind) -> Vec<Value> {
-    let is_judged = POLICY.contains(&kind.to_full()) || Kind::primary().any(|primary| primary == *kind);
+    if SHARING_A_READER.contains(&&*kind.to_full()) {
+        return Vec::new();
+    }
+    let is_judged =
+        POLICY.contains(&kind.to_full()) || kind.is_primary() || kind.offers_under(Families::all(), View::Traffic);
     assert!(is_judged, "a kind with views needs a rule in fuzz/policy.yaml, and {kind} has none");
     let path = format!("{}/tests/data/growth/{}.yaml", env!("CARGO_MANIFEST_DIR"), kind.to_full());
     let text = std::fs::read_to_string(&path).unwrap_or_else(|_| panic!("a kind with views needs seeds in {path}"));
@@ -150,7 +168,9 @@ impl Shape {
 
     /// The most memory that judging takes beyond its allowance, when the review and the allowance shrink alike.
     fn uncounted_bytes(&self, policy: &Policy) -> usize {
-        let review = self.review((3 << 20) / MODEL_SCALE);
+        // A small stored object is parsed late and is not counted. Padding makes it count, as it does at full size.
+        let padded = format!(r#""oldObject":{{{}"#, " ".repeat(32 << 10));
+        let review = self.review((3 << 20) / MODEL_SCALE).replace(r#""oldObject":{"#, &padded);
         let peak = |is_mutation, bytes| {
             let allowance = Allowance { bytes, ..Allowance::FULL };
             let decide = || decide_counting(policy.cluster(None).unwrap(), is_mutation, review.as_bytes(), allowance);

@@ -8,6 +8,7 @@ mod destination_rule;
 mod ingress;
 mod network_policy;
 mod node_pool;
+pub(super) mod packets;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;

@@ -103,14 +103,11 @@ impl Picture {
 
 /// A string that Graphviz shows as it is, in lines of a fair width.
 fn quoted(text: &str) -> String {
-    let mut lines = Vec::<String>::new();
-    for word in printable(text).split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.len() + word.len() < LINE_WIDTH && !word.starts_with('(') => line.extend([" ", word]),
-            _ => lines.push(word.to_owned()),
-        }
-    }
-    let escaped = lines.iter().map(|line| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"));
+    let text = printable(text);
+    let lines = text.split(" (").enumerate().flat_map(|(place, part)| {
+        labels::filled(format!("{}{part}", if place > 0 { "(" } else { "" }).split(' '), LINE_WIDTH)
+    });
+    let escaped = lines.map(|line| line.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"));
     format!("\"{}\"", Vec::from_iter(escaped).join("\\n"))
 }
 

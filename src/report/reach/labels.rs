@@ -22,6 +22,18 @@ pub(super) fn some_of(items: impl ExactSizeIterator<Item = String>, noun: &str) 
     }
 }
 
+/// Lines with as many of the parts as fit.
+pub(super) fn filled<'p>(parts: impl Iterator<Item = &'p str>, width: usize) -> Vec<String> {
+    let mut lines = Vec::<String>::new();
+    for part in parts {
+        match lines.last_mut() {
+            Some(line) if line.len() + part.len() < width => line.extend([" ", part]),
+            _ => lines.push(part.to_owned()),
+        }
+    }
+    lines
+}
+
 pub(super) fn addresses(addresses: &Addresses) -> String {
     let blocks = |set: &Addresses| some_of(Vec::from_iter(set.blocks()).iter().map(ToString::to_string), "blocks");
     let is_shorter = |whole: &Addresses| {
@@ -93,8 +105,8 @@ fn prefix(pod: &PodName) -> String {
 fn own_name(pod: &PodName) -> String {
     match (pod.workload(), pod.selector()) {
         (Some((_, name)), _) => name.to_owned(),
-        (_, Some("") | None) => "(unlabelled)".to_owned(),
-        (_, Some(labels)) => format!("({labels})"),
+        (_, Some("") | None) => "[no labels]".to_owned(),
+        (_, Some(labels)) => format!("[{labels}]"),
     }
 }
 
@@ -128,6 +140,7 @@ impl<'a> Namer<'a> {
         let is_one_name = pods.iter().all(|pod| own_name(pod) == own_name(pods[0]));
         match &pods[..] {
             [only] if let Some((kind, name)) = only.workload() => format!("{}{name} ({kind})", prefix(only)),
+            [_] => format!("{} (stand-in)", part(&namespaces[0])),
             _ if namespaces.len() > 1 && pods.len() == self.answer.pods.len() => format!("*/* ({count})"),
             _ if namespaces.len() <= LISTED => format!("{} ({count})", some_of(namespaces.iter().map(part), "")),
             _ if namespaces.iter().all(|own| is_whole(own)) => {

@@ -184,16 +184,13 @@ impl<'a> Rows<'a> {
             else {
                 return false;
             };
+            if self.only_namespace(&row.to) != Some(home) {
+                return false;
+            }
             // A pod's connection to itself is not listed.
             let itself = from.iter().filter(|group| self.namer.answer.groups[**group].len() == 1);
-            self.only_namespace(&row.to) == Some(home) && {
-                let size: usize = to
-                    .iter()
-                    .chain(itself.filter(|group| !to.contains(group)))
-                    .map(|group| self.namer.answer.groups[*group].len())
-                    .sum();
-                size > 2 && size == self.namer.sizes[&home]
-            }
+            let size = self.places(&to.iter().chain(itself).copied().collect()).len();
+            size > 2 && size == self.namer.sizes[&home]
         };
         let are_whole = Vec::from_iter(self.all.iter().map(is_whole));
         self.all

@@ -14,8 +14,7 @@ use crate::values::text::{counted, printable};
 /// A longer table keeps its largest rows, and sums up the others.
 const MAX_ROWS: usize = 200;
 const KEPT_ROWS: usize = 40;
-/// A longer cell moves the rest of its own row, and no other.
-const WIDEST_COLUMN: usize = 52;
+const COLUMN_WIDTH: usize = 44;
 
 /// One cluster's answer, in words.
 struct Table {
@@ -67,28 +66,46 @@ impl Table {
     }
 }
 
+/// A cell in lines. It is broken only between the items of a list, or before a count.
+fn lines_of(cell: &str) -> Vec<String> {
+    let marked = printable(cell)
+        .replace(", ", ",\n")
+        .replace(" (", "\n(")
+        .replace(" and ", "\nand ")
+        .replace(" except ", "\nexcept ");
+    // A line that goes on from the one above is set in.
+    let lines = labels::filled(marked.split('\n'), COLUMN_WIDTH).into_iter().enumerate();
+    lines.map(|(number, line)| if number > 0 { format!("  {line}") } else { line }).collect()
+}
+
 pub(super) fn write_text(answers: &Answers, out: &mut dyn Write) -> io::Result<()> {
     for (place, own) in answers.clusters.iter().enumerate() {
-        let table = Table::of(own, answers);
+        let (table, indent) = (Table::of(own, answers), if own.cluster.is_some() { "  " } else { "" });
         if let Some(cluster) = &own.cluster {
             writeln!(out, "{}{}", if place > 0 { "\n" } else { "" }, printable(cluster))?;
         }
         let heading = (None, ["FROM", "TO", "PORTS", "BECAUSE"].map(String::from));
-        let rows = Vec::from_iter(table.rows.first().map(|_| &heading).into_iter().chain(&table.rows));
-        let width = |column: usize| {
-            let widths = rows.iter().map(|(_, cells)| printable(&cells[column]).chars().count());
-            widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0)
+        let in_lines = |(change, [from, to, ports, why]): &(Option<Change>, [String; 4])| {
+            let reasons = printable(why).split("; ").map(str::to_owned).collect();
+            (*change, [lines_of(from), lines_of(to), lines_of(ports), reasons])
         };
-        let (indent, widths) = (if own.cluster.is_some() { "  " } else { "" }, [0, 1, 2].map(width));
+        let rows = Vec::from_iter(table.rows.first().map(|_| &heading).into_iter().chain(&table.rows).map(in_lines));
+        let width = |column: usize| {
+            rows.iter().flat_map(|(_, cells)| &cells[column]).map(|line| line.chars().count()).max().unwrap_or(0)
+        };
+        let [from_width, to_width, ports_width] = [0, 1, 2].map(width).map(|width| width.min(2 * COLUMN_WIDTH));
         for (change, cells) in &rows {
-            let sign = match change {
-                Some(Change::Added) => "+ ",
-                Some(Change::Removed) => "- ",
-                None if answers.has_baseline => "  ",
-                None => "",
-            };
-            let ([from, to, ports, why], [a, b, c]) = (cells.each_ref().map(|cell| printable(cell)), widths);
-            writeln!(out, "{indent}{sign}{from:a$}  {to:b$}  {ports:c$}  {why}")?;
+            for number in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
+                let sign = match change.filter(|_| number == 0) {
+                    Some(Change::Added) => "+ ",
+                    Some(Change::Removed) => "- ",
+                    None if answers.has_baseline => "  ",
+                    None => "",
+                };
+                let [from, to, ports, why] = cells.each_ref().map(|lines| lines.get(number).map_or("", String::as_str));
+                let line = format!("{indent}{sign}{from:from_width$}  {to:to_width$}  {ports:ports_width$}  {why}");
+                writeln!(out, "{}", line.trim_end())?;
+            }
         }
         for remark in &table.remarks {
             writeln!(out, "{}{indent}{remark}", if rows.is_empty() { "" } else { "\n" })?;

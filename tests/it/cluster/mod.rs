@@ -6,3 +6,5 @@ mod chart;
 pub mod exposure;
 mod facts;
 mod faults;
+mod isolation;
+pub mod network;

@@ -166,6 +166,17 @@ impl Cluster {
         });
     }
 
+    /// Runs the real controller that deletes namespaces, under its own service account or under the admin's.
+    pub fn namespace_controller(&self, has_own_account: bool) -> Process {
+        let flags = format!(
+            "--kubeconfig=kubeconfig --controllers=namespace-controller --leader-elect=false --secure-port=0 \
+             --use-service-account-credentials={has_own_account}"
+        );
+        let mut command = tool("kube-controller-manager");
+        command.current_dir(self.folder.path("")).args(flags.split_whitespace()).stderr(Stdio::null());
+        Process(command.spawn().unwrap())
+    }
+
     pub fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Answer {
         let request = hyper::Request::builder()
             .method(method)

@@ -218,9 +218,10 @@ impl<'a> Entity<'a> {
             holes.len() == self.node.get("notNets").children().count() && self.node.get("notNets").items().is_ok();
         for block in blocks.iter_mut().take_while(|_| !budget::is_spent()) {
             block.addresses = block.addresses.intersection(&allowed);
+            block.addresses.pay_for_copies();
             block.limit = (!has_every_hole).then(|| Box::new(BlockLimit::Doubt("its notNets cannot be read")));
         }
-        blocks.retain(|block| !block.addresses.is_empty());
+        blocks.retain(|block| !block.addresses.is_empty() && !budget::is_spent());
         blocks
     }
 
@@ -232,8 +233,15 @@ impl<'a> Entity<'a> {
         blocks: Vec<IpBlock<'a>>,
         doubt: Option<Formula>,
     ) {
-        let stated = self.stated(&Self::SELECTORS);
-        let field = if let [only] = stated[..] { only } else { self.node };
+        let mut stated = self.stated(&Self::SELECTORS);
+        stated.retain(|field| field.key() != "serviceAccounts" || !matches!(self.accounts(), Ok(None)));
+        let is_exclusion_alone = matches!(stated[..], [only] if only.key() == "notSelector");
+        // An update is compared by the text of this field, so it must hold all that limits the peer.
+        let field = match stated[..] {
+            [only] if self.stated(&["nets", "notNets"]).is_empty() => only,
+            _ => self.node,
+        };
+        let within: Addresses = blocks.iter().flat_map(|block| block.addresses.iter()).collect();
         let any_namespace = |label: &Label| LabelValue::Varies { is_present: *label == Label::NamespaceName };
         let picks_pods = selection.formula.answer(&|label| label.on_any_pod(any_namespace)) != Answer::No;
         // Each copy of the selection takes about as much as its text did.
@@ -244,16 +252,14 @@ impl<'a> Entity<'a> {
             let formula = Formula::all([selection.formula.clone()].into_iter().chain(doubt));
             peers.add(field, Ok(Peer::Pods(PodPeer::Selected(Selection { formula, ..selection }))));
         }
-        if self.is_global && field.key() == "notSelector" && stated.len() == 1 {
+        if self.is_global && is_exclusion_alone {
             let excluded = Selection { formula: selection.formula.negated(), ..selection };
-            let addresses: Addresses = blocks.iter().flat_map(|block| block.addresses.iter()).collect();
             let cidr = if let [only] = &blocks[..] { only.cidr } else { Default::default() };
-            let block = IpBlock::implied(field, addresses)
-                .because("notSelector alone takes every address that it does not pick");
+            let block =
+                IpBlock::implied(field, within).because("notSelector alone takes every address that it does not pick");
             let limit = Some(Box::new(BlockLimit::OutsideSets(excluded)));
             return peers.add(field, Ok(IpBlock { cidr, limit, ..block }.into()));
         }
-        let within: Addresses = blocks.iter().flat_map(|block| block.addresses.iter()).collect();
         let on_global_set = |label: &Label| match label {
             Label::Own(_) => LabelValue::Varies { is_present: false },
             _ => LabelValue::Absent,

@@ -74,7 +74,7 @@ impl Policy {
             fields::require_known(node, &RULE_KEYS)?;
             return Ok(None);
         };
-        let narrowing = narrowing(node, own, direction)?.map(Box::new);
+        let narrowing = narrowing(node, action, own)?.map(Box::new);
         Ok(Some(TrafficRule { narrowing, ..fields::rule_with_keys(node, &RULE_KEYS, action, peers, ports) }))
     }
 }
@@ -129,10 +129,10 @@ pub(crate) fn order_in(spec: Node) -> Read<Option<f64>> {
     }
 }
 
-/// The name that a policy has in both groups. In the storage group, it may start with its tier.
+/// The name that a policy has in both groups. In the default tier, it may have that tier's name before it in one.
 pub(crate) fn shared_name<'a>(object: &Object<'a>) -> &'a str {
-    let (name, tier) = (object.shown_name(), object.spec.get("tier").written().filter(|tier| !tier.is_empty()));
-    name.strip_prefix(tier.unwrap_or(Rank::DEFAULT_TIER)).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name)
+    let name = object.shown_name();
+    name.strip_prefix(Rank::DEFAULT_TIER).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name)
 }
 
 /// Whether it is only how Calico's API shows a policy of Kubernetes's own.
@@ -162,7 +162,7 @@ fn families(rule: Node, entities: [Entity; 2]) -> Read<Addresses> {
 }
 
 /// What limits a rule on the side of the selected pods.
-fn narrowing<'a>(rule: Node<'a>, own: Entity<'a>, direction: Direction) -> Read<Option<Narrowing<'a>>> {
+fn narrowing<'a>(rule: Node<'a>, action: Action, own: Entity<'a>) -> Read<Option<Narrowing<'a>>> {
     own.require_known()?;
     let source = rule.get("source");
     let mut fields = own.stated(&["nets", "notNets", "services"]);
@@ -170,11 +170,12 @@ fn narrowing<'a>(rule: Node<'a>, own: Entity<'a>, direction: Direction) -> Read<
         ["ports", "notPorts"].map(|key| source.get(key)).into_iter().filter(|list| !list.children().is_empty()),
     );
     fields.extend(ports::excluded_names(rule));
-    let doubt = match direction {
-        _ if fields.is_empty() => None,
-        Direction::Egress => Some("the rule also depends on the pod's own address or port, or on the name of a port"),
-        Direction::Ingress => Some("the rule also depends on the pod's own address, or on the client's port"),
-    };
+    // What an Allow opens for some requests or some types of ICMP is open. A Deny of those closes nothing whole.
+    let finer =
+        ["http", "icmp", "notICMP"].map(|key| rule.get(key)).into_iter().filter(|field| field.content().is_some());
+    fields.extend(finer.filter(|_| action == Action::Deny));
+    let cause = "the rule also depends on the pod's own address, a source port, a port's name or a request";
+    let doubt = (!fields.is_empty()).then_some(cause);
     let pods = own.selection()?;
     fields.extend(own.stated(&Entity::SELECTORS));
     budget::hold(size_of::<Narrowing>() + size_of_val(&fields[..]));

@@ -79,13 +79,14 @@ fn add_ports<'a>(ports: &mut Listed<'a, PortEntry<'a>>, rule: Node<'a>) -> Read<
     }
     let every_port = fields::in_protocols(&protocols, 1, u16::MAX);
     let left = every_port.without(&holes.into_iter().collect());
+    let numbered = left.without(&left.stray_names());
     if list.items()?.is_empty() {
         let has_holes = !not_list.children().is_empty();
         let has_portless = !has_holes && named.is_none_or(|named| named == Named::Portless);
         let field = if has_holes { not_list } else { list };
         let entry = match (named, excluded) {
             (None, None) if !has_holes => PortEntry::omitted(field),
-            _ => PortEntry::numbered(field, if has_portless { left.union(&Ports::portless()) } else { left }),
+            _ => PortEntry::numbered(field, if has_portless { left.union(&Ports::portless()) } else { numbered }),
         };
         if !entry.ports.is_empty() {
             ports.add(field, Ok(entry));
@@ -99,6 +100,7 @@ fn add_ports<'a>(ports: &mut Listed<'a, PortEntry<'a>>, rule: Node<'a>) -> Read<
                 PortEntry::numbered(field, fields::in_protocols(&protocols, low, high).intersection(&left))
             }
         };
+        entry.ports.pay_for_copies();
         if !entry.ports.is_empty() {
             ports.add(field, Ok(entry));
         }

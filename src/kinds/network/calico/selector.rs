@@ -24,7 +24,7 @@ pub(crate) struct Words<'w> {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum SelectorError {
-    #[error("{0} must stand at byte {1}")]
+    #[error("it needs {0} at byte {1}")]
     Expected(&'static str, usize),
     #[error("its parentheses nest more than {MAX_DEPTH} deep")]
     TooDeep,

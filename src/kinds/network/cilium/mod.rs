@@ -6,12 +6,13 @@
 mod peers;
 mod ports;
 mod selectors;
+mod validation;
 
 use super::fields;
 use crate::budget;
 use crate::document::{Node, Read};
 use crate::views::{
-    Action, Direction, Formula, PodPeer, PortEntry, Rank, Sections, Selection, TrafficReader, TrafficRule,
+    Action, Direction, Formula, Narrowing, PodPeer, PortEntry, Rank, Sections, Selection, TrafficReader, TrafficRule,
 };
 
 const SECTION_KEYS: [&str; 10] = [
@@ -95,25 +96,7 @@ impl TrafficReader for CiliumPolicy {
     }
 
     fn validate(&self, section: Node) -> Read<()> {
-        let [has_pods, has_nodes] =
-            ["endpointSelector", "nodeSelector"].map(|key| section.get(key).content().is_some());
-        if has_pods == has_nodes || (has_nodes && *self == Self::Namespaced) {
-            return Err(
-                section.malformed("needs just one of endpointSelector and nodeSelector", "give it an endpointSelector")
-            );
-        }
-        if !has_entries(section, Direction::Egress)? && !has_entries(section, Direction::Ingress)? {
-            return Err(
-                section.malformed("has no entries", "write `egress: [{}]` or `ingress: [{}]` to deny by default")
-            );
-        }
-        for direction in Direction::BOTH {
-            for entry in lists(section, direction).into_iter().flat_map(|(_, list)| list.children()) {
-                peers::validate(entry, direction)?;
-                ports::validate(entry, direction)?;
-            }
-        }
-        Ok(())
+        validation::section(section, *self)
     }
 }
 
@@ -131,5 +114,11 @@ fn rule(entry: Node<'_>, action: Action, direction: Direction, place: selectors:
     if ports.means_all() {
         ports.add(entry, Ok(PortEntry::omitted(entry)));
     }
-    Some(fields::rule_with_keys(entry, &known, action, peers?, ports))
+    let mut rule = fields::rule_with_keys(entry, &known, action, peers?, ports);
+    let required = entry.get(if direction == Direction::Egress { "toRequires" } else { "fromRequires" });
+    if !required.children().is_empty() {
+        let doubt = Some("the rule requires more labels of its peers");
+        rule.narrowing = Some(Box::new(Narrowing { fields: vec![required], pods: None, doubt }));
+    }
+    Some(rule)
 }

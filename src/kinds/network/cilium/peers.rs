@@ -7,12 +7,12 @@ use crate::document::{Node, Read};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Cidr, Depth, Host};
 use crate::views::{
-    Direction, Formula, Indirect, IpBlock, Label, LabelSelector, Listed, Peer, PodPeer, Selection, Test,
+    BlockLimit, Direction, Formula, Indirect, IpBlock, Label, LabelSelector, Listed, Peer, PodPeer, Selection, Test,
 };
 
 type Peers<'a> = Listed<'a, Peer<'a>>;
 
-/// The fields that name peers. `toRequires` and `fromRequires` can only narrow, and are passed over.
+/// The fields that name peers. `toRequires` and `fromRequires` only narrow the others.
 pub(super) fn keys(direction: Direction) -> &'static [&'static str] {
     match direction {
         Direction::Egress => &[
@@ -33,7 +33,7 @@ pub(super) fn keys(direction: Direction) -> &'static [&'static str] {
 }
 
 /// Each field that names peers, with its key after `to` or `from`.
-fn lists(entry: Node<'_>, direction: Direction) -> impl Iterator<Item = (&'static str, Node<'_>)> {
+pub(super) fn lists(entry: Node<'_>, direction: Direction) -> impl Iterator<Item = (&'static str, Node<'_>)> {
     let prefix = if direction == Direction::Egress { "to" } else { "from" };
     let all = keys(direction).iter().map(move |key| (key.strip_prefix(prefix).unwrap_or(key), entry.get(key)));
     all.filter(|(sort, list)| *sort != "Requires" && list.content().is_some())
@@ -50,6 +50,7 @@ pub(super) fn read(entry: Node<'_>, direction: Direction, place: Place) -> Optio
         peers.add_each(list, |peers, item| match sort {
             "Endpoints" => selectors::add_endpoints(peers, item, place),
             "Entities" => add_entity(peers, item),
+            "FQDNs" => domain(item).map(|(field, host)| peers.add(field, Ok(Peer::Domain(host)))),
             _ => {
                 peers.add(item, Ok(single_peer(sort, item)?));
                 Ok(())
@@ -59,23 +60,13 @@ pub(super) fn read(entry: Node<'_>, direction: Direction, place: Place) -> Optio
     (!names_peers || !peers.means_all()).then_some(peers)
 }
 
-pub(super) fn validate(entry: Node, direction: Direction) -> Read<()> {
-    let mut stated = lists(entry, direction).map(|(_, list)| list).filter(|list| !list.children().is_empty());
-    if let Some((first, second)) = stated.next().zip(stated.next()) {
-        return Err(second.malformed(format!("cannot stand beside {}", first.key()), "give each an entry of its own"));
-    }
-    let mut blocks = lists(entry, direction).filter(|(sort, _)| *sort == "CIDR").flat_map(|(_, list)| list.children());
-    blocks.try_for_each(|field| fields::block_in(field, Cidr::parse).map(drop))
-}
-
 fn single_peer<'a>(sort: &str, item: Node<'a>) -> Read<Peer<'a>> {
     match sort {
         // Older releases take a bare address.
         "CIDR" => Ok(fields::block_peer(item, Cidr::parse_or_address)),
         "CIDRSet" => cidr_set(item),
-        "FQDNs" => domain(item),
         "Services" => service(item),
-        "Groups" => Ok(Indirect::new("a group of the cloud's addresses", None).into()),
+        "Groups" => Ok(Indirect::new("a cloud's group", None).into()),
         _ => Ok(Peer::Nodes),
     }
 }
@@ -96,7 +87,8 @@ fn add_entity<'a>(peers: &mut Peers<'a>, field: Node<'a>) -> Read<()> {
             add(Peer::Pods(PodPeer::Selected(Selection::EVERYWHERE)));
             add(Peer::Nodes);
         }
-        "host" | "remote-node" | "kube-apiserver" | "init" | "ingress" | "health" | "unmanaged" => add(Peer::Nodes),
+        "kube-apiserver" => add(Peer::ApiServer),
+        "host" | "remote-node" | "init" | "ingress" | "health" | "unmanaged" => add(Peer::Nodes),
         _ => {
             let remedy = "write one such as world, cluster or host, or upgrade fleetgate if it is new";
             return Err(
@@ -130,12 +122,15 @@ fn cidr_set(item: Node<'_>) -> Read<Peer<'_>> {
     }
     if LabelSelector(source).matches(|_| None)? {
         let reason = "a selector that needs no label takes the addresses outside every group too";
-        return Ok(IpBlock::implied(source, within).because(reason).into());
+        let leaves_some_out = source.children().any(|conditions| !conditions.children().is_empty());
+        let limit = leaves_some_out.then(|| Box::new(BlockLimit::Doubt("the selector leaves some CIDR groups out")));
+        return Ok(IpBlock { limit, ..IpBlock::implied(source, within).because(reason) }.into());
     }
     Ok(Indirect { within, ..Indirect::new("a selector of CIDR groups", None) }.into())
 }
 
-fn domain(item: Node<'_>) -> Read<Peer<'_>> {
+/// The field of an item of `toFQDNs`, and the names that it stands for.
+fn domain(item: Node<'_>) -> Read<(Node<'_>, Host<'_>)> {
     fields::require_known(item, &["matchName", "matchPattern"])?;
     let (name, pattern) = (item.get("matchName").text_or_empty()?, item.get("matchPattern").text_or_empty()?);
     if name.is_empty() == pattern.is_empty() {
@@ -149,7 +144,7 @@ fn domain(item: Node<'_>) -> Read<Peer<'_>> {
         Some(_) => Host::new(&text[1..], Depth::Any),
         None => Host::new(text, Depth::OneLabel),
     };
-    Ok(Peer::Domain(host))
+    Ok((item.get(if name.is_empty() { "matchPattern" } else { "matchName" }), host))
 }
 
 /// A Service with no selector stands for whatever its EndpointSlices list.

@@ -4,7 +4,7 @@ use super::super::fields;
 use crate::document::{Node, Read};
 use crate::values::text::quoted;
 use crate::values::{Ports, Protocol};
-use crate::views::{Direction, Listed, PortEntry};
+use crate::views::{Listed, PortEntry};
 
 /// Beside `ports`, these only narrow what is opened, or hand it to a proxy.
 const GROUP_KEYS: [&str; 6] = ["ports", "rules", "serverNames", "listener", "originatingTLS", "terminatingTLS"];
@@ -60,51 +60,11 @@ fn is_service_name(text: &str) -> bool {
 }
 
 /// Cilium reads a port as Go reads a literal, so `026` and `2_2` are both 22. An absent one is 0.
-fn number(text: &str) -> Option<u16> {
+pub(super) fn number(text: &str) -> Option<u16> {
     if !text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_') {
         return None;
     }
     let digits = text.replace('_', "");
     let radix = if digits.starts_with('0') { 8 } else { 10 };
     if text.is_empty() { Some(0) } else { u16::from_str_radix(&digits, radix).ok() }
-}
-
-/// The combinations that the CRD stores and the agent refuses.
-pub(super) fn validate(entry: Node, direction: Direction) -> Read<()> {
-    let (groups, icmps) = (entry.get("toPorts"), entry.get("icmps"));
-    if !groups.children().is_empty() && !icmps.children().is_empty() {
-        return Err(icmps.malformed("cannot stand beside toPorts", "give each an entry of its own"));
-    }
-    groups.children().try_for_each(|group| match refusal(group, direction) {
-        Some(cause) => Err(group.malformed(cause, "correct it, as the status of the stored policy says")),
-        None => Ok(()),
-    })
-}
-
-fn refusal(group: Node, direction: Direction) -> Option<&'static str> {
-    let has = |key| group.get(key).content().is_some();
-    let has_rules = group.get("rules").children().any(|list| !list.children().is_empty());
-    let has_dns = !group.at(&["rules", "dns"]).children().is_empty();
-    let any_port = |test: &dyn Fn(Node) -> bool| group.get("ports").children().any(test);
-    let is_zero = |port: Node| port.get("port").written().map_or(Some(0), number) == Some(0);
-    let is_range = |port: Node| port.get("endPort").integer().is_ok_and(|end| end.is_some_and(|end| end > 0));
-    let causes = [
-        (
-            any_port(&|port| {
-                port.get("port").content().is_none()
-                    && port.get("protocol").written().is_none_or(|own| own == "ANY" || Protocol::parse(own).is_some())
-            }),
-            "has a port with no number",
-        ),
-        (direction == Direction::Ingress && (has_dns || has("listener")), "has DNS rules or a listener on ingress"),
-        (has_rules && has("listener"), "has both rules and a listener"),
-        (has_rules && has("serverNames") && !has("terminatingTLS"), "has rules and serverNames, and no terminatingTLS"),
-        (has_rules && (any_port(&is_zero) || group.get("ports").children().is_empty()), "has rules for no one port"),
-        (has_dns && any_port(&is_range), "has DNS rules for a range of ports"),
-        (
-            has_rules && !has_dns && any_port(&|port| port.get("protocol").written() != Some("TCP")),
-            "has rules for a port that is not TCP",
-        ),
-    ];
-    causes.into_iter().find(|(applies, _)| *applies).map(|(_, cause)| cause)
 }

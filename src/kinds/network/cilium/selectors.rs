@@ -100,9 +100,10 @@ fn may_match_outside(terms: &[Term], reserved: &str) -> bool {
 fn outside<'a>(selector: Node<'a>, terms: &[Term], has_reserved_key: bool) -> Option<IpBlock<'a>> {
     // In a cluster with one IP family, each has the label `world`. With two, it has that of its family.
     let families = [("world", Addresses::all()), ("world-ipv4", Addresses::ipv4()), ("world-ipv6", Addresses::ipv6())];
-    let matched = families.into_iter().filter(|(label, _)| may_match_outside(terms, label));
-    let addresses = matched.map(|(_, addresses)| addresses).reduce(|all, more| all.union(&more))?;
-    let is_certain = has_reserved_key && terms.iter().all(|term| matches!(split(&term.key).0, RESERVED | "k8s"));
+    let matched = Vec::from_iter(families.into_iter().filter(|(label, _)| may_match_outside(terms, label)));
+    let has_known_sources = terms.iter().all(|term| matches!(split(&term.key).0, RESERVED | "k8s"));
+    let is_certain = has_reserved_key && has_known_sources && matched.len() == 3;
+    let addresses = matched.into_iter().map(|(_, addresses)| addresses).reduce(|all, more| all.union(&more))?;
     let doubt = "whether this selector matches outside addresses depends on Cilium's release and settings";
     let limit = (!is_certain).then(|| Box::new(BlockLimit::Doubt(doubt)));
     Some(IpBlock { limit, ..IpBlock::implied(selector, addresses).because("this selector can match reserved:world") })

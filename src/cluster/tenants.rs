@@ -8,17 +8,17 @@ use tokio::sync::Semaphore;
 const SHARES: usize = 256;
 
 /// Namespaces are spread over a fixed number of shares, by a hash that a tenant cannot predict.
-pub(super) struct Shares {
+pub(crate) struct Shares {
     all: Vec<Arc<Semaphore>>,
     hasher: RandomState,
 }
 
 impl Shares {
-    pub(super) fn of_size(permits: usize) -> Self {
+    pub(crate) fn of_size(permits: usize) -> Self {
         Self { all: (0..SHARES).map(|_| Semaphore::new(permits).into()).collect(), hasher: RandomState::new() }
     }
 
-    pub(super) fn of(&self, namespace: &str) -> &Arc<Semaphore> {
+    pub(crate) fn of(&self, namespace: &str) -> &Arc<Semaphore> {
         &self.all[self.hasher.hash_one(namespace) as usize % SHARES]
     }
 }

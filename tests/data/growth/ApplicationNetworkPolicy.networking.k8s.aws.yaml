@@ -1,0 +1,3 @@
+- spec:
+    podSelector: {}
+    egress: [{to: [{domainNames: ["*.h#.example.org^a.h#.example.org"]}], ports: [{port: "#port"}]}]

@@ -1,0 +1,2 @@
+- metadata: {annotations: {"n#": a}}
+  spec: {nets: ["#ip/32"]}
