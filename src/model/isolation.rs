@@ -204,7 +204,7 @@ impl Isolators {
             let Effect::Denies(standing) = part.effect else { continue };
             match part.pods.answer(&value_of) {
                 Answer::No | Answer::Varies => {}
-                _ if standing.is_some_and(|standing| is_passed(standing)) => {}
+                _ if standing.is_some_and(&is_passed) => {}
                 Answer::Yes => return Ok(true),
                 Answer::Unknown(cause) => {
                     let cause = cause

@@ -166,7 +166,8 @@ fn add_answer(
             (snapshot.is_empty(), "the input holds no namespace, and no workload or policy in one"),
         ]
         .into_iter()
-        .filter_map(|(applies, remark)| applies.then(|| remark.to_owned())),
+        .filter(|(applies, _)| *applies)
+        .map(|(_, remark)| remark.to_owned()),
     );
     let place = cluster.clone().unwrap_or_default();
     match reach::answer(snapshot, baseline, question) {

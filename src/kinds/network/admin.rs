@@ -5,7 +5,8 @@ use crate::document::{Node, Read};
 use crate::values::text::quoted;
 use crate::values::{Cidr, Ports, Protocol};
 use crate::views::{
-    Action, Direction, LabelSelector, Listed, Peer, PodPeer, PortEntry, Rank, TrafficReader, TrafficRule, read_each,
+    Action, Direction, Formula, LabelSelector, Listed, Peer, PodPeer, PortEntry, Rank, Selection, TrafficReader,
+    TrafficRule, read_each,
 };
 
 pub(in crate::kinds) enum AdminPolicy {
@@ -50,17 +51,27 @@ impl TrafficReader for AdminPolicy {
 fn pods_in(node: Node<'_>) -> Read<Vec<PodPeer<'_>>> {
     let mut all = Vec::new();
     if let Some(selector) = node.get("namespaces").map()? {
-        // Earlier drafts of the API had other fields here.
-        fields::require_known(selector, &["matchLabels", "matchExpressions"])?;
         let pods = LabelSelector(selector.get("podSelector"));
-        all.push(PodPeer::Labels { pods, namespaces: Some(LabelSelector(selector)) });
+        let peer = PodPeer::Labels { pods, namespaces: Some(LabelSelector(selector)) };
+        let former = ["namespaceSelector", "sameLabels", "notSameLabels"];
+        all.push(unless_former(peer, selector, &["matchLabels", "matchExpressions"], &former)?);
     }
     if let Some(both) = node.get("pods").map()? {
-        fields::require_known(both, &["namespaceSelector", "podSelector"])?;
         let namespaces = Some(LabelSelector(both.get("namespaceSelector")));
-        all.push(PodPeer::Labels { pods: LabelSelector(both.get("podSelector")), namespaces });
+        let peer = PodPeer::Labels { pods: LabelSelector(both.get("podSelector")), namespaces };
+        all.push(unless_former(peer, both, &["namespaceSelector", "podSelector"], &["namespaces"])?);
     }
     Ok(all)
+}
+
+/// The first CRDs of v1alpha1 had other fields. Today's drop those, and what is left then selects every namespace.
+fn unless_former<'a>(peer: PodPeer<'a>, map: Node, known: &[&str], former: &[&str]) -> Read<PodPeer<'a>> {
+    fields::require_known(map, &[known, former].concat())?;
+    if former.iter().all(|key| map.get(key).content().is_none()) {
+        return Ok(peer);
+    }
+    let cause = "a selector has the form of an early draft, and its meaning depends on the installed CRD";
+    Ok(PodPeer::Selected(Selection { is_local: false, formula: Formula::Unknown(cause.to_owned()) }))
 }
 
 fn rule(node: Node<'_>, direction: Direction) -> Read<TrafficRule<'_>> {

@@ -15,6 +15,7 @@
     - {name: a wildcard spans dots, spec: {egress: [{action: Allow, to: [{domainNames: ["*.example.com"]}], ports: *https}]}, deny: &domain [networkpolicy/domain-not-allowed], at: [/spec/egress/0/to/0/domainNames/0]}
     - {name: all namespaces, kind: BaselineAdminNetworkPolicy, spec: {ingress: [{action: Allow, from: [{namespaces: {}}]}]}, deny: &namespaces [networkpolicy/all-namespaces], at: [/spec/ingress/0/from/0/namespaces]}
     - {name: some namespaces, spec: {ingress: [{action: Allow, from: [{pods: {namespaceSelector: {matchLabels: {team: a}}, podSelector: {}}}]}]}}
+    - {name: a selector of an early draft may be every namespace, spec: {ingress: [{action: Allow, from: [{namespaces: {namespaceSelector: {matchLabels: {team: a}}}}]}]}, deny: *namespaces, at: [/spec/ingress/0/from/0]}
     - {name: a rule with no peer, spec: {egress: [{action: Allow, ports: *https}]}, deny: &malformed [object/malformed], at: [/spec/egress/0]}
     - {name: a peer of a later release, spec: {egress: [{action: Allow, to: [{services: [a]}], ports: *https}]}, deny: *malformed, at: [/spec/egress/0/to/0/services]}
     - {name: pods with no namespaceSelector, kind: ClusterNetworkPolicy, apiVersion: policy.networking.k8s.io/v1alpha2, spec: {ingress: [{action: Accept, from: [{pods: {podSelector: {}}}]}]}, deny: *namespaces, at: [/spec/ingress/0/from/0/pods]}

@@ -7,6 +7,7 @@ cases! {
     admin_a_wildcard_spans_dots,
     admin_all_namespaces,
     admin_some_namespaces,
+    admin_a_selector_of_an_early_draft_may_be_every_namespace,
     admin_a_rule_with_no_peer,
     admin_a_peer_of_a_later_release,
     admin_pods_with_no_namespaceselector,

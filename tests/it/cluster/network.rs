@@ -95,7 +95,7 @@ fn a_cluster_gives_the_same_answers_as_its_files() {
     both.says("gone")
         .says("cannot be reached")
         .says("prod\n")
-        .says("a/* (6 workloads)")
+        .says("b/* (504 workloads)")
         .says("a service mesh is present");
 
     cluster.folder.write("p.yaml", format!("version: 1\n{COVERS}{RULES}"));
