@@ -15,6 +15,7 @@ mod kubectl;
 mod manual;
 mod policy;
 mod project;
+mod reach;
 mod repositories;
 mod saving;
 mod scenarios;

@@ -4,7 +4,7 @@
 //! then still too long, the largest rows are kept, and the rest are summed up.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 
 use indexmap::IndexMap;
@@ -208,12 +208,17 @@ impl<'a> Rows<'a> {
         let smallest = all.get(kept).map_or(0, |row| row.pairs);
         let mut rest = all.split_off(all.partition_point(|row| row.pairs > smallest));
         self.summed = rest.len();
+        // An address that was asked for is the only one, and stays.
+        let outside =
+            rest.iter().flat_map(|row| [&row.from, &row.to]).filter(|ends| matches!(ends, Ends::Addresses(_)));
+        let is_only = outside.collect::<HashSet<_>>().len() == 1;
+        let stays = |addresses: &Addresses| is_only || *addresses == Addresses::all();
         for row in &mut rest {
             let is_inside = row.to == Ends::OwnNamespace
                 || self.only_namespace(&row.from).is_some_and(|home| self.only_namespace(&row.to) == Some(home));
             row.to = match &row.to {
                 _ if is_inside => Ends::Some { words: "some pods of their own namespace", is_outside: false },
-                Ends::Addresses(addresses) if *addresses == Addresses::all() => row.to.clone(),
+                Ends::Addresses(addresses) if stays(addresses) => row.to.clone(),
                 Ends::Addresses(_) => Ends::Some { words: "some addresses", is_outside: true },
                 Ends::Domains(_) => Ends::Some { words: "some names", is_outside: true },
                 _ if matches!(row.from, Ends::Pods(_)) => {
@@ -221,7 +226,7 @@ impl<'a> Rows<'a> {
                 }
                 _ => row.to.clone(),
             };
-            if matches!(&row.from, Ends::Addresses(addresses) if *addresses != Addresses::all()) {
+            if matches!(&row.from, Ends::Addresses(addresses) if !stays(addresses)) {
                 row.from = Ends::Some { words: "some addresses", is_outside: true };
             }
             row.is_sum = true;
