@@ -34,6 +34,7 @@
     - {name: named service accounts, spec: {ingress: [{action: Allow, source: {serviceAccounts: {names: [web]}}}]}}
     - {name: a selector that does not parse, spec: {ingress: [{action: Allow, source: {selector: "app = 'web'"}}]}, deny: *malformed, mentions: [an operator], at: [/spec/ingress/0/source/selector]}
     - {name: a selector that would leave its namespace, spec: {selector: "all()) || (all()"}, deny: *malformed, at: [/spec/selector]}
+    - {name: a selector that ends its line, spec: {selector: "all()\n"}, deny: *malformed, mentions: [line break], at: [/spec/selector]}
     - {name: a selector that nests too deep, spec: {selector: "(((((((((((((((((((((((((((((((((all())))))))))))))))))))))))))))))))))"}, deny: *malformed, mentions: [32 deep], at: [/spec/selector]}
     - {name: a field of another edition, spec: {egress: [{action: Allow, protocol: UDP, destination: {domains: [example.org]}}]}, deny: *malformed, at: [/spec/egress/0/destination/domains]}
     - {name: a Deny of nets, spec: {egress: [{action: Deny, destination: {nets: [10.1.0.0/16]}}, &wide {action: Allow, protocol: UDP, destination: {nets: [10.0.0.0/15]}}]}}

@@ -54,6 +54,7 @@ cases! {
     calico_named_service_accounts,
     calico_a_selector_that_does_not_parse,
     calico_a_selector_that_would_leave_its_namespace,
+    calico_a_selector_that_ends_its_line,
     calico_a_selector_that_nests_too_deep,
     calico_a_field_of_another_edition,
     calico_a_deny_of_nets,

@@ -125,6 +125,7 @@ pub(crate) fn order_in(spec: Node) -> Read<Option<f64>> {
     let field = spec.get("order");
     match field.content() {
         Some(Content::Float(order)) => Ok(Some(*order)),
+        Some(Content::Text(_)) => Err(field.malformed("is a string, not a number", "leave out the quotes")),
         _ => Ok(field.integer()?.map(|order| order as f64)),
     }
 }

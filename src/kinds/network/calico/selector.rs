@@ -26,6 +26,8 @@ pub(crate) struct Words<'w> {
 pub(crate) enum SelectorError {
     #[error("it needs {0} at byte {1}")]
     Expected(&'static str, usize),
+    #[error("it has a line break at byte {0}, which Calico takes for no space (YAML's >- leaves none)")]
+    LineBreak(usize),
     #[error("its parentheses nest more than {MAX_DEPTH} deep")]
     TooDeep,
     #[error("it is too large")]
@@ -57,7 +59,12 @@ fn is_in_label(character: char) -> bool {
 
 impl<'t> Parser<'t> {
     fn expected(&self, what: &'static str) -> SelectorError {
-        SelectorError::Expected(what, self.text.len() - self.rest.len())
+        let offset = self.text.len() - self.rest.len();
+        if self.rest.starts_with(['\n', '\r']) {
+            SelectorError::LineBreak(offset)
+        } else {
+            SelectorError::Expected(what, offset)
+        }
     }
 
     /// A line break is no white space to Calico.
