@@ -58,7 +58,9 @@ pub(super) fn judge(
 /// A policy that costs more than `Isolator::ALLOWANCE` isolates nothing, in the webhook as in the audit.
 fn read(policy: &Object, lane: Allowance) -> Result<Isolator, Overrun> {
     let own = Isolator::ALLOWANCE;
-    let allowance = Allowance { steps: lane.steps.min(own.steps), bytes: lane.bytes.min(own.bytes) };
+    // The documents are still in memory, so it gets the same share of a small lane's bytes as of the largest's.
+    let bytes = lane.bytes / (Allowance::FULL.bytes / own.bytes);
+    let allowance = Allowance { steps: lane.steps.min(own.steps), bytes: bytes.min(own.bytes) };
     let (isolator, usage) = Isolator::within(allowance, policy);
     usage.overrun.filter(|cause| allowance != own || *cause == Overrun::Cancelled).map_or(Ok(isolator), Err)
 }

@@ -105,6 +105,8 @@ impl<'a> OpenRule<'a, '_> {
         for ports in areas.iter_mut().filter_map(|area| area.ports.as_mut()) {
             *ports = ports.without(&ports.possible.stray_names());
         }
+        // Subtracting leaves room for several areas, and each violation keeps its list.
+        areas.shrink_to_fit();
         budget::hold(2 * size_of_val(&areas[..]));
         areas
     }
