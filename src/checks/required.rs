@@ -2,6 +2,7 @@
 
 use crate::document::Read;
 use crate::settings::{Field, Form, List, ObjectNames, Pattern, Setting, Templated};
+use crate::values::is_label_value;
 use crate::values::text::quoted;
 
 const VALUES: Setting = Setting::new("values", Form::ONE_OR_MORE, "The value must be one of these.");
@@ -16,14 +17,6 @@ pub(super) struct Required {
     pattern: Option<Pattern>,
     supply: Option<Templated<String>>,
     is_label: bool,
-}
-
-/// As Kubernetes takes a label's value, or a key's name.
-pub(super) fn is_label_value(text: &str) -> bool {
-    let is_edge = |c: char| c.is_ascii_alphanumeric();
-    let is_inner = |c: char| is_edge(c) || "-_.".contains(c);
-    text.is_empty()
-        || (text.len() <= 63 && text.chars().all(is_inner) && text.starts_with(is_edge) && text.ends_with(is_edge))
 }
 
 /// Records a mistake unless Kubernetes would take the key.

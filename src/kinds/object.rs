@@ -19,6 +19,13 @@ pub(crate) enum Place<'a> {
     Unstated,
 }
 
+impl<'a> Place<'a> {
+    /// `None` for the cluster, and where no namespace is stated.
+    pub(crate) fn namespace(self) -> Option<&'a str> {
+        if let Self::Namespace(name) = self { Some(name) } else { None }
+    }
+}
+
 /// What tells an object from all the others of its cluster. Calico's two API groups show the same objects.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ObjectId {
@@ -81,7 +88,7 @@ impl<'a> Object<'a> {
             family,
             kind: self.known.map_or("", |known| known.name),
             is_cluster_scoped: self.place == Place::Cluster,
-            namespace: if let Place::Namespace(namespace) = self.place { Some(namespace.to_owned()) } else { None },
+            namespace: self.place.namespace().map(str::to_owned),
             name: if family == Some(Family::Calico) { calico::shared_name(self) } else { self.shown_name() }.to_owned(),
         }
     }

@@ -183,7 +183,7 @@ impl Isolators {
 
     /// `namespace` is a Namespace whose place is itself.
     pub(crate) fn isolate(&self, namespace: &Object, direction: Direction) -> Read<bool> {
-        let name = if let Place::Namespace(name) = namespace.place { Some(name) } else { None };
+        let name = namespace.place.namespace();
         let of_namespace = |label: &Label| match label {
             Label::OfNamespace(key) => match entry_text(namespace.labels().get(key)) {
                 Ok(value) => value.map_or(LabelValue::Absent, LabelValue::Is),

@@ -16,7 +16,7 @@ use crate::values::text::quoted;
 /// The policies that isolate namespaces, with the inputs and before them.
 #[derive(Default)]
 pub(super) struct KnownIsolation {
-    now: Isolators,
+    pub(super) now: Isolators,
     before: Isolators,
     has_earlier: bool,
     /// The namespaces that have an object in the inputs, or had one. Such a one is judged, or it goes.

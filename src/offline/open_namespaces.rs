@@ -40,7 +40,7 @@ pub(super) async fn notices(api: &Api, cluster: &ClusterPolicy) -> Vec<Diagnosti
         let (namespace, request) = (found.object.inside_itself(), Request::new(cluster, today(), &facts));
         let is_open = |(rule, direction): &(&ClusterRule, Direction)| {
             let is_selected = matches!(engine::explain(rule, &namespace, &request), Match::Yes);
-            is_selected.then(|| matches!(known.for_request(&[]).now.isolate(&namespace, *direction), Ok(false)))
+            is_selected.then(|| matches!(known.now.isolate(&namespace, *direction), Ok(false)))
         };
         (!namespace.is_terminating()).then(|| Vec::from_iter(limits.iter().map(is_open)))
     };

@@ -5,7 +5,7 @@ use futures_util::future::join_all;
 use super::live::Target;
 use super::session::Progress;
 use crate::cluster::listing::list_as;
-use crate::kinds::{Object, Place};
+use crate::kinds::Object;
 use crate::manifests::{Diagnostic, EarlierFiles, Found, Inputs, Provenance, ReadOptions};
 use crate::reach::{self, Item, Origin, Question, Snapshot, Sought};
 use crate::report::Identity;
@@ -23,7 +23,7 @@ fn items_of(found: &Found) -> Vec<Item> {
     let line_of = |pointer: &str| found.position(pointer).map(|position| position.line);
     let item = |object: &Object| {
         let Identity { kind, name, file, .. } = Identity::of(found);
-        let namespace = if let Place::Namespace(name) = object.place { Some(name.to_owned()) } else { None };
+        let namespace = object.place.namespace().map(str::to_owned);
         let file = (!matches!(found.provenance, Provenance::Cluster)).then_some(file);
         Item::of(object, Origin { kind, namespace, name, file }, is_withheld, &line_of)
     };

@@ -48,7 +48,7 @@ pub(crate) struct Session {
 /// The kinds that some rule of these clusters sees.
 pub(crate) fn kinds_of(clusters: &[Arc<ClusterPolicy>]) -> Vec<Kind<'static>> {
     let mut kinds: BTreeSet<_> = clusters.iter().flat_map(|cluster| cluster.kinds()).cloned().collect();
-    for cluster in clusters.iter().filter(|cluster| cluster.needs.contains(&FactKind::Isolation)) {
+    for cluster in clusters.iter().filter(|cluster| cluster.requires_isolation()) {
         kinds.extend(cluster.isolating_kinds().chain([Kind::namespace()]));
     }
     Vec::from_iter(kinds)
@@ -102,13 +102,13 @@ impl Session {
     }
 
     pub(super) fn requires_isolation(&self) -> bool {
-        self.clusters.iter().any(|cluster| cluster.policy.needs.contains(&FactKind::Isolation))
+        self.clusters.iter().any(|cluster| cluster.policy.requires_isolation())
     }
 
     /// Learns which policies isolate namespaces, as each cluster's `covers` counts them.
     pub(super) fn learn_isolation(&mut self, listing: &Inputs, earlier: Option<&Inputs>) {
         let mut known = HashMap::new();
-        for cluster in self.clusters.iter_mut().filter(|cluster| cluster.policy.needs.contains(&FactKind::Isolation)) {
+        for cluster in self.clusters.iter_mut().filter(|cluster| cluster.policy.requires_isolation()) {
             let reading = ReadOptions { covers: cluster.policy.covers(), ..self.reading.clone() };
             let read = || Arc::new(KnownIsolation::of(&self.inputs, listing, earlier, &reading));
             cluster.isolation = known.entry(reading.covers).or_insert_with(read).clone();

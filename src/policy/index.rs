@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::{Exception, Rule, Selector};
-use crate::kinds::{Kind, Object, Place};
+use crate::kinds::{Kind, Object};
 use crate::settings::List;
 use crate::values::Glob;
 
@@ -117,9 +117,7 @@ impl RuleIndex {
         let mut found = SmallVec::new();
         if let Some((_, table)) = self.kinds.iter().find(|(kind, _)| *kind == object.kind) {
             found.extend_from_slice(&table.others);
-            table
-                .by_namespace
-                .find(if let Place::Namespace(name) = object.place { Some(name) } else { None }, &mut found);
+            table.by_namespace.find(object.place.namespace(), &mut found);
             table.by_name.find(object.name_field().text_or_empty().ok(), &mut found);
             found.sort_unstable();
             found.dedup();

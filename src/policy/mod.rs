@@ -105,9 +105,14 @@ impl ClusterPolicy {
         self.rules.kinds()
     }
 
+    /// Whether some rule has `requireIsolation`.
+    pub(crate) fn requires_isolation(&self) -> bool {
+        self.needs.contains(&FactKind::Isolation)
+    }
+
     /// The kinds that can isolate a namespace, if some rule requires that.
     pub(crate) fn isolating_kinds(&self) -> impl Iterator<Item = Kind<'static>> {
-        View::Isolation.kinds(self.covers()).filter(|_| self.needs.contains(&FactKind::Isolation))
+        View::Isolation.kinds(self.covers()).filter(|_| self.requires_isolation())
     }
 
     pub(crate) fn covers(&self) -> Families {

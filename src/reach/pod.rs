@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::document::Node;
 use crate::kinds::workload::{self, Template};
-use crate::kinds::{Object, Place, entry_text};
+use crate::kinds::{Object, entry_text};
 use crate::values::{Ports, Protocol};
 use crate::views::LabelValue;
 
@@ -151,7 +151,7 @@ pub(super) struct Pod {
 }
 
 pub(super) fn namespace_of(object: &Object) -> Option<Arc<str>> {
-    if let Place::Namespace(name) = object.place { Some(name.into()) } else { None }
+    object.place.namespace().map(Arc::from)
 }
 
 impl Pod {

@@ -1,6 +1,14 @@
-//! One condition of a Kubernetes label selector.
+//! A Kubernetes label's value, and one condition of a label selector.
 
 use super::Requirement;
+
+/// As Kubernetes takes a label's value, or a key's name.
+pub(crate) fn is_label_value(text: &str) -> bool {
+    let is_edge = |c: char| c.is_ascii_alphanumeric();
+    let is_inner = |c: char| is_edge(c) || "-_.".contains(c);
+    text.is_empty()
+        || (text.len() <= 63 && text.chars().all(is_inner) && text.starts_with(is_edge) && text.ends_with(is_edge))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operator {

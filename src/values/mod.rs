@@ -19,7 +19,7 @@ pub(crate) use duration::Duration;
 pub(crate) use glob::Glob;
 pub(crate) use host::{Depth, Host, HostPattern};
 pub(crate) use interval_tree::IntervalTree;
-pub(crate) use labels::{Operator, Term};
+pub(crate) use labels::{Operator, Term, is_label_value};
 pub(crate) use ports::{OpenPorts, Ports, Protocol};
 pub(crate) use quantity::Quantity;
 pub(crate) use ranges::{Point, Ranges};

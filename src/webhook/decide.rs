@@ -16,7 +16,7 @@ use crate::document::Node;
 use crate::engine::{self, Request, User};
 use crate::kinds::{Kind, Object, Place, View, node_pool};
 use crate::loading::today;
-use crate::model::{Contender, FactKind, MALFORMED, Outcome, Stored};
+use crate::model::{Contender, MALFORMED, Outcome, Stored};
 use crate::policy::ClusterPolicy;
 use crate::values::text::{cut, printable};
 use crate::views::Controllers;
@@ -100,7 +100,7 @@ impl<'a> Decider<'a> {
             admission.sub_resource.is_empty() || is_scale || (route == Route::Validate && admission.changes_metadata());
         let is_guarded = route == Route::Validate
             && admission.sub_resource.is_empty()
-            && self.policy.needs.contains(&FactKind::Isolation)
+            && self.policy.requires_isolation()
             && kind.offers_under(self.policy.covers(), View::Isolation);
         let is_deletion = is_guarded && admission.is_deletion();
         let Some(label) = label.filter(|_| (admission.is_write() && is_judged) || is_deletion) else {

@@ -7,6 +7,7 @@ use crate::document::{Node, Read};
 use crate::kinds::{Object, node_pool};
 use crate::model::{CheckId, Dimension, Edit, Impact, Name, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting, Templated};
+use crate::values::is_label_value;
 use crate::values::text::quoted;
 
 const KEY: Setting = Setting::new("key", Form::Scalar, "The taint's key.").required();
@@ -50,7 +51,7 @@ impl Taint {
         let (key, value) = (entry.get(&KEY)?.text()?, entry.get(&VALUE).and_then(Field::one::<String>));
         required::verify_key(entry, &key);
         if let Some(Templated::Fixed(value)) = &value
-            && !required::is_label_value(value)
+            && !is_label_value(value)
         {
             entry.mistake(format!("{} is no valid taint value", quoted(value)), "use up to 63 letters, digits and -_.");
         }
@@ -110,7 +111,7 @@ impl Taint {
     fn repair(&self, subject: &Subject, found: Option<Node>, value: &str) -> Option<Repair> {
         let append = |taint| Edit::Append("/spec/template/spec/taints".into(), taint);
         let edit = match found.map(|taint| format!("{}/value", taint.pointer())) {
-            _ if !required::is_label_value(value) => return None,
+            _ if !is_label_value(value) => return None,
             Some(field) if value.is_empty() => Edit::Remove(field),
             Some(field) => Edit::Set(field, value.into()),
             None if value.is_empty() => append(json!({"key": self.key, "effect": self.effect})),

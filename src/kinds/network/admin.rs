@@ -1,6 +1,6 @@
 //! The cluster-wide policies of `policy.networking.k8s.io`, and EKS's ClusterNetworkPolicy, which has their shape.
 
-use super::fields::{self, port_number};
+use super::fields::{self, port_number, single_port};
 use crate::document::{Node, Read};
 use crate::values::text::quoted;
 use crate::values::{Cidr, Ports, Protocol};
@@ -85,7 +85,7 @@ fn rule(node: Node<'_>, direction: Direction) -> Read<TrafficRule<'_>> {
             return Err(field.malformed(format!("{} is no action", quoted(other)), remedy));
         }
     };
-    let peers_key = if direction == Direction::Egress { "to" } else { "from" };
+    let peers_key = fields::peers_key(direction);
     let list = node.get(peers_key);
     let mut peers = Listed::at(list);
     peers.add_each(list, add_peer);
@@ -104,13 +104,8 @@ fn rule(node: Node<'_>, direction: Direction) -> Read<TrafficRule<'_>> {
 fn add_peer<'a>(peers: &mut Listed<'a, Peer<'a>>, node: Node<'a>) -> Read<()> {
     let before = peers.len();
     node.map()?;
-    peers.add_each(node.get("networks"), |peers, field| {
-        peers.add(field, Ok(fields::block_peer(field, Cidr::parse)));
-        Ok(())
-    });
-    peers.add_each(node.get("domainNames"), |peers, name| {
-        fields::domain_peer(name).map(|peer| peers.add(name, Ok(peer)))
-    });
+    fields::add_blocks(peers, node.get("networks"), Cidr::parse);
+    fields::add_domains(peers, node.get("domainNames"));
     if node.get("nodes").map()?.is_some() {
         peers.add(node, Ok(Peer::Nodes));
     }
@@ -128,11 +123,6 @@ fn range(node: Node, protocol: Protocol) -> Read<Ports> {
         (Some(low), Some(high)) if low <= high => Ok(protocol.range(low, high)),
         _ => Err(node.malformed("is no range of ports", "give it a start, and an end that is not below it")),
     }
-}
-
-fn single(field: Node<'_>, protocol: Protocol) -> Read<PortEntry<'_>> {
-    let number = port_number(field)?.ok_or_else(|| fields::not_a_port(field))?;
-    Ok(PortEntry::numbered(field, protocol.range(number, number)))
 }
 
 /// The pod gives a named port its protocol too.
@@ -155,7 +145,7 @@ fn add_port<'a>(ports: &mut Listed<'a, PortEntry<'a>>, entry: Node<'a>) -> Read<
     for field in fields_of(entry, &["portNumber", "portRange", "namedPort"])? {
         let protocol = || fields::protocol_in(field.get("protocol"));
         let port = match field.key() {
-            "portNumber" => single(field.get("port"), protocol()?)?,
+            "portNumber" => single_port(field.get("port"), protocol()?)?,
             "portRange" => PortEntry::numbered(field, range(field, protocol()?)?),
             _ => named(field)?,
         };
@@ -178,7 +168,7 @@ fn add_protocol<'a>(ports: &mut Listed<'a, PortEntry<'a>>, entry: Node<'a>) -> R
         };
         for part in fields_of(destination, &["number", "range"])? {
             let in_range = || Ok(PortEntry::numbered(part, range(part, protocol)?));
-            ports.add(entry, if part.key() == "number" { single(part, protocol) } else { in_range() });
+            ports.add(entry, if part.key() == "number" { single_port(part, protocol) } else { in_range() });
         }
     }
     Ok(())

@@ -48,6 +48,14 @@ pub(super) fn rule_with_keys<'a>(
     TrafficRule::new(node, action, peers, ports)
 }
 
+/// The key under which a rule lists its peers, as Kubernetes writes it.
+pub(super) fn peers_key(direction: Direction) -> &'static str {
+    match direction {
+        Direction::Ingress => "from",
+        Direction::Egress => "to",
+    }
+}
+
 /// Whether a list of `Ingress` and `Egress` has this direction. It is `None` for an empty list.
 pub(super) fn lists_direction(types: Node, direction: Direction) -> Read<Option<bool>> {
     let mut is_listed = None;
@@ -89,6 +97,14 @@ pub(super) fn block_peer(field: Node<'_>, parse: fn(&str) -> Cidr) -> Peer<'_> {
     }
 }
 
+/// Adds a peer for each block of a list.
+pub(super) fn add_blocks<'a>(peers: &mut Listed<'a, Peer<'a>>, list: Node<'a>, parse: fn(&str) -> Cidr) {
+    peers.add_each(list, |peers, field| {
+        peers.add(field, Ok(block_peer(field, parse)));
+        Ok(())
+    });
+}
+
 /// The peer of a map with a `cidr` and its `except`.
 pub(super) fn block_with_holes(block: Node<'_>) -> Peer<'_> {
     read_block_with_holes(block).unwrap_or_else(|gap| Peer::Addresses(Err(gap)))
@@ -122,6 +138,11 @@ pub(super) fn domain_peer(field: Node<'_>) -> Read<Peer<'_>> {
     Ok(Peer::Domain(Host::glob(name)))
 }
 
+/// Adds a peer for each name of a list.
+pub(super) fn add_domains<'a>(peers: &mut Listed<'a, Peer<'a>>, list: Node<'a>) {
+    peers.add_each(list, |peers, name| domain_peer(name).map(|peer| peers.add(name, Ok(peer))));
+}
+
 /// An absent protocol is TCP.
 pub(super) fn protocol_in(field: Node) -> Read<Protocol> {
     let written = field.text()?.unwrap_or("TCP");
@@ -139,6 +160,12 @@ pub(super) fn port_number(field: Node) -> Read<Option<u16>> {
         Some(Ok(port @ 1..)) => Ok(Some(port)),
         Some(_) => Err(not_a_port(field)),
     }
+}
+
+/// The entry of a field that must hold one number.
+pub(super) fn single_port(field: Node<'_>, protocol: Protocol) -> Read<PortEntry<'_>> {
+    let number = port_number(field)?.ok_or_else(|| not_a_port(field))?;
+    Ok(PortEntry::numbered(field, protocol.range(number, number)))
 }
 
 /// These numbers in each of the protocols.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::fields::{self, port_number};
+use super::fields::{self, peers_key, port_number};
 use crate::document::{Content, Node, Read};
 use crate::kinds::Object;
 use crate::kinds::defaults::Defaults;
@@ -12,13 +12,6 @@ use crate::views::{
 };
 
 pub(in crate::kinds) struct NetworkPolicy;
-
-fn peers_key(direction: Direction) -> &'static str {
-    match direction {
-        Direction::Ingress => "from",
-        Direction::Egress => "to",
-    }
-}
 
 impl TrafficReader for NetworkPolicy {
     fn selected<'a>(&self, spec: Node<'a>) -> (Node<'a>, Read<PodPeer<'a>>) {
@@ -96,7 +89,7 @@ fn add_peer_with_names<'a>(peers: &mut Listed<'a, Peer<'a>>, node: Node<'a>) -> 
         peers.add(node, names.items().and_then(|_| peer(node)));
     }
     if names.is_list() {
-        peers.add_each(names, |peers, name| fields::domain_peer(name).map(|peer| peers.add(name, Ok(peer))));
+        fields::add_domains(peers, names);
     }
     fields::require_known(node, &[&USUAL[..], &["domainNames"]].concat())
 }

@@ -1,6 +1,6 @@
 //! Istio's ServiceEntry, as the egress that sidecars then let through.
 
-use super::fields::{self, port_number};
+use super::fields::{self, single_port};
 use crate::budget;
 use crate::document::{Gap, Node, Read};
 use crate::values::text::quoted;
@@ -100,12 +100,7 @@ fn service_port(node: Node<'_>) -> Read<ServicePort<'_>> {
     let target = node.get("targetPort");
     let target = if matches!(target.integer()?, None | Some(0)) { node.get("number") } else { target };
     let name = node.get("name").text_or_empty()?;
-    Ok(ServicePort { name, protocol, target: port_at(target, protocol)?, is_routed_by_name })
-}
-
-fn port_at(field: Node<'_>, protocol: Protocol) -> Read<PortEntry<'_>> {
-    let number = port_number(field)?.ok_or_else(|| fields::not_a_port(field))?;
-    Ok(PortEntry::numbered(field, protocol.range(number, number)))
+    Ok(ServicePort { name, protocol, target: single_port(target, protocol)?, is_routed_by_name })
 }
 
 /// `None` for a socket in the pod.
@@ -178,7 +173,7 @@ impl<'a> Entry<'a> {
             for port in self.ports.iter().take_while(|_| !budget::is_spent()) {
                 let own = overrides.get(port.name);
                 let is_stated = own.content().is_some();
-                ports.add(own, if is_stated { port_at(own, port.protocol) } else { Ok(port.target.clone()) });
+                ports.add(own, if is_stated { single_port(own, port.protocol) } else { Ok(port.target.clone()) });
             }
             self.add_rule(endpoint, peers, ports);
             Ok(())
@@ -190,7 +185,7 @@ impl<'a> Entry<'a> {
     fn add_hosts(&mut self, is_wanted: impl Fn(&ServicePort) -> bool) {
         let list = self.spec.get("hosts");
         let mut peers = Listed::at(list);
-        peers.add_each(list, |peers, name| fields::domain_peer(name).map(|peer| peers.add(name, Ok(peer))));
+        fields::add_domains(&mut peers, list);
         self.open(list, peers, is_wanted);
     }
 
@@ -198,10 +193,7 @@ impl<'a> Entry<'a> {
     fn add_dialled(&mut self) {
         let list = self.spec.get("addresses");
         let mut peers = Listed::at(list);
-        peers.add_each(list, |peers, field| {
-            peers.add(field, Ok(fields::block_peer(field, Cidr::parse_or_address)));
-            Ok(())
-        });
+        fields::add_blocks(&mut peers, list, Cidr::parse_or_address);
         if !peers.means_all() {
             return self.open(list, peers, |_| true);
         }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::propose::{literal, rule_text};
 use crate::checks::NOT_ISOLATED;
-use crate::kinds::{Kind, Place};
+use crate::kinds::Kind;
 use crate::manifests::{Found, Inputs, ReadOptions};
 use crate::offline::Session;
 use crate::offline::isolation::KnownIsolation;
@@ -26,8 +26,8 @@ pub(super) fn take_census(session: &Session) -> [Census; 2] {
     let read = |found: &Found| {
         let builds = found.in_every_build().into_iter().filter(|namespace| !namespace.is_terminating());
         let each = builds.filter_map(|namespace| {
-            let Place::Namespace(name) = namespace.place else { return None };
-            let is_isolated = |direction| matches!(known.for_request(&[]).now.isolate(&namespace, direction), Ok(true));
+            let name = namespace.place.namespace()?;
+            let is_isolated = |direction| matches!(known.now.isolate(&namespace, direction), Ok(true));
             Some((name.to_owned(), Direction::BOTH.map(is_isolated)))
         });
         Some(Vec::from_iter(each))

@@ -194,10 +194,7 @@ impl TrafficReader for NetworkSet {
     fn rules<'a>(&self, spec: Node<'a>, _: Direction) -> Read<Vec<TrafficRule<'a>>> {
         let list = spec.get("nets");
         let (mut peers, mut ports) = (Listed::at(list), Listed::at(list));
-        peers.add_each(list, |peers, field| {
-            peers.add(field, Ok(fields::block_peer(field, Cidr::parse_or_address)));
-            Ok(())
-        });
+        fields::add_blocks(&mut peers, list, Cidr::parse_or_address);
         ports.add(list, Ok(PortEntry::omitted(list)));
         let mut rules = fields::unknown_parts(spec, &["nets"]);
         if !peers.means_all() {

@@ -6,7 +6,7 @@ use super::super::fields;
 use super::{CiliumPolicy, has_entries, lists, peers, ports};
 use crate::budget;
 use crate::document::{Node, Read};
-use crate::values::{Cidr, Operator, Protocol};
+use crate::values::{Cidr, Operator, Protocol, is_label_value};
 use crate::views::{Direction, LabelSelector};
 
 /// Fails with the first cause that applies.
@@ -49,11 +49,7 @@ pub(super) fn section(section: Node, policy: CiliumPolicy) -> Read<()> {
 }
 
 fn is_name(text: &str) -> bool {
-    let is_edge = |c: char| c.is_ascii_alphanumeric();
-    text.len() <= 63
-        && text.starts_with(is_edge)
-        && text.ends_with(is_edge)
-        && text.chars().all(|c| is_edge(c) || "-_.".contains(c))
+    !text.is_empty() && is_label_value(text)
 }
 
 /// A label's key, which may have a source before it.
@@ -69,8 +65,7 @@ fn is_key(text: &str) -> bool {
 
 fn selector(node: Node) -> Read<()> {
     for term in LabelSelector(node).terms()? {
-        let has_bad_value =
-            term.placeholder.is_none() && term.values.iter().any(|value| !value.is_empty() && !is_name(value));
+        let has_bad_value = term.placeholder.is_none() && term.values.iter().any(|value| !is_label_value(value));
         let needs_values = matches!(term.operator, Operator::In | Operator::NotIn);
         let causes = [
             (!is_key(&term.key), "has a key that no label can have"),
