@@ -20,6 +20,7 @@ mod policy;
 #[cfg(test)]
 mod properties;
 mod reach;
+mod rendering;
 mod report;
 mod settings;
 mod values;

@@ -67,7 +67,7 @@ fn run_once(args: &Args, tallies: &mut Vec<Tally>) -> Result<Report, CommandErro
         &targets,
         args.namespace.as_deref(),
         args.report.format,
-        &args.report.fail_on,
+        &args.report.failing_outcomes(),
     ))?;
     *tallies = each;
     Ok(report)

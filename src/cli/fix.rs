@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::check::ReportArgs;
 use super::inputs::JudgeArgs;
+use super::reader::Paths;
 use super::{CommandError, CommandResult, output};
 use crate::engine::NodeRepairs;
 use crate::manifests::{SourceFile, save};
@@ -34,7 +35,7 @@ pub(super) fn run(args: &Args) -> CommandResult {
     match report {
         Ok(report) if args.diff => {
             output::report_on_stderr(&report);
-            Ok(report.exit_status())
+            Ok(args.report.exit_status(&report))
         }
         report => args.report.finish(report),
     }
@@ -44,16 +45,17 @@ fn fix(args: &Args) -> Result<Report, CommandError> {
     if !args.diff && args.paths.iter().any(|path| path.as_os_str() == "-") {
         return Err(CommandError::Usage("standard input cannot be written; name files, or pass --diff".to_owned()));
     }
-    let session = args.judge.open(&args.paths)?;
+    let session = args.judge.open(None, &args.paths)?.all.pop().ok_or_else(Paths::missing)?;
     let nodes = if args.replace_nodes { NodeRepairs::Always } else { NodeRepairs::Never };
     let mut patch = String::new();
-    let report = offline::fix::fix(&session, nodes, (args.report.format, &args.report.fail_on), |file, text| {
-        if !args.diff {
-            return save::replace(file, text);
-        }
-        patch.push_str(&unified(file, text));
-        Ok(())
-    });
+    let report =
+        offline::fix::fix(&session, nodes, (args.report.format, &args.report.failing_outcomes()), |file, text| {
+            if !args.diff {
+                return save::replace(file, text);
+            }
+            patch.push_str(&unified(file, text));
+            Ok(())
+        });
     output::plain(|out| out.write_all(patch.as_bytes()))?;
     Ok(report)
 }

@@ -4,6 +4,8 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::inputs::{LiveArgs, ReadArgs, runtime};
+use super::reader::{Paths, Reader};
+use super::rendering::RenderArgs;
 use super::{CommandError, CommandResult, output};
 use crate::manifests::save;
 use crate::offline::init;
@@ -21,9 +23,14 @@ pub(super) struct Args {
     /// Files and folders of manifests. With none, and no --context or --kubeconfig, it writes the starter policy
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    render: RenderArgs,
 }
 
 pub(super) fn run(args: &Args) -> CommandResult {
+    if args.render.is_on && args.paths.is_empty() {
+        return Err(CommandError::Usage("--render needs a PATH to start from".to_owned()));
+    }
     let (text, status) =
         if args.paths.is_empty() && !args.live.is_given() { (STARTER.to_owned(), 0) } else { infer(args)? };
     if args.output.as_os_str() == "-" {
@@ -36,12 +43,14 @@ pub(super) fn run(args: &Args) -> CommandResult {
         }
         _ => CommandError::Usage(format!("cannot write {path}: {error}")),
     })?;
-    output::note("note", &format!("wrote {path}; try it with `fleetgate check --policy {path} PATH`"));
+    let render = if args.render.is_on { " --render" } else { "" };
+    output::note("note", &format!("wrote {path}; try it with `fleetgate check{render} --policy {path} PATH`"));
     Ok(status)
 }
 
 fn infer(args: &Args) -> Result<(String, u8), CommandError> {
-    let session = args.read.session(Vec::new(), &args.paths);
+    let inputs = Reader::new(&args.read, args.render.renderer(&args.read, &[])).inputs(&Paths::given(&args.paths));
+    let session = args.read.session(Vec::new(), inputs);
     let targets = if args.live.is_given() { args.live.targets(None) } else { Vec::new() };
     let inference = init::infer(runtime()?.block_on(init::gather(session, &targets))?)?;
     if inference.object_count == 0 && !inference.errors.is_empty() {

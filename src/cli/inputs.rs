@@ -3,10 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
+use super::reader::{Paths, Reader};
+use super::rendering::RenderArgs;
 use super::{CommandError, output};
 use crate::cluster::Credentials;
 use crate::loading::{self, LoadError, PolicySource};
-use crate::manifests::{Inputs, ReadOptions};
+use crate::manifests::{Diagnostic, Inputs, ReadOptions};
 use crate::offline::live::Target;
 use crate::offline::{Requester, Session, kinds_of, uncovered_kinds_of};
 use crate::policy::{ClusterPolicy, ClusterSet, Policy};
@@ -56,10 +60,10 @@ pub(super) struct ReadArgs {
     vars: Vec<(String, String)>,
     /// Paths to leave out, as a .gitignore pattern
     #[arg(long = "exclude", value_name = "PATTERN")]
-    excludes: Vec<String>,
+    pub(super) excludes: Vec<String>,
     /// Treat named files as if a folder's walk had found them: skip what plainly holds nothing that a rule sees
     #[arg(long)]
-    as_walked: bool,
+    pub(super) as_walked: bool,
 }
 
 impl ReadArgs {
@@ -72,17 +76,13 @@ impl ReadArgs {
         }
     }
 
-    pub(super) fn inputs(&self, paths: &[PathBuf]) -> Inputs {
-        Inputs::select(paths, &self.excludes, self.as_walked)
-    }
-
-    pub(super) fn session(&self, clusters: Vec<Arc<ClusterPolicy>>, paths: &[PathBuf]) -> Session {
+    pub(super) fn session(&self, clusters: Vec<Arc<ClusterPolicy>>, inputs: Inputs) -> Session {
         let reading = ReadOptions {
             kinds: kinds_of(&clusters),
             covers: clusters.iter().flat_map(|cluster| cluster.covers().iter()).collect(),
             ..self.options()
         };
-        let mut session = Session::new(clusters, self.inputs(paths), reading);
+        let mut session = Session::new(clusters, inputs, reading);
         session.progress = output::progress;
         session
     }
@@ -125,18 +125,58 @@ pub(super) struct JudgeArgs {
     baseline: Option<PathBuf>,
 }
 
+/// The sessions of a run: one for the paths that were given, or else one for each cluster's `manifests`.
+pub(super) struct Sessions {
+    pub(super) all: Vec<Session>,
+    /// A notice for each cluster that has none.
+    pub(super) unjudged: Vec<Diagnostic>,
+}
+
 impl JudgeArgs {
-    pub(super) fn open(&self, paths: &[PathBuf]) -> Result<Session, CommandError> {
+    pub(super) fn names_clusters(&self) -> bool {
+        self.policy.policy.is_some() && (self.all_clusters || self.policy.cluster.is_some())
+    }
+
+    pub(super) fn open(&self, render: Option<&RenderArgs>, paths: &[PathBuf]) -> Result<Sessions, CommandError> {
         let name = self.policy.cluster.as_deref();
         let policy = self.policy.load(if self.all_clusters { ClusterSet::All } else { ClusterSet::Only(name) })?;
         let clusters = if self.all_clusters { policy.clusters.clone() } else { vec![policy.cluster(name)?.clone()] };
-        let uncovered = uncovered_kinds_of(&clusters);
-        let mut session = self.read.session(clusters, paths);
-        (session.requester, session.notices) = (self.request.requester(), loading::notices(&policy));
-        let baseline = self.baseline.as_deref().zip(paths.first().map(PathBuf::as_path));
-        session.learn(&Inputs::read(&self.request.facts), baseline)?;
-        session.reading.uncovered = uncovered;
-        Ok(session)
+        let reader =
+            Reader::new(&self.read, render.and_then(|render| render.renderer(&self.read, &kinds_of(&clusters))));
+        let (mut parts, mut unjudged) = (Vec::new(), Vec::new());
+        if paths.is_empty() {
+            for cluster in clusters {
+                match Paths::of_cluster(&policy, cluster.name()) {
+                    Some(own) => parts.push((vec![cluster], own)),
+                    None => unjudged.push(Paths::missing_for(&policy, cluster.name().unwrap_or_default())),
+                }
+            }
+        } else {
+            parts.push((clusters, Paths::given(paths)));
+        }
+        if parts.is_empty() {
+            return Err(Paths::missing());
+        }
+
+        let (facts, has_many) = (Inputs::read(&self.request.facts), parts.len() > 1);
+        let open = |(clusters, paths): (Vec<_>, Paths)| {
+            let uncovered = uncovered_kinds_of(&clusters);
+            let mut session = self.read.session(clusters, reader.inputs(&paths));
+            (session.requester, session.notices) = (self.request.requester(), loading::notices(&policy));
+            let earlier = self.baseline.as_ref().map(|place| reader.earlier(place, &paths, &session.inputs));
+            session.learn(&facts, earlier.transpose().map_err(|error| vec![error])?)?;
+            session.reading.uncovered = uncovered;
+            if has_many {
+                session.progress = |_| Box::new(|_| {});
+            }
+            Ok(session)
+        };
+        let all: Result<_, Vec<Diagnostic>> = if reader.renders() {
+            parts.into_par_iter().with_max_len(1).map(open).collect()
+        } else {
+            parts.into_iter().map(open).collect()
+        };
+        Ok(Sessions { all: all?, unjudged })
     }
 }
 

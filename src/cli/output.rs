@@ -75,8 +75,13 @@ pub(super) fn object_counter() -> Box<dyn Fn(usize) + Sync> {
     bar("{spinner} read {human_pos} objects", None)
 }
 
+/// For `--render`, which finds its builds as it goes.
+pub(super) fn build_counter() -> Box<dyn Fn(usize) + Send + Sync> {
+    bar("{spinner} rendered {human_pos} builds", None)
+}
+
 /// A bar that appears on a terminal once a run has lasted a while. Dropping the function clears it.
-fn bar(template: &str, total: Option<u64>) -> Box<dyn Fn(usize) + Sync> {
+fn bar(template: &str, total: Option<u64>) -> Box<dyn Fn(usize) + Send + Sync> {
     if !io::stderr().is_terminal() {
         return Box::new(|_| {});
     }

@@ -4,9 +4,12 @@ use std::path::PathBuf;
 
 use super::check::one_of;
 use super::inputs::{LiveArgs, PolicyArgs, ReadArgs, runtime};
+use super::reader::{Paths, Reader};
+use super::rendering::RenderArgs;
 use super::{CommandError, CommandResult, output};
 use crate::checks::Cluster;
-use crate::manifests::{EarlierFiles, Inputs};
+use crate::manifests::Inputs;
+use crate::offline::kinds_of;
 use crate::offline::live::Target;
 use crate::offline::reach::{self, Asked, Files};
 use crate::policy::{ClusterSet, Policy};
@@ -50,9 +53,11 @@ pub(super) struct Args {
     facts: Vec<PathBuf>,
     #[command(flatten)]
     live: LiveArgs,
-    /// Files and folders of manifests, or - for standard input
-    #[arg(value_name = "PATH", required_unless_present_any = ["contexts", "kubeconfig"], conflicts_with_all = ["contexts", "kubeconfig"])]
+    /// Files and folders of manifests, or - for standard input [default: the cluster's `manifests`]
+    #[arg(value_name = "PATH", required_unless_present_any = ["contexts", "kubeconfig", "cluster"], conflicts_with_all = ["contexts", "kubeconfig"])]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    render: RenderArgs,
 }
 
 fn port_range(text: &str) -> Result<Ports, &'static str> {
@@ -117,10 +122,17 @@ impl Args {
 
     fn ask_files(&self, policy: Option<&Policy>) -> Result<Answers, CommandError> {
         let question = self.question(policy, self.cluster.as_deref())?;
-        let baseline =
-            self.baseline.as_ref().zip(self.paths.first()).map(|(place, near)| EarlierFiles::read(place, near));
+        let paths = match policy.filter(|_| self.paths.is_empty()) {
+            Some(policy) => Paths::of_cluster(policy, policy.cluster(self.cluster.as_deref())?.name()),
+            None => Some(Paths::given(&self.paths)).filter(|_| !self.paths.is_empty()),
+        };
+        let paths = paths.ok_or_else(Paths::missing)?;
+        let judged = policy.map(|policy| kinds_of(&policy.clusters)).unwrap_or_default();
+        let reader = Reader::new(&self.read, self.render.renderer(&self.read, &judged));
+        let inputs = reader.inputs(&paths);
+        let baseline = self.baseline.as_ref().map(|place| reader.earlier(place, &paths, &inputs));
         let files = Files {
-            inputs: &self.read.inputs(&self.paths),
+            inputs: &inputs,
             facts: &Inputs::read(&self.facts),
             baseline: baseline.transpose()?,
             reading: reach::reading(self.read.options()),
@@ -130,6 +142,7 @@ impl Args {
     }
 
     fn ask_clusters(&self, policy: Option<&Policy>) -> Result<Answers, CommandError> {
+        self.render.refuse_for_clusters()?;
         if self.read.namespace.is_some() {
             let message = "--namespace is for files, and a cluster is read whole; narrow the question with --from 'NAMESPACE/*' or --to";
             return Err(CommandError::Usage(message.to_owned()));

@@ -145,6 +145,12 @@ impl<'t> Document<'t> {
         document
     }
 
+    /// The same document, with its spans, for longer than its text lives.
+    pub(crate) fn into_owned(self) -> Document<'static> {
+        let copy = self.root().to_document();
+        Document { spans: self.spans, ..copy }
+    }
+
     /// Offers each string for replacement.
     pub(crate) fn rewrite_texts(&mut self, mut rewrite: impl FnMut(TextPlace, &str) -> Option<Content<'t>>) {
         for index in 0..self.cells.len() {

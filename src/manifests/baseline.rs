@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Diagnostic, Found, Inputs, Origin, ReadOptions, git};
+use super::{Diagnostic, Found, Inputs, Origin, ReadOptions, SourceFile, git};
 use crate::document::Document;
 use crate::kinds::{Kind, Object};
 
@@ -35,9 +35,19 @@ pub(crate) struct EarlierFiles {
 }
 
 impl EarlierFiles {
+    pub(crate) fn revision_in(place: &Path) -> Option<&str> {
+        place.to_str()?.strip_prefix("git:")
+    }
+
+    /// What the same entry points deployed before. What did not build then is judged as new.
+    pub(crate) fn rendered(mut inputs: Inputs) -> Self {
+        inputs.errors.clear();
+        Self { inputs, is_revision: false, is_one_file: false }
+    }
+
     /// `place` is a path, or `git:REVISION` in the repository that holds `near`.
     pub(crate) fn read(place: &Path, near: &Path) -> Result<Self, Diagnostic> {
-        let revision = place.to_str().and_then(|place| place.strip_prefix("git:"));
+        let revision = Self::revision_in(place);
         let inputs = match revision {
             Some(revision) => {
                 let folder = near.ancestors().find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
@@ -55,6 +65,15 @@ impl EarlierFiles {
         if !self.inputs.errors.is_empty() || (self.is_one_file && !errors.is_empty()) { Err(errors) } else { Ok(()) }
     }
 
+    /// As `narrow_to`, for one of many clusters. What it takes over from another is new to it.
+    pub(crate) fn part_for(&self, now: &Inputs) -> Self {
+        let is_own =
+            |file: &&SourceFile| !self.is_revision || file.path().is_some_and(|path| now.selection.holds(path));
+        let mut inputs = Inputs::of(self.inputs.files.iter().filter(is_own).cloned().collect());
+        (inputs.errors, inputs.kustomizations) = (self.inputs.errors.clone(), self.inputs.kustomizations.clone());
+        Self { inputs, ..*self }
+    }
+
     /// The earlier state of just these inputs. The rest of a repository may be for other clusters.
     pub(crate) fn narrow_to(&mut self, now: &Inputs) -> &Inputs {
         if self.is_revision {
@@ -70,6 +89,7 @@ impl Baseline {
         let visited = inputs.visit(reading, &|_| {}, |found| {
             let path = match &found.file.origin {
                 Origin::File { absolute, relative, .. } => if files.is_revision { absolute } else { relative }.clone(),
+                Origin::Built(built) => PathBuf::from(&built.chain),
                 _ => PathBuf::new(),
             };
             Some((identity(&found.object)?, path, found.object.root.to_document()))
@@ -84,7 +104,7 @@ impl Baseline {
         Ok(baseline)
     }
 
-    /// The copy at the same path, else the only copy.
+    /// The copy at the same path, or that the same chain of builds made, else the only copy.
     pub(crate) fn of(&self, found: &Found) -> Option<&Document<'static>> {
         if self.0.is_empty() {
             return None;
@@ -99,6 +119,7 @@ impl Baseline {
                 paths.reverse();
                 paths
             }
+            Origin::Built(built) => vec![Path::new(&built.chain)],
             _ => Vec::new(),
         };
         let at_same_path = paths.into_iter().find_map(|path| copies.by_path.get(path).copied());

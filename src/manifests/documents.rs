@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use super::kustomize::{self, Kustomizations};
+use super::unrendered::{Deployer, Unrendered};
 use super::{
     Counts, Diagnostic, Found, Origin, ReadOptions, SourceFile, Visited, placeholders, template, terraform, uncovered,
-    unrendered,
 };
 use crate::document::Node;
 use crate::yaml::{self, Chunk, Dialect, Lines, SyntaxError};
@@ -31,7 +31,7 @@ pub(super) fn visit_file<T: Send>(
         return Visited::default();
     }
     if let Some(patch) = kustomizations.patch(file) {
-        return Visited { notices: patch.notice(file, reading).into_iter().collect(), ..Visited::skipped() };
+        return Visited::skipped().having_met(patch.overlay(file, reading));
     }
     let namespaces = kustomizations.namespaces_of(file);
     let reader = FileReader { file, lines: &Lines::new(&file.text), reading, namespaces, visit };
@@ -49,8 +49,10 @@ pub(super) fn visit_file<T: Send>(
     let mut all = yaml::split(&file.text).into_par_iter().map(read).reduce(Visited::default, Visited::then);
     // A template breaks in many of its documents, for one reason.
     if let Some(offset) = all.sightings.template.take() {
-        all.errors.push(reader.diagnostic(offset, template::message(file)));
+        all.errors.push(reader.diagnostic(offset, template::MESSAGE));
     }
+    let chart = template::chart_of(file, !all.errors.is_empty());
+    all = all.having_met(chart);
     if all.counts.objects == 0 && !all.sightings.has_container && all.errors.is_empty() {
         let state = if all.counts.skipped == 0 { "is empty" } else { "holds no Kubernetes object" };
         match file.origin {
@@ -69,7 +71,11 @@ pub(super) fn visit_file<T: Send>(
 
 impl<T: Send> FileReader<'_, T> {
     pub(super) fn diagnostic(&self, offset: usize, message: impl ToString) -> Diagnostic {
-        Diagnostic::at(&self.file.name, self.lines.position(offset), message)
+        match self.file.built() {
+            // The offset is in a text that nobody has.
+            Some(built) => built.trace.spot("").diagnostic(message),
+            None => Diagnostic::at(&self.file.name, self.lines.position(offset), message),
+        }
     }
 
     pub(super) fn error(&self, offset: usize, message: impl ToString) -> Visited<T> {
@@ -107,8 +113,7 @@ impl<T: Send> FileReader<'_, T> {
         placeholders::mark(&mut document, chunk.text, &self.file.text, &self.reading.vars);
         let root = document.root();
         if self.is_kustomization(root) {
-            let notices = kustomize::notices(self.file, root, self.lines, self.reading);
-            return Visited { notices, ..Visited::skipped() };
+            return Visited::skipped().having_met(kustomize::overlay(self.file, root, self.lines, self.reading));
         }
         if root.is_list() && self.file.is_named() && root.children().any(|item| item.get("kind").is_written()) {
             let message = "kubectl reads no top-level list; put the objects under `items` in a `kind: List`";
@@ -137,11 +142,15 @@ impl<T: Send> FileReader<'_, T> {
             visited.results.push((self.visit)(found));
             visited.counts.judged = 1;
         }
-        let unrendered = unrendered::notice(&found.object).map(|message| (message, message.to_owned()));
-        if let Some((topic, message)) = unrendered.or_else(|| uncovered::notice(&found.object, self.reading)) {
-            let notice = Diagnostic { position: found.position(""), ..Diagnostic::new(&self.file.name, message) };
-            visited.sightings.repeated.insert(topic, (notice, 1));
+        if let Some((topic, message)) = uncovered::notice(&found.object, self.reading) {
+            visited.sightings.repeated.insert(topic, (found.diagnostic(message), 1));
         }
-        visited
+        if matches!(self.file.origin, Origin::Built(_) | Origin::Cluster) {
+            return visited;
+        }
+        let deployer =
+            Deployer::of(&found.object.kind).map(|deployer| Unrendered::deployer(deployer, found.diagnostic("")));
+        let transformer = found.object.kind.is_core("NamespaceTransformer").then(|| kustomize::transformer(found));
+        visited.having_met(deployer.or(transformer))
     }
 }

@@ -1,11 +1,13 @@
 //! An object with its provenance, and the results of visiting many.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::terraform::Sensitive;
-use super::{Diagnostic, SourceFile, placeholders};
+use super::unrendered::Unrendered;
+use super::{Built, Diagnostic, SourceFile, Spot, placeholders};
 use crate::document::{Node, Span};
 use crate::kinds::{Object, Place};
 use crate::yaml::{Chunk, Lines, Position};
@@ -27,6 +29,8 @@ pub(crate) enum Provenance<'a> {
     File(Written<'a>),
     /// It is in the output of Helm, which names its template.
     Rendered(Written<'a>, &'a str),
+    /// `--render` has made it. The node is the object within what was made, which may hold it as a template.
+    Built(&'a Built, Node<'a>),
     Plan(Planned<'a>),
     Cluster,
 }
@@ -54,8 +58,14 @@ impl<'a> Provenance<'a> {
         match self {
             Self::File(written) | Self::Rendered(written, _) => Some(written.node.follow(pointer).span()),
             Self::Plan(planned) => Some(planned.address.span()),
-            Self::Cluster => None,
+            Self::Built(..) | Self::Cluster => None,
         }
+    }
+
+    /// As `locate`, for a built object, whose fields are written in many files.
+    pub(crate) fn spot(&self, pointer: &str) -> Option<Spot> {
+        let Self::Built(built, node) = self else { return None };
+        Some(built.trace.spot(&format!("{}{pointer}", node.pointer())))
     }
 
     /// The text into which a repair can be written, or why there is none.
@@ -69,15 +79,17 @@ impl<'a> Provenance<'a> {
                     Ok(*written)
                 }
             }
+            Self::Built(..) => Err("it is rendered; change its source"),
             Self::Plan(_) => Err("a Terraform plan is no source; change the configuration"),
             Self::Cluster => Err("it is stored in a cluster; change its source"),
         }
     }
 
-    /// The Helm template or the Terraform address behind the object.
+    /// The Helm template, the chain of builds or the Terraform address behind the object.
     pub(crate) fn source(&self) -> Option<&'a str> {
         match self {
             Self::Rendered(_, template) => Some(template),
+            Self::Built(built, _) => Some(&built.chain),
             Self::Plan(planned) => planned.address.written(),
             Self::File(_) | Self::Cluster => None,
         }
@@ -109,8 +121,20 @@ impl<'a> Found<'a> {
         if places.is_empty() { vec![own] } else { places.into_iter().map(|place| own.at(place)).collect() }
     }
 
-    pub(crate) fn position(&self, pointer: &str) -> Option<Position> {
-        self.provenance.locate(pointer).map(|span| self.lines.position(span.start))
+    /// The file in which a field is written, and its place there.
+    pub(crate) fn location(&self, pointer: &str) -> (Arc<str>, Option<Position>) {
+        match self.provenance.spot(pointer) {
+            Some(spot) => (spot.file.clone(), spot.position()),
+            None => {
+                (self.file.name.clone(), self.provenance.locate(pointer).map(|span| self.lines.position(span.start)))
+            }
+        }
+    }
+
+    /// At the object's first line.
+    pub(crate) fn diagnostic(&self, message: impl ToString) -> Diagnostic {
+        let (file, position) = self.location("");
+        Diagnostic { file, position, message: message.to_string() }
     }
 
     /// The text of a field, if the file has a placeholder there that `--var` settled.
@@ -132,8 +156,13 @@ pub(crate) struct Counts {
     pub(crate) skipped: usize,
     /// The objects of a kind that some rule sees.
     pub(crate) judged: usize,
-    /// The HelmReleases, whose objects are not in the input.
+    /// What `--render` could not render. Without that, it counts the HelmReleases.
     pub(crate) not_rendered: usize,
+    #[serde(skip)]
+    pub(crate) was_rendered: bool,
+    /// Whether a run without `--render` met anything that needs it.
+    #[serde(skip)]
+    pub(crate) needs_rendering: bool,
 }
 
 impl Counts {
@@ -143,6 +172,8 @@ impl Counts {
         self.skipped += more.skipped;
         self.judged += more.judged;
         self.not_rendered += more.not_rendered;
+        self.was_rendered |= more.was_rendered;
+        self.needs_rendering |= more.needs_rendering;
     }
 }
 
@@ -166,6 +197,7 @@ pub(super) struct Sightings {
     pub(super) has_container: bool,
     /// For each topic, the first notice on it, and how many there are.
     pub(super) repeated: BTreeMap<&'static str, (Diagnostic, usize)>,
+    pub(super) unrendered: Unrendered,
 }
 
 impl<T> Default for Visited<T> {
@@ -190,6 +222,7 @@ impl<T> Visited<T> {
         self.counts.add(next.counts);
         self.sightings.template = self.sightings.template.or(next.sightings.template);
         self.sightings.has_container |= next.sightings.has_container;
+        self.sightings.unrendered.add(next.sightings.unrendered);
         for (message, (first, count)) in next.sightings.repeated {
             self.sightings.repeated.entry(message).or_insert((first, 0)).1 += count;
         }
@@ -207,6 +240,11 @@ impl<T> Visited<T> {
 
     pub(super) fn template(offset: usize) -> Self {
         Self { sightings: Sightings { template: Some(offset), ..Sightings::default() }, ..Self::default() }
+    }
+
+    pub(super) fn having_met(mut self, unrendered: Option<Unrendered>) -> Self {
+        self.sightings.unrendered.add(unrendered.unwrap_or_default());
+        self
     }
 
     pub(super) fn in_container(mut self) -> Self {

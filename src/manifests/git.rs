@@ -1,14 +1,14 @@
-//! What Git knows: the files that it tracks, and the manifests of a revision.
+//! What Git knows: the files that it tracks, its remotes, and the files of a revision.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::walk::{is_manifest_name, normalized};
 use super::{Origin, SourceFile};
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum GitError {
+pub(crate) enum GitError {
     #[error("git cannot be run: {0}")]
     Run(#[from] std::io::Error),
     #[error("git says: {0}; fetch that revision first (a shallow clone lacks it), and run in its repository")]
@@ -43,36 +43,87 @@ pub(super) fn tracked_though_ignored(folder: &Path) -> Result<Vec<PathBuf>, GitE
     Ok(listing.split_terminator('\0').map(PathBuf::from).collect())
 }
 
-/// The manifests of the whole repository that holds `folder`, because an object may have moved.
-pub(super) fn manifests_at(revision: &str, folder: &Path) -> Result<Vec<SourceFile>, GitError> {
-    let top = normalized(&folder.join(output(git(folder).args(["rev-parse", "--show-cdup"]))?.trim()));
+/// The URLs of a repository's remotes. There are none where Git cannot tell.
+pub(crate) fn remotes(top: &Path) -> Vec<String> {
+    // The settings have them as they are written, and the listing after `insteadOf`.
+    let written = output(git(top).args(["config", "--get-regexp", r"^remote\..*\.(push)?url$"])).unwrap_or_default();
+    let listed = output(git(top).args(["remote", "--verbose"])).unwrap_or_default();
+    written.lines().chain(listed.lines()).filter_map(|line| line.split_whitespace().nth(1)).map(str::to_owned).collect()
+}
+
+/// A file or a link in a revision.
+struct Blob {
+    id: String,
+    /// From the top of the repository.
+    path: PathBuf,
+    is_link: bool,
+}
+
+fn blobs_at(revision: &str, folder: &Path) -> Result<Vec<Blob>, GitError> {
     let listing = output(git(folder).args(["ls-tree", "-r", "-z", "--full-tree", "--end-of-options", revision]))?;
     let blob = |entry: &str| {
         let (description, path) = entry.split_once('\t')?;
-        let is_wanted = description.starts_with("100") && is_manifest_name(Path::new(path));
-        is_wanted.then(|| Some((description.rsplit(' ').next()?.to_owned(), PathBuf::from(path))))?
+        let (id, is_link) = (description.rsplit(' ').next()?.to_owned(), description.starts_with("120"));
+        (is_link || description.starts_with("100")).then(|| Blob { id, path: path.into(), is_link })
     };
-    let blobs: Vec<_> = listing.split('\0').filter_map(blob).collect();
+    Ok(listing.split('\0').filter_map(blob).collect())
+}
 
+/// Hands each blob's bytes and size to `read`. No filter of the repository's is run on them.
+fn read_blobs(
+    folder: &Path,
+    blobs: impl Iterator<Item = Blob>,
+    mut read: impl FnMut(Blob, &mut dyn Read, u64) -> std::io::Result<()>,
+) -> Result<(), GitError> {
     let mut child =
         git(folder).args(["cat-file", "--batch=%(objectsize)"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let (input, output) =
         child.stdin.take().zip(child.stdout.take()).ok_or_else(|| std::io::Error::other("no pipe"))?;
-    let (mut input, mut output, mut files) = (input, BufReader::new(output), Vec::new());
-    for (id, relative) in blobs {
-        input.write_all(format!("{id}\n").as_bytes())?;
+    let (mut input, mut output) = (input, BufReader::new(output));
+    for blob in blobs {
+        input.write_all(format!("{}\n", blob.id).as_bytes())?;
         let mut header = String::new();
         output.read_line(&mut header)?;
         let size: u64 = header.trim().parse().map_err(|_| GitError::Refused(header.trim().to_owned()))?;
         let mut content = output.by_ref().take(size);
-        let (name, origin) =
-            (relative.display().to_string(), Origin::File { absolute: top.join(&relative), relative, is_named: false });
-        // What cannot be read is no baseline, and its objects are judged as new.
-        files.extend(SourceFile::decode(&name, origin, &mut content, size).ok());
+        read(blob, &mut content, size)?;
         std::io::copy(&mut content, &mut std::io::sink())?;
         output.read_line(&mut header)?;
     }
     drop(input);
     child.wait()?;
+    Ok(())
+}
+
+/// The manifests of the whole repository that holds `folder`, because an object may have moved.
+pub(super) fn manifests_at(revision: &str, folder: &Path) -> Result<Vec<SourceFile>, GitError> {
+    let top = normalized(&folder.join(output(git(folder).args(["rev-parse", "--show-cdup"]))?.trim()));
+    let blobs = blobs_at(revision, folder)?.into_iter().filter(|blob| !blob.is_link && is_manifest_name(&blob.path));
+    let mut files = Vec::new();
+    read_blobs(folder, blobs, |Blob { path: relative, .. }, content, size| {
+        let (name, origin) =
+            (relative.display().to_string(), Origin::File { absolute: top.join(&relative), relative, is_named: false });
+        // What cannot be read is no baseline, and its objects are judged as new.
+        files.extend(SourceFile::decode(&name, origin, content, size).ok());
+        Ok(())
+    })?;
     Ok(files)
+}
+
+/// Writes the files of a revision into an empty folder.
+pub(crate) fn copy_revision(revision: &str, top: &Path, copy: &Path) -> Result<(), GitError> {
+    let is_plain =
+        |blob: &Blob| blob.path.components().all(|part| matches!(part, Component::Normal(name) if name != ".git"));
+    let mut links = Vec::new();
+    read_blobs(top, blobs_at(revision, top)?.into_iter().filter(is_plain), |blob, content, _| {
+        let path = copy.join(blob.path);
+        std::fs::create_dir_all(path.parent().unwrap_or(copy))?;
+        if blob.is_link {
+            links.push((std::io::read_to_string(content)?, path));
+            return Ok(());
+        }
+        std::io::copy(content, &mut std::fs::File::create(path)?).map(|_| ())
+    })?;
+    // Links come last, so that nothing is written through one.
+    Ok(links.into_iter().try_for_each(|(target, path)| std::os::unix::fs::symlink(target, path))?)
 }

@@ -3,14 +3,30 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::unrendered::Unrendered;
 use super::walk::normalized;
-use super::{Diagnostic, ReadOptions, SourceFile};
+use super::{Diagnostic, Found, ReadOptions, SourceFile};
 use crate::document::Node;
 use crate::yaml::{self, Dialect, Lines};
 
-pub(super) const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub(crate) const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson6902"];
+const MEMBER_LISTS: [&str; 3] = ["resources", "bases", "components"];
+/// The other fields that can change an object of any kind, or make one.
+const CHANGING_FIELDS: [&str; 10] = [
+    "replacements",
+    "transformers",
+    "generators",
+    "helmCharts",
+    "vars",
+    "namePrefix",
+    "nameSuffix",
+    "labels",
+    "commonLabels",
+    "commonAnnotations",
+];
 
+#[derive(Clone)]
 struct Kustomization {
     namespace: Option<String>,
     is_component: bool,
@@ -19,6 +35,7 @@ struct Kustomization {
 }
 
 /// A file that a kustomization uses as a patch.
+#[derive(Clone)]
 pub(super) struct Patch {
     /// The folder of that kustomization.
     folder: PathBuf,
@@ -26,15 +43,15 @@ pub(super) struct Patch {
 }
 
 impl Patch {
-    /// A notice, if it may change a checked kind. One with a target gets that at its kustomization, unless it is named.
-    pub(super) fn notice(&self, file: &SourceFile, reading: &ReadOptions) -> Option<Diagnostic> {
+    /// Its overlay, if it may change a checked kind. One with a target is left to its kustomization, unless it is named.
+    pub(super) fn overlay(&self, file: &SourceFile, reading: &ReadOptions) -> Option<Unrendered> {
         let is_checked = (!self.has_target || file.is_named()) && patches_checked_kind(&file.text, reading);
-        is_checked.then(|| Diagnostic::new(&file.name, notice(&self.folder)))
+        is_checked.then(|| Unrendered::overlay(self.folder.clone(), Diagnostic::new(&file.name, "")))
     }
 }
 
 /// The kustomizations in and around the inputs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Kustomizations {
     /// Each is kept under its folder.
     all: HashMap<PathBuf, Kustomization>,
@@ -70,7 +87,7 @@ impl Kustomizations {
                 continue;
             };
             let root = document.root();
-            let members = ["resources", "bases", "components"].into_iter().flat_map(|list| root.get(list).children());
+            let members = MEMBER_LISTS.into_iter().flat_map(|list| root.get(list).children());
             for member in members.filter_map(Node::written) {
                 found.users.entry(normalized(&folder.join(member))).or_default().insert(folder.to_owned());
             }
@@ -132,13 +149,6 @@ impl Kustomizations {
     }
 }
 
-fn notice(folder: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
-    let folder = folder.strip_prefix(here).unwrap_or(folder).display().to_string();
-    let folder = if folder.is_empty() { "." } else { &folder };
-    format!("a patch is no whole object, so it is not judged; run `kustomize build {folder} | fleetgate check -`")
-}
-
 fn patches_checked_kind(text: &str, reading: &ReadOptions) -> bool {
     let documents = yaml::split(text)
         .into_iter()
@@ -148,8 +158,8 @@ fn patches_checked_kind(text: &str, reading: &ReadOptions) -> bool {
         .any(|patch| reading.kinds.iter().any(|kind| patch.root().get("kind").written() == Some(&kind.name)))
 }
 
-/// Gives a notice for each inline or targeted patch to a checked kind.
-pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &ReadOptions) -> Vec<Diagnostic> {
+/// The kustomization as an overlay, if its build may have other objects of a checked kind than the files do.
+pub(super) fn overlay(file: &SourceFile, root: Node, lines: &Lines, reading: &ReadOptions) -> Option<Unrendered> {
     let is_checked = |entry: &Node| match entry.at(&["target", "kind"]).written() {
         // A target's kind is a regular expression.
         Some(pattern) => regex::Regex::new(&format!("^(?:{pattern})$"))
@@ -160,7 +170,19 @@ pub(super) fn notices(file: &SourceFile, root: Node, lines: &Lines, reading: &Re
                 || patch_parts(*entry).1.is_some_and(|text| patches_checked_kind(text, reading))
         }
     };
-    let folder = file.path().and_then(Path::parent).unwrap_or(Path::new(""));
-    let at = |entry: Node| Diagnostic::at(&file.name, lines.position(entry.span().start), notice(folder));
-    patch_entries(root).filter(is_checked).map(at).collect()
+    let is_remote =
+        |entry: &Node| entry.written().is_some_and(|text| text.contains(':') || text.starts_with("github.com/"));
+    let remote = MEMBER_LISTS.into_iter().flat_map(|list| root.get(list).children()).filter(is_remote);
+    let changes = CHANGING_FIELDS.into_iter().map(|key| root.get(key)).filter(|field| field.content().is_some());
+    let first = patch_entries(root).filter(is_checked).chain(changes).chain(remote).next()?;
+    Some(Unrendered::overlay(folder_of(file), Diagnostic::at(&file.name, lines.position(first.span().start), "")))
+}
+
+/// The overlay that a NamespaceTransformer is likely to be for.
+pub(super) fn transformer(found: &Found) -> Unrendered {
+    Unrendered::overlay(folder_of(found.file), found.diagnostic(""))
+}
+
+fn folder_of(file: &SourceFile) -> PathBuf {
+    file.path().and_then(Path::parent).unwrap_or(Path::new("")).to_owned()
 }

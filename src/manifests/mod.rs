@@ -1,10 +1,11 @@
 //! Finding and reading files, and writing fixes into them.
 
 mod baseline;
+mod built;
 mod documents;
 pub(crate) mod fix;
 mod found;
-mod git;
+pub(crate) mod git;
 mod kustomize;
 mod objects;
 mod page;
@@ -17,16 +18,19 @@ mod uncovered;
 mod unrendered;
 mod walk;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 pub(crate) use baseline::{Baseline, EarlierFiles};
+pub(crate) use built::{Built, Rendering, Spot, Trace};
 pub(crate) use found::{Counts, Found, Provenance, Visited};
-pub(crate) use source::{Origin, ReadError, SourceFile, read_text};
-pub(crate) use walk::manifests_in;
+pub(crate) use kustomize::FILE_NAMES as KUSTOMIZATION_NAMES;
+pub(crate) use source::{Origin, ReadError, SourceFile, decoded, read_text};
+pub(crate) use unrendered::Deployer;
+pub(crate) use walk::{manifest_paths, manifests_in, normalized};
 
 use crate::document::Node;
 use crate::kinds::{Kind, Object, Place};
@@ -35,7 +39,7 @@ use crate::views::Families;
 use crate::yaml::Position;
 
 /// A diagnostic is an error or a notice about an input. Unlike a finding, it comes from no rule.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Diagnostic {
     pub(crate) file: Arc<str>,
     pub(crate) position: Option<Position>,
@@ -49,6 +53,12 @@ impl Diagnostic {
 
     pub(crate) fn at(file: &str, position: Position, message: impl ToString) -> Self {
         Self { position: Some(position), ..Self::new(file, message) }
+    }
+
+    /// Keeps the first of those that say the same. Clusters and overlays share their files, and so their faults.
+    pub(crate) fn drop_repeats(all: &mut Vec<Self>) {
+        let mut seen = HashSet::new();
+        all.retain(|diagnostic| seen.insert(diagnostic.clone()));
     }
 }
 
@@ -107,11 +117,35 @@ pub(crate) struct Inputs {
     selection: walk::Selection,
     /// Whether a tool named the files, which are then only those that changed.
     pub(crate) are_partial: bool,
+    /// It is there if `--render` has made them.
+    rendering: Option<Rendering>,
+    /// The command that would render them, for the hint of a run that does not.
+    pub(crate) render_command: Option<String>,
 }
 
 impl Inputs {
     pub(crate) fn of(files: Vec<SourceFile>) -> Self {
         Self { kustomizations: kustomize::Kustomizations::new(&files), files, ..Self::default() }
+    }
+
+    pub(crate) fn rendered(
+        files: Vec<SourceFile>,
+        mut errors: Vec<Diagnostic>,
+        mut notices: Vec<Diagnostic>,
+        rendering: Rendering,
+        are_partial: bool,
+    ) -> Self {
+        Diagnostic::drop_repeats(&mut errors);
+        Diagnostic::drop_repeats(&mut notices);
+        Self { files, errors, notices, are_partial, rendering: Some(rendering), ..Self::default() }
+    }
+
+    /// The names of the files that were read.
+    pub(crate) fn file_names(&self) -> Vec<&Arc<str>> {
+        match &self.rendering {
+            Some(rendering) => rendering.file_names.iter().collect(),
+            None => self.files.iter().map(|file| &file.name).collect(),
+        }
     }
 
     /// Reads files, folders and `-`, in a stable order.
@@ -158,6 +192,15 @@ impl Inputs {
         all.counts.files = self.files.len() + self.unreadable + self.errors.len();
         all.counts.skipped += self.unreadable;
         all.notices.splice(..0, self.notices.iter().cloned());
+        let unrendered = std::mem::take(&mut all.sightings.unrendered);
+        if let Some(rendering) = &self.rendering {
+            (all.counts.files, all.counts.not_rendered) = (rendering.file_names.len(), rendering.not_rendered);
+            all.counts.was_rendered = true;
+        } else if let Some(hint) = unrendered.hint(self.render_command.as_deref().unwrap_or("fleetgate check --render"))
+        {
+            all.notices.push(hint);
+            all.counts.needs_rendering = true;
+        }
         for (first, count) in std::mem::take(&mut all.sightings.repeated).into_values() {
             let others =
                 if count > 1 { format!(" (and {} like it)", counted(count - 1, "object")) } else { String::new() };

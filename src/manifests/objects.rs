@@ -129,9 +129,11 @@ impl<T: Send> FileReader<'_, T> {
         }
         let mut object = self.reading.described(node.rooted(), kind);
         object.api_version = api_version;
-        let provenance = match written.document.text.lines().take(3).find_map(|line| line.strip_prefix("# Source: ")) {
-            Some(template) => Provenance::Rendered(written, template),
-            None => Provenance::File(written),
+        let template = written.document.text.lines().take(3).find_map(|line| line.strip_prefix("# Source: "));
+        let provenance = match (self.file.built(), template) {
+            (Some(built), _) => Provenance::Built(built, node),
+            (None, Some(template)) => Provenance::Rendered(written, template),
+            (None, None) => Provenance::File(written),
         };
         let found = self.found(object, provenance);
         let (mut visited, object) = (self.offer(&found), &found.object);

@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+use super::Built;
+
 const LARGEST_FILE: u64 = 256 << 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -21,7 +23,7 @@ pub(crate) enum ReadError {
 }
 
 /// Where an input's text was read from.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Origin {
     /// `absolute` has no `.` or `..`; `relative` starts at the folder that was walked.
     File { absolute: PathBuf, relative: PathBuf, is_named: bool },
@@ -31,9 +33,12 @@ pub(crate) enum Origin {
     Inline,
     /// A page of a list from an API server.
     Cluster,
+    /// One object that `--render` has made, as JSON. The file's name is that of its base or its template.
+    Built(Arc<Built>),
 }
 
 /// The text of a file, of standard input or of a page from a cluster.
+#[derive(Clone)]
 pub(crate) struct SourceFile {
     /// As reports show it.
     pub(crate) name: Arc<str>,
@@ -87,10 +92,19 @@ impl SourceFile {
         if let Origin::File { absolute, .. } = &self.origin { Some(absolute) } else { None }
     }
 
+    pub(crate) fn built(&self) -> Option<&Built> {
+        if let Origin::Built(built) = &self.origin { Some(built) } else { None }
+    }
+
     /// What the user pointed at must be understood; what a walk came across may be something else.
     pub(crate) fn is_named(&self) -> bool {
         !matches!(self.origin, Origin::File { is_named: false, .. })
     }
+}
+
+/// The text of a file's bytes.
+pub(crate) fn decoded(bytes: &[u8]) -> Result<String, ReadError> {
+    SourceFile::decode("", Origin::Inline, bytes, bytes.len() as u64).map(|file| file.text)
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String, ReadError> {

@@ -4,8 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{ReadOptions, SourceFile};
+use super::unrendered::Unrendered;
+use super::{Diagnostic, ReadOptions, SourceFile};
 use crate::kinds::Kind;
+
+pub(super) const MESSAGE: &str = "this is an unrendered template, which cannot be judged before `helm template` or the \
+    like has run on it; --exclude leaves its folder out of this run";
 
 /// Kinds that hold other objects.
 const CONTAINERS: [&str; 3] = ["List", "ResourceGraphDefinition", "Template"];
@@ -54,10 +58,10 @@ pub(super) fn may_hold_checked_kind(text: &str, reading: &ReadOptions) -> bool {
     })
 }
 
-pub(super) fn message(file: &SourceFile) -> String {
-    let chart = file.name.rsplit_once("templates/").map(|(chart, _)| chart.trim_end_matches('/'));
-    let chart = chart.map_or("CHART", |chart| if chart.is_empty() { "." } else { chart });
-    format!(
-        "this is an unrendered template; check it with `helm template {chart} | fleetgate check -`. --exclude leaves its folder out of this run"
-    )
+/// The chart that a file shows to be there: as its `Chart.yaml`, or as a template that could not be read.
+pub(super) fn chart_of(file: &SourceFile, has_errors: bool) -> Option<Unrendered> {
+    let path = file.path()?;
+    let head = path.ends_with("Chart.yaml").then_some(path);
+    let templates = path.ancestors().find(|folder| folder.ends_with("templates")).filter(|_| has_errors);
+    Some(Unrendered::chart(head.or(templates)?.parent()?.to_owned(), Diagnostic::new(&file.name, "")))
 }

@@ -18,7 +18,7 @@ pub(super) struct InputPath {
 }
 
 /// The path from the root, without `.` and `..`. It need not exist, and only a link before `..` is followed.
-pub(super) fn normalized(path: &Path) -> PathBuf {
+pub(crate) fn normalized(path: &Path) -> PathBuf {
     let mut parts = PathBuf::new();
     for part in std::path::absolute(path).as_deref().unwrap_or(path).components() {
         match part {
@@ -83,19 +83,12 @@ pub(super) fn find(
     let mut found = Vec::new();
     for path in paths {
         if path.is_dir() {
-            let before = found.len() + errors.len();
-            for file in deployable_files(path, &excluded, errors, notices) {
+            for file in deployable_files(path, &excluded, Links::Followed, errors, notices) {
                 found.push(InputPath {
                     relative: file.strip_prefix(path).unwrap_or(&file).to_owned(),
                     path: file,
                     is_named: false,
                 });
-            }
-            if found.len() + errors.len() == before {
-                errors.push(Diagnostic::new(
-                    &path.display().to_string(),
-                    "holds no .yaml, .yml or .json file that is not ignored or excluded",
-                ));
             }
         } else if !path.ancestors().any(|part| excluded.matched(part, part != path).is_ignore()) {
             found.push(InputPath {
@@ -110,6 +103,15 @@ pub(super) fn find(
         found.retain(|entry| seen.insert(normalized(&entry.path)));
     }
     found
+}
+
+/// The manifests below a folder, and the links there that lead to folders, with the errors and the notices of the walk.
+/// Paths start at that folder. No link is followed.
+pub(crate) fn manifest_paths(folder: &Path, excludes: &[String]) -> (Vec<PathBuf>, Vec<Diagnostic>, Vec<Diagnostic>) {
+    let (mut errors, mut notices) = (Vec::new(), Vec::new());
+    let excluded = exclusions(excludes, &mut errors);
+    let files = deployable_files(folder, &excluded, Links::Listed, &mut errors, &mut notices);
+    (files.iter().filter_map(|file| file.strip_prefix(folder).ok()).map(Path::to_owned).collect(), errors, notices)
 }
 
 /// The paths that a run was given, and the patterns that it leaves out.
@@ -151,18 +153,20 @@ fn is_excluded(excluded: &Gitignore, root: &Path, path: &Path, is_folder: bool) 
 fn deployable_files(
     root: &Path,
     excluded: &Gitignore,
+    links: Links,
     errors: &mut Vec<Diagnostic>,
     notices: &mut Vec<Diagnostic>,
 ) -> BTreeSet<PathBuf> {
+    let errors_before = errors.len();
     let is_in_repository = normalized(root).ancestors().any(|folder| folder.join(".git").exists());
     let ignoring = if is_in_repository { Ignoring::AsGit } else { Ignoring::Below };
-    let Walked { mut files, nested_repositories, has_ignore_file } = walk(root, excluded, ignoring, errors);
+    let Walked { mut files, nested_repositories, has_ignore_file } = walk(root, excluded, ignoring, links, errors);
     let mut asked = Vec::new();
     for folder in is_in_repository.then_some(root).into_iter().chain(nested_repositories.iter().map(PathBuf::as_path)) {
         let committed = match super::git::tracked_though_ignored(folder) {
             Ok(committed) => committed.into_iter().map(|relative| folder.join(relative)).collect(),
             // Git cannot tell what is committed, so nothing is ignored.
-            Err(_) => walk(folder, excluded, Ignoring::Nothing, &mut Vec::new()).files,
+            Err(_) => walk(folder, excluded, Ignoring::Nothing, links, &mut Vec::new()).files,
         };
         files.extend(
             committed
@@ -172,12 +176,16 @@ fn deployable_files(
         asked.push(folder);
     }
     if has_ignore_file && !is_in_repository {
-        let all = walk(root, excluded, Ignoring::Nothing, &mut Vec::new()).files;
+        let all = walk(root, excluded, Ignoring::Nothing, links, &mut Vec::new()).files;
         if let Some(first) = all.difference(&files).find(|path| !asked.iter().any(|folder| path.starts_with(folder))) {
             let message = "a .gitignore leaves out this file, and perhaps others, and there is no repository to say \
                 whether they are committed; name them to judge them, or pass --exclude";
             notices.push(Diagnostic::new(&first.display().to_string(), message));
         }
+    }
+    if files.is_empty() && errors.len() == errors_before {
+        let message = "holds no .yaml, .yml or .json file that is not ignored or excluded";
+        errors.push(Diagnostic::new(&root.display().to_string(), message));
     }
     files
 }
@@ -200,11 +208,19 @@ enum Ignoring {
     AsGit,
 }
 
-fn walk(root: &Path, excluded: &Gitignore, ignoring: Ignoring, errors: &mut Vec<Diagnostic>) -> Walked {
+/// What a walk does with a link.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Links {
+    Followed,
+    /// One to a folder, or with a manifest's name, is given among the files.
+    Listed,
+}
+
+fn walk(root: &Path, excluded: &Gitignore, ignoring: Ignoring, links: Links, errors: &mut Vec<Diagnostic>) -> Walked {
     let (ignores, is_in_repository) = (ignoring != Ignoring::Nothing, ignoring == Ignoring::AsGit);
     let mut builder = WalkBuilder::new(root);
     builder.hidden(false).ignore(false).git_global(false).require_git(is_in_repository).parents(is_in_repository);
-    builder.git_ignore(ignores).git_exclude(ignores).follow_links(true);
+    builder.git_ignore(ignores).git_exclude(ignores).follow_links(links == Links::Followed);
     let (start, patterns) = (root.to_owned(), excluded.clone());
     builder.filter_entry(move |entry| {
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
@@ -219,6 +235,9 @@ fn walk(root: &Path, excluded: &Gitignore, ignoring: Ignoring, errors: &mut Vec<
                     walked.files.insert(entry.into_path());
                 }
             }
+            Ok(entry) if is_listed_link(&entry) => {
+                walked.files.insert(entry.into_path());
+            }
             Ok(entry) if entry.depth() > 0 && entry.path().join(".git").exists() => {
                 walked.nested_repositories.push(entry.into_path());
             }
@@ -229,6 +248,11 @@ fn walk(root: &Path, excluded: &Gitignore, ignoring: Ignoring, errors: &mut Vec<
         }
     }
     walked
+}
+
+fn is_listed_link(entry: &ignore::DirEntry) -> bool {
+    let is_link = entry.depth() > 0 && entry.file_type().is_some_and(|kind| kind.is_symlink());
+    is_link && (entry.path().is_dir() || is_manifest_name(entry.path()))
 }
 
 /// A link back to a parent, or a broken link to no manifest, hides nothing.

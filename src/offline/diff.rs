@@ -80,6 +80,10 @@ impl Comparison {
         Ok(Self { clusters, pairs })
     }
 
+    pub(crate) fn cluster_names(&self) -> impl Iterator<Item = &str> {
+        self.pairs.iter().filter_map(|pair| pair.name.as_deref())
+    }
+
     pub(crate) fn run(&self, session: &Session) -> Visited<Vec<Change>> {
         session.visit(|found| self.pairs.iter().flat_map(|pair| changes(session, found, pair)).collect())
     }

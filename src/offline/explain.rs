@@ -18,8 +18,9 @@ pub(crate) fn explain(mut session: Session) -> Visited<String> {
 fn describe(session: &Session, found: &Found, cluster: &Destination) -> String {
     let policy = &cluster.policy;
     let in_cluster = policy.name().map(|name| format!(", in {name}")).unwrap_or_default();
-    let line = found.position("").map(|position| format!(":{}", position.line)).unwrap_or_default();
-    let mut lines = vec![format!("{} ({}{line}){in_cluster}", Identity::of(found).described(), found.file.name)];
+    let (file, position) = found.location("");
+    let line = position.map(|position| format!(":{}", position.line)).unwrap_or_default();
+    let mut lines = vec![format!("{} ({file}{line}){in_cluster}", Identity::of(found).described())];
     let builds = session.submit_builds(found, cluster, |object, request| {
         let namespace = object.shown_namespace().filter(|_| !found.places.is_empty());
         let built = namespace.map(|namespace| format!("in {namespace}: ")).unwrap_or_default();

@@ -96,7 +96,7 @@ fn consider(session: &Session, found: &Found, nodes: NodeRepairs, format: Format
     let repair =
         |cluster| session.submit_builds(found, cluster, |object, request| engine::repair(object, request, nodes));
     let repairs: Vec<_> = session.clusters.iter().flat_map(repair).collect();
-    let (Some(first), Some(position)) = (repairs.iter().flatten().next(), found.position("")) else {
+    let (Some(first), Some(position)) = (repairs.iter().flatten().next(), found.location("").1) else {
         return Candidate { as_it_stands: judged(true), plan: None };
     };
     let plan = found.provenance.editable().and_then(|written| {

@@ -129,12 +129,13 @@ fn turn_into_notices(report: &mut Report) {
     for Judged { identity, entries } in &mut report.objects {
         let is_open =
             |entry: &mut Entry| entry.finding.check == NOT_ISOLATED && entry.finding.outcome != Outcome::Excepted;
-        for Entry { finding, position, .. } in entries.extract_if(.., is_open) {
+        for entry in entries.extract_if(.., is_open) {
+            let (finding, position) = (&entry.finding, entry.position);
             let message = format!(
                 "[{NOT_ISOLATED}] {} (rule {}), as far as the named files show; check the whole folder to be sure",
                 finding.message, finding.rule
             );
-            report.notices.push(Diagnostic { position, ..Diagnostic::new(&identity.file, message) });
+            report.notices.push(Diagnostic { position, ..Diagnostic::new(entry.file(identity), message) });
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Reading files and clusters into the snapshots that `reach` asks.
 
+use std::sync::LazyLock;
+
 use futures_util::future::join_all;
 
 use super::live::Target;
@@ -7,7 +9,7 @@ use super::session::Progress;
 use crate::cluster::listing::list_as;
 use crate::kinds::Object;
 use crate::manifests::{Diagnostic, EarlierFiles, Found, Inputs, Provenance, ReadOptions};
-use crate::reach::{self, Item, Origin, Question, Snapshot, Sought};
+use crate::reach::{self, Item, Origin, Question, RulePlace, Snapshot, Sought};
 use crate::report::Identity;
 use crate::report::reach::{Answered, Answers};
 use crate::values::text::counted;
@@ -20,12 +22,21 @@ pub(crate) fn reading(options: ReadOptions) -> ReadOptions {
 
 fn items_of(found: &Found) -> Vec<Item> {
     let is_withheld = found.provenance.planned().is_some_and(|planned| planned.sensitive.is_in_object());
-    let line_of = |pointer: &str| found.position(pointer).map(|position| position.line);
+    let place_of = |pointer: &str| match found.provenance {
+        Provenance::Built(built, node) => {
+            let (trace, pointer) = (built.trace.clone(), node.pointer() + pointer);
+            RulePlace::Traced(LazyLock::new(Box::new(move || {
+                let spot = trace.spot(&pointer);
+                (spot.file.clone(), spot.position().map(|position| position.line))
+            })))
+        }
+        _ => RulePlace::Line(found.provenance.locate(pointer).map(|span| found.lines.position(span.start).line)),
+    };
     let item = |object: &Object| {
         let Identity { kind, name, file, .. } = Identity::of(found);
         let namespace = object.place.namespace().map(str::to_owned);
         let file = (!matches!(found.provenance, Provenance::Cluster)).then_some(file);
-        Item::of(object, Origin { kind, namespace, name, file }, is_withheld, &line_of)
+        Item::of(object, Origin { kind, namespace, name, file }, is_withheld, &place_of)
     };
     found.in_every_build().iter().filter_map(item).collect()
 }
@@ -39,14 +50,7 @@ pub(crate) fn snapshot_in(
     let (visited, mut snapshot) = (inputs.visit(reading, progress, items_of), Snapshot::default());
     visited.results.into_iter().flatten().for_each(|item| snapshot.add(item));
     let unknown = visited.unknown.into_iter().map(|(diagnostic, _)| diagnostic);
-    let mut notices = Vec::from_iter(visited.notices.into_iter().chain(unknown));
-    if visited.counts.not_rendered > 0 {
-        let releases = counted(visited.counts.not_rendered, "HelmRelease");
-        notices.push(Diagnostic::new(
-            "",
-            format!("the workloads and policies of {releases} are not in the input; render those too"),
-        ));
-    }
+    let notices = Vec::from_iter(visited.notices.into_iter().chain(unknown));
     (snapshot, visited.errors, notices)
 }
 

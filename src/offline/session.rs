@@ -1,7 +1,6 @@
 //! A run over some inputs: the clusters to judge for, and what is known of them.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 use std::sync::Arc;
 
 use jiff::civil::Date;
@@ -87,11 +86,8 @@ impl Session {
     }
 
     /// Learns all that files say of the cluster: a listing of what it stores, the inputs, and their earlier versions.
-    /// `baseline` is where those are, with a path in their repository.
-    pub(crate) fn learn(&mut self, listing: &Inputs, baseline: Option<(&Path, &Path)>) -> Result<(), Vec<Diagnostic>> {
+    pub(crate) fn learn(&mut self, listing: &Inputs, mut earlier: Option<EarlierFiles>) -> Result<(), Vec<Diagnostic>> {
         self.learn_definitions(listing)?;
-        let earlier = baseline.map(|(place, near)| EarlierFiles::read(place, near));
-        let mut earlier = earlier.transpose().map_err(|error| vec![error])?;
         if let Some(files) = &earlier {
             self.baseline = Baseline::read(files, &self.reading)?;
         }

@@ -15,6 +15,7 @@ use crate::views::Controllers;
 pub(super) struct Declared<'p> {
     pub(super) definitions: Definitions<'p>,
     labels: Vec<Node<'p>>,
+    manifests: Option<Node<'p>>,
 }
 
 impl<'p> Declared<'p> {
@@ -36,6 +37,11 @@ impl<'p> Declared<'p> {
             self.definitions.networks.insert(network.key(), network);
         }
         self.labels.extend(parent.get(file::LABELS.key).children());
+        self.manifests = Some(parent.get(file::MANIFESTS.key)).filter(|paths| paths.content().is_some());
+    }
+
+    pub(super) fn manifests(&self, resolver: &'p Resolver<'p>) -> Vec<String> {
+        self.manifests.map(|paths| resolver.field(paths).strings()).unwrap_or_default()
     }
 }
 

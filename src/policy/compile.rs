@@ -73,6 +73,9 @@ fn compile(root: Node, read_source: ReadSource, kept: ClusterSet, mistakes: &Mis
     let described =
         declared.iter().zip(&resolvers).map(|((name, own), resolver)| clusters::describe(*name, own, resolver));
     let described: Vec<_> = described.collect();
+    let manifests =
+        named.iter().zip(&resolvers).map(|((name, own), resolver)| ((*name).to_owned(), own.manifests(resolver)));
+    let manifests = manifests.collect();
     let bindings = Arc::new(FleetBindings::new(described.clone()));
 
     let (mut entries, mut compiled) = (Entries::new(root, named.keys().copied().collect(), mistakes), Vec::new());
@@ -95,7 +98,7 @@ fn compile(root: Node, read_source: ReadSource, kept: ClusterSet, mistakes: &Mis
         file: Arc::default(),
         notices: Vec::new(),
         clusters: compiled,
-        cluster_names: named.keys().map(|name| (*name).to_owned()).collect(),
+        manifests,
         exceptions,
         rule_names: rules.iter().map(|rule| rule.name.clone()).collect(),
         check_ids: rules.iter().flat_map(|rule| rule.check_ids()).map(str::to_owned).collect(),

@@ -11,9 +11,14 @@ pub(super) const VARS: Setting =
     Setting::new("vars", Form::MapOf(&Form::ONE_OR_MORE), "Values for `${NAME}`: scalars or lists.");
 pub(super) const LABELS: Setting =
     Setting::new("labels", Form::MapOf(&Form::Scalar), "What `clusterSelector` matches.");
+pub(super) const MANIFESTS: Setting = Setting::new(
+    "manifests",
+    Form::ONE_OR_MORE,
+    "The paths that it deploys, from the policy's folder. A command that is given no path reads these.",
+);
 pub(super) const CLUSTERS: Setting = Setting::new(
     "clusters",
-    Form::MapOf(&Form::Fields(&[LABELS, VARS, NETWORKS])),
+    Form::MapOf(&Form::Fields(&[LABELS, VARS, NETWORKS, MANIFESTS])),
     "The fleet, by name. A cluster's vars and networks replace the top-level ones.",
 );
 pub(super) const RULES: Setting =

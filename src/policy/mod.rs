@@ -12,7 +12,7 @@ mod seen_kinds;
 mod selector;
 mod sources;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub(crate) use error::{LocatedMistake, PolicyError};
@@ -39,7 +39,8 @@ pub(crate) struct Policy {
     pub(crate) notices: Vec<LocatedMistake>,
     /// One for each cluster that is held, or a single one with no name.
     pub(crate) clusters: Vec<Arc<ClusterPolicy>>,
-    cluster_names: Vec<String>,
+    /// Every cluster by its name, held or not, with the paths that it deploys.
+    pub(crate) manifests: BTreeMap<String, Vec<String>>,
     /// In file order, whether or not a cluster uses them.
     pub(crate) rule_names: Vec<Arc<str>>,
     pub(crate) exceptions: Vec<Arc<Exception>>,
@@ -87,7 +88,7 @@ pub(crate) enum ClusterError {
 
 impl Policy {
     pub(crate) fn cluster(&self, name: Option<&str>) -> Result<&Arc<ClusterPolicy>, ClusterError> {
-        let names = || self.cluster_names.iter().map(String::as_str);
+        let names = || self.manifests.keys().map(String::as_str);
         self.clusters.iter().find(|cluster| cluster.name() == name).ok_or_else(|| match name {
             None => ClusterError::Unnamed(suggestion("", names())),
             Some(name) if names().next().is_none() => ClusterError::NoneDeclared(quoted(name)),

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub(crate) use connections::answer;
 pub(crate) use pod::PodName;
-pub(crate) use policy::{Origin, Reason};
+pub(crate) use policy::{Origin, Reason, RulePlace};
 pub(crate) use snapshot::{Item, Snapshot, kinds, mesh_kinds};
 
 use crate::values::{Addresses, Glob, Ports};

@@ -1,7 +1,7 @@
 //! The `Traffic` view of a policy, as an owned value.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::Doubt;
 use crate::budget::{self, Allowance};
@@ -22,7 +22,18 @@ pub(crate) struct Origin {
 
 /// One rule, as a reason for a connection. It equals only its own copies.
 #[derive(Clone, Debug)]
-pub(crate) struct Reason(Arc<(Arc<Origin>, String, Option<usize>)>);
+pub(crate) struct Reason(Arc<(Arc<Origin>, String, RulePlace)>);
+
+type FileAndLine = (Arc<str>, Option<usize>);
+
+/// Where a rule is written.
+#[derive(Debug)]
+pub(crate) enum RulePlace {
+    /// In its policy's file.
+    Line(Option<usize>),
+    /// A rendered rule may be in any file. That is slow to tell, and so is told only of the rules that are shown.
+    Traced(LazyLock<FileAndLine, Box<dyn FnOnce() -> FileAndLine + Send>>),
+}
 
 impl Reason {
     pub(crate) fn policy(&self) -> &Origin {
@@ -33,8 +44,12 @@ impl Reason {
         &self.0.1
     }
 
-    pub(crate) fn line(&self) -> Option<usize> {
-        self.0.2
+    /// The file and the line.
+    pub(crate) fn place(&self) -> (Option<&str>, Option<usize>) {
+        match &self.0.2 {
+            RulePlace::Line(line) => (self.policy().file.as_deref(), *line),
+            RulePlace::Traced(place) => (Some(&place.0), place.1),
+        }
     }
 }
 
@@ -127,7 +142,7 @@ pub(super) struct Policy {
 pub(super) struct Reader<'r> {
     pub(super) object: &'r Object<'r>,
     pub(super) origin: Arc<Origin>,
-    pub(super) line_of: &'r dyn Fn(&str) -> Option<usize>,
+    pub(super) place_of: &'r dyn Fn(&str) -> RulePlace,
 }
 
 impl Reader<'_> {
@@ -192,8 +207,8 @@ impl Reader<'_> {
     }
 
     fn empty_rule(&self, pointer: String, action: Action) -> Rule {
-        let line = (self.line_of)(&pointer);
-        let reason = Reason(Arc::new((self.origin.clone(), pointer, line)));
+        let place = (self.place_of)(&pointer);
+        let reason = Reason(Arc::new((self.origin.clone(), pointer, place)));
         let (peers, ports, port_names) = Default::default();
         Rule { reason, action, peers, ports, port_names, ports_doubt: None, own_pods: None, doubt: None, ends: 0 }
     }

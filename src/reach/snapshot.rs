@@ -83,13 +83,13 @@ pub(crate) struct Item {
 }
 
 impl Item {
-    /// `origin` names the object, and `line_of` finds a pointer's line. A Namespace is inside itself.
+    /// `origin` names the object, and `place_of` finds where a pointer is written. A Namespace is inside itself.
     /// Where the object `is_withheld`, nothing that it says may be shown.
     pub(crate) fn of(
         object: &Object,
         origin: Origin,
         is_withheld: bool,
-        line_of: &dyn Fn(&str) -> Option<usize>,
+        place_of: &dyn Fn(&str) -> super::RulePlace,
     ) -> Option<Self> {
         let content = if object.is_namespace() {
             Content::Namespace(namespace_of(object), Labels::of(object.labels()))
@@ -103,7 +103,7 @@ impl Item {
         } else if object.is_mirror() {
             return None;
         } else if object.kind.offers_under(Families::all(), View::Isolation) {
-            let reader = Reader { object, origin: Arc::new(origin), line_of };
+            let reader = Reader { object, origin: Arc::new(origin), place_of };
             let policies =
                 if is_withheld { vec![reader.unreadable("has a sensitive value")] } else { reader.policies() };
             Content::Policies(object.id(), policies)

@@ -38,7 +38,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             Outcome::Excepted => continue,
         };
         let title = format!("{} ({})", entry.finding.check, entry.finding.outcome.name());
-        command(out, level, &title, &identity.file, entry.position, &entry.sentence(identity))?;
+        command(out, level, &title, entry.file(identity), entry.position, &entry.sentence(identity))?;
     }
     let diagnostics = report
         .notices

@@ -42,7 +42,7 @@ fn row<'a>(identity: &'a Identity, entry: &'a Entry) -> Row<'a> {
     let finding = &entry.finding;
     let related = |Related { pointer, note }: &Related| {
         let (line, column) = entry.related_position.map(|position| (position.line, position.column)).unzip();
-        json!({"pointer": pointer, "file": &*identity.file, "line": line, "column": column, "message": note})
+        json!({"pointer": pointer, "file": entry.related_file(identity), "line": line, "column": column, "message": note})
     };
     Row {
         check: &finding.check,
@@ -56,7 +56,7 @@ fn row<'a>(identity: &'a Identity, entry: &'a Entry) -> Row<'a> {
         namespace: identity.namespace.as_deref(),
         name: &identity.name,
         pointer: &finding.pointer,
-        file: &identity.file,
+        file: entry.file(identity),
         line: entry.position.map(|position| position.line),
         column: entry.position.map(|position| position.column),
         source: identity.source.as_deref(),

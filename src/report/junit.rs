@@ -15,7 +15,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let line = |entry: &Entry| {
             let place = entry
                 .position
-                .map(|at| format!("{}:{}:{}: ", printable(&identity.file), at.line, at.column))
+                .map(|at| format!("{}:{}:{}: ", printable(entry.file(identity)), at.line, at.column))
                 .unwrap_or_default();
             format!("{place}{}[{}] {}\n", entry.finding.outcome.name(), entry.finding.check, entry.sentence(identity))
         };

@@ -2,6 +2,7 @@
 
 mod fingerprint;
 mod github;
+mod grouping;
 mod json;
 mod junit;
 pub(crate) mod manual;
@@ -39,7 +40,7 @@ pub(crate) struct Identity {
     pub(crate) name: String,
     /// Or the kubeconfig context, for a stored object.
     pub(crate) file: Arc<str>,
-    /// The Helm template or Terraform address.
+    /// The Helm template, the chain of builds or the Terraform address.
     pub(crate) source: Option<String>,
 }
 
@@ -72,7 +73,12 @@ pub(crate) struct Entry {
     /// The position of the finding's related field.
     pub(crate) related_position: Option<Position>,
     pub(crate) excerpt: Option<Box<text::Excerpt>>,
+    /// For a rendered object, the files of those two positions. Otherwise both are in the object's own.
+    files: Option<Box<[Arc<str>; 2]>>,
 }
+
+/// An object with more findings has the others at its first line, since each trace may read all of it.
+const MOST_TRACED_FINDINGS: usize = 1000;
 
 /// What a reported finding holds in place of its scope, to save memory. Only SARIF's fingerprints read the real one.
 static NO_SCOPE: LazyLock<Arc<Scope>> = LazyLock::new(Arc::default);
@@ -87,7 +93,7 @@ impl Judged {
     /// `findings` come with their clusters. They end up in the order of their fields.
     /// A report holds every finding of a run, so each keeps only what `format` needs.
     pub(crate) fn new(found: &Found, findings: Vec<(Option<Arc<str>>, Finding)>, format: Format) -> Self {
-        let entry = |(cluster, mut finding): (_, Finding)| {
+        let entry = |(number, (cluster, mut finding)): (usize, (_, Finding))| {
             let planned = found.provenance.planned();
             if let Some(planned) = planned {
                 let summary = manual::summary(&finding.check);
@@ -98,20 +104,29 @@ impl Judged {
             }
             // A line of a Secret or of a plan may hold more than the field.
             let may_quote = format == Format::Text && planned.is_none() && !found.object.is_secret();
-            let span = found.provenance.locate(&finding.pointer);
+            let is_traced = number < MOST_TRACED_FINDINGS;
+            let spot = found.provenance.spot(if is_traced { &finding.pointer } else { "" });
+            let place = match &spot {
+                Some(spot) => spot.text.as_ref().map(|(lines, span)| (&**lines, *span)),
+                None => found.provenance.locate(&finding.pointer).map(|span| (found.lines, span)),
+            };
+            let related = finding.related.as_ref().filter(|_| is_traced || spot.is_none());
+            let (related_file, related_position) = related.map(|related| found.location(&related.pointer)).unzip();
             Entry {
                 cluster,
-                position: span.map(|span| found.lines.position(span.start)),
-                related_position: finding.related.as_ref().and_then(|related| found.position(&related.pointer)),
-                excerpt: span
-                    .filter(|_| may_quote)
-                    .map(|span| Box::new(text::Excerpt::new(&found.file.text, found.lines, span))),
+                position: place.map(|(lines, span)| lines.position(span.start)),
+                related_position: related_position.flatten(),
+                excerpt: place.filter(|_| may_quote).map(|(lines, span)| Box::new(text::Excerpt::new(lines, span))),
+                files: spot.map(|spot| Box::new([spot.file.clone(), related_file.unwrap_or(spot.file)])),
                 finding,
             }
         };
-        let mut entries: Vec<_> = findings.into_iter().map(entry).collect();
+        let mut entries: Vec<_> = findings.into_iter().enumerate().map(entry).collect();
         entries.shrink_to_fit();
-        entries.sort_by_key(|entry| entry.position);
+        entries.sort_by(|a, b| {
+            (a.files.as_ref().map(|files| &files[0]), a.position)
+                .cmp(&(b.files.as_ref().map(|files| &files[0]), b.position))
+        });
         Self { identity: Identity::of(found), entries }
     }
 }
@@ -125,6 +140,8 @@ pub(crate) struct Report {
     pub(crate) counts: Counts,
     /// The outcomes that fail the run.
     pub(crate) fail_on: Vec<Outcome>,
+    /// Whether one file may have been judged many times, for overlays or for clusters.
+    pub(crate) shares_files: bool,
 }
 
 impl Report {
@@ -137,6 +154,7 @@ impl Report {
             notices: visited.notices,
             counts: visited.counts,
             fail_on: fail_on.to_vec(),
+            shares_files: visited.counts.was_rendered,
         }
     }
 
@@ -198,11 +216,21 @@ fn unknown_object((diagnostic, address): (Diagnostic, String)) -> Judged {
             position: diagnostic.position,
             related_position: None,
             excerpt: None,
+            files: None,
         }],
     }
 }
 
 impl Entry {
+    /// The file that `position` is in.
+    pub(crate) fn file<'e>(&'e self, identity: &'e Identity) -> &'e str {
+        self.files.as_ref().map_or(&identity.file, |files| &files[0])
+    }
+
+    fn related_file<'e>(&'e self, identity: &'e Identity) -> &'e str {
+        self.files.as_ref().map_or(&identity.file, |files| &files[1])
+    }
+
     /// Everything about it on one line, for formats that have no fields for the parts.
     fn sentence(&self, identity: &Identity) -> String {
         let finding = &self.finding;

@@ -69,12 +69,12 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "ruleIndex": ids.binary_search(&&finding.check).unwrap_or_default(),
             "level": level,
             "message": message(&entry.sentence(identity)),
-            "locations": location(&identity.file, entry.position),
+            "locations": location(entry.file(identity), entry.position),
             "partialFingerprints": {"fleetgate/v1": format!("{fingerprint}:{repeat}")},
             "properties": {"outcome": finding.outcome, "rule": &*finding.rule},
         });
         if let Some(related) = &finding.related {
-            result["relatedLocations"] = location(&identity.file, entry.related_position);
+            result["relatedLocations"] = location(entry.related_file(identity), entry.related_position);
             result["relatedLocations"][0]["message"] = message(related.note);
         }
         Some(result)

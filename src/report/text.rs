@@ -5,8 +5,10 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use indexmap::IndexSet;
 
-use super::{Entry, Identity, Judged, Report};
+use super::Report;
+use super::grouping::{self, Cause};
 use crate::document::Span;
 use crate::document::pointer::field_path;
 use crate::manifests::Diagnostic;
@@ -17,6 +19,8 @@ use crate::yaml::{Lines, Position};
 
 /// Of a longer line, only this many bytes around the field are shown.
 const WIDEST_EXCERPT: usize = 160;
+/// The objects, and the different helps, that are shown for one cause.
+const MOST_LISTED: usize = 10;
 
 /// A source line, and the field on it.
 pub(crate) struct Excerpt {
@@ -26,7 +30,8 @@ pub(crate) struct Excerpt {
 }
 
 impl Excerpt {
-    pub(super) fn new(text: &str, lines: &Lines, span: Span) -> Self {
+    pub(super) fn new(lines: &Lines, span: Span) -> Self {
+        let text = lines.text();
         let start = text.floor_char_boundary(span.start);
         let (_, line) = lines.line_of(start);
         let is_whole = start - line.start <= WIDEST_EXCERPT;
@@ -55,19 +60,21 @@ fn located<'a>(
     if excerpt.is_whole { group.element(snippet.path(printable(file))) } else { group.element(origin).element(snippet) }
 }
 
-/// A finding that several clusters share comes once, with their names.
-fn grouped(object: &Judged) -> Vec<(&Entry, Vec<&str>)> {
-    let (mut groups, mut places) = (Vec::<(&Entry, Vec<&str>)>::new(), HashMap::new());
-    for entry in &object.entries {
-        let finding = &entry.finding;
-        let key = (&finding.check, &finding.rule, finding.outcome, &finding.pointer, &finding.message, &finding.help);
-        let place = *places.entry(key).or_insert_with(|| {
-            groups.push((entry, Vec::new()));
-            groups.len() - 1
-        });
-        groups[place].1.extend(entry.cluster.as_deref());
+fn in_clusters<'c>(clusters: impl IntoIterator<Item = &'c &'c str>) -> String {
+    let names = Vec::from_iter(clusters.into_iter().copied()).join(", ");
+    if names.is_empty() { names } else { format!(", in {names}") }
+}
+
+/// A note for each further object that a cause reaches. Past a few, one note has the rest.
+fn also_reached(cause: &Cause) -> Vec<String> {
+    let listed = cause.reached.iter().take(MOST_LISTED).skip(1);
+    let mut notes = Vec::from_iter(listed.map(|(object, clusters)| format!("also {object}{}", in_clusters(clusters))));
+    if cause.reached.len() > MOST_LISTED {
+        let clusters = IndexSet::<_>::from_iter(cause.reached.values().skip(MOST_LISTED).flatten());
+        let more = counted(cause.reached.len() - MOST_LISTED, "more object");
+        notes.push(format!("also {more}{}; --format json lists each", in_clusters(clusters)));
     }
-    groups
+    notes
 }
 
 pub(crate) struct Printer<'w> {
@@ -107,7 +114,7 @@ impl<'w> Printer<'w> {
     pub(crate) fn mistakes(&mut self, error: &PolicyError) -> io::Result<()> {
         let lines = Lines::new(&error.text);
         for found in &error.mistakes {
-            let excerpt = Excerpt::new(&error.text, &lines, found.mistake.span);
+            let excerpt = Excerpt::new(&lines, found.mistake.span);
             let group = Group::with_title(Level::ERROR.primary_title(printable(&found.mistake.message)));
             let group = located(group, &error.file, Some(found.position), Some(&excerpt), "");
             self.render(group.element(Level::HELP.message(printable(&found.mistake.help))))?;
@@ -115,8 +122,8 @@ impl<'w> Printer<'w> {
         Ok(())
     }
 
-    fn entry(&mut self, identity: &Identity, entry: &Entry, clusters: &[&str]) -> io::Result<()> {
-        let finding = &entry.finding;
+    fn entry(&mut self, cause: &Cause) -> io::Result<()> {
+        let (identity, entry, finding) = (cause.identity, cause.entry, &cause.entry.finding);
         let level = match finding.outcome {
             Outcome::Deny | Outcome::Unknown => Level::ERROR,
             Outcome::Warn => Level::WARNING,
@@ -132,34 +139,35 @@ impl<'w> Printer<'w> {
         if !finding.rule.is_empty() {
             context.push_str(&format!(", rule {}", finding.rule));
         }
-        if !clusters.is_empty() {
-            context.push_str(&format!(", in {}", clusters.join(", ")));
-        }
+        context.push_str(&in_clusters(cause.reached.values().take(1).flatten()));
+        let helps = cause.helps.iter().take(MOST_LISTED).map(|help| (*help).to_owned()).collect();
         let (name, advice) = match finding.outcome {
-            Outcome::Mutated => ("repair", finding.help.clone()),
-            Outcome::Excepted => ("exception", finding.exceptions.join(", ")),
-            _ => ("help", finding.help.clone()),
+            Outcome::Mutated => ("repair", helps),
+            Outcome::Excepted => ("exception", vec![finding.exceptions.join(", ")]),
+            _ => ("help", helps),
         };
         let mut group =
-            located(Group::with_title(title), &identity.file, entry.position, entry.excerpt.as_deref(), &field)
+            located(Group::with_title(title), entry.file(identity), entry.position, entry.excerpt.as_deref(), &field)
                 .element(Level::NOTE.message(printable(&context)));
+        group =
+            group.elements(also_reached(cause).iter().map(|note| Level::NOTE.message(printable(note).into_owned())));
         if let Some(Related { pointer, note }) = finding.related.as_deref() {
+            let file = Some(entry.related_file(identity)).filter(|file| *file != entry.file(identity));
             let line =
-                entry.related_position.map(|position| format!(", on line {}", position.line)).unwrap_or_default();
+                entry.related_position.map(|position| format!(", on line {}", position.line)).unwrap_or_default()
+                    + &file.map(|file| format!(" in {file}")).unwrap_or_default();
             let text = printable(&format!("{}{line}: {note}", field_path(pointer))).into_owned();
             group = group.element(Level::NOTE.message(text));
         }
-        self.render(group.element(Level::HELP.with_name(name).message(printable(&advice))))
+        self.render(group.elements(advice.iter().map(|advice| Level::HELP.with_name(name).message(printable(advice)))))
     }
 
     pub(crate) fn report(&mut self, report: &Report) -> io::Result<()> {
         let mut totals = HashMap::<Outcome, usize>::new();
-        for object in &report.objects {
-            for (entry, clusters) in grouped(object) {
-                *totals.entry(entry.finding.outcome).or_default() += 1;
-                if entry.finding.outcome != Outcome::Excepted || report.fails(entry) {
-                    self.entry(&object.identity, entry, &clusters)?;
-                }
+        for cause in grouping::causes(report) {
+            *totals.entry(cause.entry.finding.outcome).or_default() += 1;
+            if cause.entry.finding.outcome != Outcome::Excepted || report.fails(cause.entry) {
+                self.entry(&cause)?;
             }
         }
         self.diagnostics(&report.errors, &report.notices)?;
@@ -175,7 +183,7 @@ impl<'w> Printer<'w> {
         let rest = [
             (counts.objects - counts.judged, "of other kinds"),
             (counts.skipped, "skipped"),
-            (counts.not_rendered, "HelmRelease not rendered"),
+            (counts.not_rendered, if counts.was_rendered { "not rendered" } else { "HelmRelease not rendered" }),
         ];
         let rest: Vec<_> =
             rest.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();

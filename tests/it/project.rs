@@ -7,13 +7,14 @@ use regex::Regex;
 use crate::support::{Folder, Output, fleetgate, project};
 
 /// Each may use only those after it.
-const LAYERS: [&str; 19] = [
+const LAYERS: [&str; 20] = [
     "cli",
     "offline",
     "webhook",
     "report",
     "cluster",
     "loading",
+    "rendering",
     "manifests",
     "engine",
     "reach",

@@ -67,7 +67,7 @@ fn as_json(change: &Change) -> Value {
     let finding = |entry: &Entry| {
         let finding = &entry.finding;
         let line = entry.position.map(|position| position.line);
-        json!({"check": finding.check, "rule": &*finding.rule, "outcome": finding.outcome, "pointer": finding.pointer, "line": line, "message": detail(entry)})
+        json!({"check": finding.check, "rule": &*finding.rule, "outcome": finding.outcome, "pointer": finding.pointer, "file": entry.file(&change.judged.identity), "line": line, "message": detail(entry)})
     };
     let object = &change.judged.identity;
     json!({
@@ -110,7 +110,7 @@ fn markdown(changes: &[Change], out: &mut dyn Write) -> io::Result<()> {
         for entry in &change.judged.entries {
             let cells = [
                 &change.judged.identity.described(),
-                &*change.judged.identity.file,
+                entry.file(&change.judged.identity),
                 &entry.finding.rule,
                 &*entry.finding.check,
                 detail(entry),

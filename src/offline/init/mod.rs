@@ -106,7 +106,11 @@ fn unread<T>(visited: &Visited<T>, undecided: usize) -> Option<String> {
     let parts = [
         (visited.errors.len(), "input", "that could not be read"),
         (visited.counts.skipped, "document", "skipped as a template, a patch or no object"),
-        (visited.counts.not_rendered, "HelmRelease", "not rendered"),
+        (
+            visited.counts.not_rendered,
+            if visited.counts.was_rendered { "source" } else { "HelmRelease" },
+            "not rendered",
+        ),
         (
             undecided + visited.unknown.len(),
             "object",

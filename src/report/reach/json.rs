@@ -30,14 +30,14 @@ fn each_of<'a>(end: &End, answer: &'a Answer) -> Vec<(Option<&'a PodName>, Strin
 }
 
 fn reason(reason: &Reason) -> Value {
-    let policy = reason.policy();
+    let (policy, (file, line)) = (reason.policy(), reason.place());
     json!({
         "kind": policy.kind,
         "namespace": policy.namespace,
         "name": policy.name,
         "pointer": reason.pointer(),
-        "file": policy.file.as_deref(),
-        "line": reason.line(),
+        "file": file,
+        "line": line,
     })
 }
 

@@ -1,0 +1,76 @@
+//! The repository that is being judged, and the folders that stand for other ones.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use tempfile::TempDir;
+
+use super::folder::Folder;
+use super::tree::Tree;
+use super::url;
+use crate::manifests::git;
+
+/// A checkout, or an earlier revision of it.
+pub(super) struct Checkout {
+    pub(super) folder: Arc<Folder>,
+    /// Where Git knows the remotes. That is not in the copy of a revision.
+    repository: PathBuf,
+    remotes: OnceLock<Vec<String>>,
+    /// The folders of `--source` by normalized URL, the longest URL first.
+    sources: Vec<(String, Arc<Folder>)>,
+    /// The copy of a revision lives as long as this does.
+    _copy: Option<TempDir>,
+}
+
+/// The top of the checkout that holds a path.
+pub(super) fn top_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+impl Checkout {
+    pub(super) fn new(top: &Path, sources: &[(String, PathBuf)]) -> Self {
+        Self::copied(top, top, None, sources)
+    }
+
+    /// The checkout at `top`, with its files taken from `files`. A `--source` folder inside it is taken from there too.
+    pub(super) fn copied(top: &Path, files: &Path, copy: Option<TempDir>, sources: &[(String, PathBuf)]) -> Self {
+        let folder = Arc::new(Folder::new(files).shown_as(top));
+        let open = |path: &PathBuf| match path.strip_prefix(top) {
+            Ok(inside) if inside.as_os_str().is_empty() => folder.clone(),
+            Ok(inside) if top_of(path) == top_of(top) => Arc::new(Folder::new(&files.join(inside)).shown_as(path)),
+            _ => Arc::new(Folder::new(path)),
+        };
+        let mut sources = Vec::from_iter(sources.iter().map(|(url, path)| (url::normalized(url), open(path))));
+        sources.sort_by_key(|(url, _)| std::cmp::Reverse(url.len()));
+        Self { folder, repository: top.to_owned(), remotes: OnceLock::new(), sources, _copy: copy }
+    }
+
+    pub(super) fn tree(&self) -> Tree {
+        Tree::Folder(self.folder.clone())
+    }
+
+    pub(super) fn has_remote(&self, url: &str) -> bool {
+        let read = || git::remotes(&self.repository).iter().map(|remote| url::normalized(remote)).collect();
+        self.remotes.get_or_init(read).contains(&url::normalized(url))
+    }
+
+    /// The folder that `--source` gives for exactly this URL.
+    pub(super) fn mapped(&self, url: &str) -> Option<Tree> {
+        self.mapped_above(url).filter(|(_, rest)| rest.is_empty()).map(|(tree, _)| tree)
+    }
+
+    /// The folder that `--source` gives for the start of a URL, and the path that follows that start.
+    pub(super) fn mapped_above(&self, url: &str) -> Option<(Tree, String)> {
+        let whole = url::normalized(url);
+        self.sources.iter().find_map(|(start, folder)| {
+            let rest = whole.strip_prefix(start)?;
+            let rest = rest.strip_prefix(".git").unwrap_or(rest);
+            let path = (rest.is_empty() || rest.starts_with('/')).then(|| rest.trim_start_matches('/'))?;
+            // The path keeps its capitals.
+            let written = url.split('?').next()?.trim_end_matches('/');
+            let written =
+                written.get(written.len().checked_sub(path.len())?..).filter(|end| end.eq_ignore_ascii_case(path));
+            Some((Tree::Folder(folder.clone()), written.unwrap_or(path).to_owned()))
+        })
+    }
+}
