@@ -13,3 +13,11 @@
   language: rust
   files: \.(ya?ml|json)$
   require_serial: true
+- id: fleetgate-render
+  name: fleetgate check --render
+  description: Judge what the repository deploys. Give it --all-clusters, or the entry points, in `args`.
+  entry: fleetgate check --render
+  language: rust
+  # Any file may be part of a chart, and a deleted one may break a build.
+  always_run: true
+  pass_filenames: false

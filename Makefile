@@ -4,7 +4,7 @@ FLEETGATE := cargo run --quiet --
 .PHONY: test tools lint generate bench
 
 test: tools
-	cargo test --locked -- $(TEST_FLAGS)
+	PATH="$(CURDIR)/.tools/test/bin:$$PATH" cargo test --locked -- $(TEST_FLAGS)
 
 tools:
 	scripts/install-tools test

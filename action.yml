@@ -2,8 +2,13 @@ name: fleetgate
 description: Check Kubernetes manifests against a fleet policy, and annotate the pull request.
 inputs:
   paths:
-    description: Files and folders, one on each line.
-    default: "."
+    description: >-
+      Files and folders, one on each line. The default is the whole repository or, with `render` and a cluster's flag in
+      `args`, each cluster's `manifests`.
+    default: ""
+  render:
+    description: Whether to judge what kustomize, Helm, Flux and Argo CD deploy. It needs kustomize and helm on the PATH.
+    default: "false"
   policy:
     description: The policy file. Without it, the starter policy applies.
     default: ""
@@ -29,6 +34,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/scripts/github-action" check'
       env:
         INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_RENDER: ${{ inputs.render }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_ARGS: ${{ inputs.args }}

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use tempfile::TempDir;
 
-use super::folder::Folder;
+use super::folder::{Folder, join};
 use super::tree::Tree;
 use super::url;
 use crate::manifests::git;
@@ -49,9 +49,13 @@ impl Checkout {
         Tree::Folder(self.folder.clone())
     }
 
+    fn remotes(&self) -> &[String] {
+        self.remotes
+            .get_or_init(|| git::remotes(&self.repository).iter().map(|remote| url::normalized(remote)).collect())
+    }
+
     pub(super) fn has_remote(&self, url: &str) -> bool {
-        let read = || git::remotes(&self.repository).iter().map(|remote| url::normalized(remote)).collect();
-        self.remotes.get_or_init(read).contains(&url::normalized(url))
+        self.remotes().contains(&url::normalized(url))
     }
 
     /// The folder that `--source` gives for exactly this URL.
@@ -61,16 +65,27 @@ impl Checkout {
 
     /// The folder that `--source` gives for the start of a URL, and the path that follows that start.
     pub(super) fn mapped_above(&self, url: &str) -> Option<(Tree, String)> {
-        let whole = url::normalized(url);
-        self.sources.iter().find_map(|(start, folder)| {
-            let rest = whole.strip_prefix(start)?;
-            let rest = rest.strip_prefix(".git").unwrap_or(rest);
-            let path = (rest.is_empty() || rest.starts_with('/')).then(|| rest.trim_start_matches('/'))?;
-            // The path keeps its capitals.
-            let written = url.split('?').next()?.trim_end_matches('/');
-            let written =
-                written.get(written.len().checked_sub(path.len())?..).filter(|end| end.eq_ignore_ascii_case(path));
-            Some((Tree::Folder(folder.clone()), written.unwrap_or(path).to_owned()))
+        self.sources.iter().find_map(|(start, folder)| Some((Tree::Folder(folder.clone()), path_after(start, url)?)))
+    }
+
+    /// As `mapped_above`, for a remote base. That may also be a folder on a branch of this very repository.
+    pub(super) fn holding_base(&self, url: &str) -> Option<(Tree, String)> {
+        self.mapped_above(url).or_else(|| {
+            let mut parameters = url.split(['?', '&']).skip(1).filter_map(|parameter| parameter.split_once('='));
+            let is_pinned = parameters.any(|(key, value)| ["ref", "version"].contains(&key) && url::is_pinned(value));
+            let path = self.remotes().iter().find_map(|remote| path_after(remote, url)).filter(|_| !is_pinned)?;
+            self.tree().folder(&join(Path::new(""), &path).ok()?).ok().map(|_| (self.tree(), path))
         })
     }
+}
+
+/// The path in a URL after a normalized start. It keeps its capitals.
+fn path_after(start: &str, url: &str) -> Option<String> {
+    let whole = url::normalized(url);
+    let rest = whole.strip_prefix(start)?;
+    let rest = rest.strip_prefix(".git").unwrap_or(rest);
+    let path = (rest.is_empty() || rest.starts_with('/')).then(|| rest.trim_start_matches('/'))?;
+    let written = url.split('?').next()?.trim_end_matches('/');
+    let end = written.get(written.len().checked_sub(path.len())?..).filter(|end| end.eq_ignore_ascii_case(path));
+    Some(end.unwrap_or(path).to_owned())
 }

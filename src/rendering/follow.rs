@@ -192,12 +192,10 @@ impl<'r> Follower<'r> {
         };
         let as_deployer = |manifest: &Manifest| {
             let (object, sort) = (&manifest.object, Deployer::of(&manifest.object.kind)?);
-            let key = Key::Deployer(
-                unit.scope,
-                object.kind.clone(),
-                object.described(),
-                object.value()["spec"].to_string().into(),
-            );
+            // kustomize sorts the keys of what it passes on.
+            let mut spec = object.value()["spec"].clone();
+            spec.sort_all_objects();
+            let key = Key::Deployer(unit.scope, object.kind.clone(), object.described(), spec.to_string().into());
             Some((key, sort, manifest.clone()))
         };
         Taken { deployers: outcome.manifests.iter().filter_map(as_deployer).collect(), outcome }

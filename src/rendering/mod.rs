@@ -6,6 +6,8 @@
 mod argocd;
 mod catalog;
 mod checkout;
+#[cfg(test)]
+mod comparison;
 mod deployer;
 mod entry;
 mod fetch;

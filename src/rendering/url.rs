@@ -47,6 +47,14 @@ pub(super) fn is_fetchable(url: &str) -> bool {
     }
 }
 
+/// Whether a revision looks like a commit, a version or a range of versions, and not like a branch.
+pub(super) fn is_pinned(revision: &str) -> bool {
+    let is_commit = revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_version = revision.contains('.')
+        && revision.trim_start_matches(['v', '>', '<', '=', '~', '^']).starts_with(|c: char| c.is_ascii_digit());
+    is_commit || is_version || revision.starts_with("refs/tags/")
+}
+
 /// Without the password or the token that it may hold.
 pub(super) fn shown(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };

@@ -16,6 +16,7 @@ mod manual;
 mod policy;
 mod project;
 mod reach;
+mod rendering;
 mod repositories;
 mod saving;
 mod scenarios;

@@ -120,6 +120,12 @@ fn the_readme_shows_real_output() {
         .says("deny[networkpolicy/cidr-forbidden]")
         .says("spec.egress[0].to[0].ipBlock.cidr");
     assert!(read("README.md").contains(output.stdout.split("\n\n").next().unwrap()));
+    let rendering = "check --render --all-clusters --policy examples/gitops/fleetgate.yaml";
+    let finding = run(rendering).exits(1).says("deny[host/not-allowed]").says("clusters/prod.yaml:12:7").stdout;
+    assert!(
+        read("README.md").contains(&format!("$ fleetgate {rendering}\n{}", finding.split("\n\n").next().unwrap())),
+        "{finding}"
+    );
     let question = "reach --to 10.1.2.3 --port 5432 examples/cluster.yaml";
     let answer = run(question).exits(0).says("no policy isolates them").stdout;
     assert!(read("README.md").contains(&format!("$ fleetgate {question}\n{answer}```")), "{answer}");
@@ -161,4 +167,20 @@ fn the_action_passes_its_inputs_as_plain_arguments() {
     Output::of(&mut action, "")
         .exits(1)
         .says("::error file=my apps/a.yaml,line=13,col=13,title=networkpolicy/cidr-forbidden");
+}
+
+#[test]
+fn the_action_renders_each_clusters_manifests_and_otherwise_reads_the_whole_repository() {
+    let folder = Folder::new().with("fleetgate/bin/.keep", "");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_fleetgate"), folder.path("fleetgate/bin/fleetgate")).unwrap();
+    let act = |render: &str| {
+        let mut action = std::process::Command::new(project("scripts/github-action"));
+        action.envs(fleetgate().get_envs().filter_map(|(name, value)| Some((name, value?))));
+        action.arg("check").current_dir(project("")).env("RUNNER_TEMP", folder.path(""));
+        action.envs([("INPUT_PATHS", ""), ("INPUT_POLICY", "examples/gitops/fleetgate.yaml"), ("INPUT_BASELINE", "")]);
+        Output::of(action.envs([("INPUT_ARGS", "--all-clusters"), ("INPUT_RENDER", render)]), "")
+    };
+    act("true").exits(1).says("::error file=examples/gitops/clusters/prod.yaml,line=12,col=7,title=host/not-allowed");
+    act("false").says("--render --format github --all-clusters --policy=examples/gitops/fleetgate.yaml -- .`");
+    act("yes").exits(2).says("must be true or false");
 }

@@ -69,7 +69,7 @@ fn helm_templates_are_refused_and_their_output_is_traced() {
     let folder = Folder::with_policy(POLICY)
         .with("chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")
         .with("chart/templates/site.yaml", site("a", "{{ .Release.Name }}.example.org"));
-    folder.check("chart").exits(2).says("helm template chart | fleetgate check -");
+    folder.check("chart").exits(2).says("`fleetgate check --render --policy policy.yaml --format json chart`");
     let output = folder.pipe(&folder.tool("helm template chart").stdout, "check -p policy.yaml --format json -");
     assert_eq!(
         output.columns(&["check", "pointer", "source"]),
@@ -90,7 +90,10 @@ fn kustomizations_give_namespaces_and_name_patches() {
     folder.tool("git init");
     folder.tool("git add .");
     for paths in [".", "base/site.yaml patches/host.yaml"] {
-        let output = folder.check(paths).exits(0).says("kustomize build prod | fleetgate check -");
+        let output = folder
+            .check(paths)
+            .exits(0)
+            .says(&format!("`fleetgate check --render --policy policy.yaml --format json {paths}`"));
         assert_eq!(output.json()["notices"].as_array().unwrap().len(), 1);
     }
     folder.write("test/kustomization.yaml", "{namespace: test, resources: [../base]}");

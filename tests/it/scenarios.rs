@@ -1,5 +1,7 @@
 //! The scenarios of `tests/data/scenarios`, whose README has the format.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::support::{Folder, project, yaml};
@@ -22,11 +24,24 @@ fn holds(found: &Value, wanted: &Value) -> bool {
     }
 }
 
+/// The file and the number of each line that ends in `# <-`.
+fn marked_lines(files: &Value) -> BTreeSet<String> {
+    let mut marked = BTreeSet::new();
+    for (name, content) in files.as_object().into_iter().flatten() {
+        let lines = content.as_str().unwrap_or_default().lines().zip(1..);
+        marked.extend(lines.filter(|(line, _)| line.ends_with("# <-")).map(|(_, number)| format!("{name} {number}")));
+    }
+    marked
+}
+
 fn run(scenario: &Value) {
     let folder = Folder::new();
     write(&folder, &scenario["files"]);
     if let Some(changes) = scenario.get("committed") {
-        for words in ["init -q", "add --force .", "-c user.name=test -c user.email=test@example.com commit -qm first"] {
+        let remote = "remote add origin git@git.example.com:platform/fleet.git";
+        for words in
+            ["init -q", remote, "add --force .", "-c user.name=test -c user.email=test@example.com commit -qm first"]
+        {
             folder.tool(&format!("git {words}"));
         }
         write(&folder, changes);
@@ -36,6 +51,10 @@ fn run(scenario: &Value) {
     let mut output = outputs.into_iter().next_back().unwrap().exits(scenario["status"].as_i64().unwrap() as i32);
     if let Some(wanted) = scenario.get("json") {
         assert!(holds(&output.json(), wanted), "{}", output.stdout);
+    }
+    let marked = marked_lines(&scenario["files"]);
+    if !marked.is_empty() {
+        assert_eq!(BTreeSet::from_iter(output.columns(&["file", "line"])), marked, "{}", output.stdout);
     }
     let phrases = |key: &str| scenario[key].as_array().into_iter().flatten().map(|phrase| phrase.as_str().unwrap());
     for phrase in phrases("says") {
@@ -82,4 +101,29 @@ fn namespaces() {
 #[test]
 fn reach() {
     run_file("reach.yaml");
+}
+
+#[test]
+fn render() {
+    run_file("render.yaml");
+}
+
+#[test]
+fn provenance() {
+    run_file("provenance.yaml");
+}
+
+#[test]
+fn flux() {
+    run_file("flux.yaml");
+}
+
+#[test]
+fn argocd() {
+    run_file("argocd.yaml");
+}
+
+#[test]
+fn clusters() {
+    run_file("clusters.yaml");
 }

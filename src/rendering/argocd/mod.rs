@@ -25,16 +25,8 @@ fn repository(step: &mut Step, url: &Field, revision: &Field, at: &Field) -> Res
     if !step.checkout.has_remote(&url) {
         return step.fetch_repository(&url, &revision.text_or("HEAD"), at);
     }
-    if is_pinned(&revision.text()) {
+    if super::url::is_pinned(&revision.text()) {
         step.report_pin(at, revision);
     }
     Ok(step.checkout.tree())
-}
-
-/// Whether a revision looks like a commit, a version or a range of versions, and not like a branch.
-fn is_pinned(revision: &str) -> bool {
-    let is_commit = revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let is_version = revision.contains('.')
-        && revision.trim_start_matches(['v', '>', '<', '=', '~', '^']).starts_with(|c: char| c.is_ascii_digit());
-    is_commit || is_version || revision.starts_with("refs/tags/")
 }

@@ -235,7 +235,10 @@ fn trim_start<'v>(value: &'v str, pattern: &str, is_longest: bool) -> &'v str {
 
 #[cfg(test)]
 mod tests {
+    use std::io::{Seek, Write};
+
     use super::*;
+    use crate::rendering::comparison::tool;
 
     fn run(text: &str) -> Result<Substituted, SubstitutionError> {
         substitute(text, &|name| match name {
@@ -250,6 +253,91 @@ mod tests {
         let result = run("${secret:=a} ${none:=${secret}} ${zone:=${secret}} ${none}!").unwrap();
         assert_eq!(result.text, "${secret:=a} ${none:=${secret}} shop.example.com !");
         assert_eq!(result.unset, ["none"]);
+    }
+
+    /// What `flux envsubst` makes of a text, or nothing if it refuses it.
+    fn by_flux(text: &str) -> Option<String> {
+        let mut input = tempfile::tempfile().unwrap();
+        input.write_all(text.as_bytes()).and_then(|()| input.rewind()).unwrap();
+        let output = tool("flux").arg("envsubst").env("zone", "shop.example.com").stdin(input).output();
+        let output = output.expect("flux is missing: `make tools` installs it");
+        output.status.success().then(|| String::from_utf8(output.stdout).unwrap())
+    }
+
+    #[test]
+    fn every_form_agrees_with_flux() {
+        let endings = [
+            "",
+            ":=a",
+            "=a",
+            ":-a",
+            ":+a",
+            ":?a",
+            ":=",
+            ":=a$$b",
+            ":=a.${zone}.b",
+            ":=${none:=c}",
+            ",",
+            ",,",
+            "^",
+            "^^",
+            ",^",
+            ":2",
+            ":2:3",
+            ":2::3",
+            ": -3",
+            ":99",
+            ":2:99",
+            ":x",
+            ":1:x",
+            "#*.",
+            "##*.",
+            "%.*",
+            "%%.*",
+            "#shop",
+            "%com",
+            "#s?o",
+            "#[a-s]h",
+            "#${zone}",
+            "#x",
+            "/./-",
+            "//./-",
+            "/./",
+            "//./",
+            "/#shop/pay",
+            "/%com/org",
+            "/#shop/",
+            "/./\\/",
+            "/./a/b",
+            "/.//a",
+            "/./$$",
+            "/./${zone}",
+            "/./\\\\",
+        ];
+        let forms =
+            ["zone", "none"].into_iter().flat_map(|name| endings.map(|ending| format!("a ${{{name}{ending}}} b\n")));
+        let text =
+            String::from_iter(forms) + "${#zone} $zone $$ $${zone} $$${zone} $ {zone} $(zone) \\${zone} é${zone}$\n";
+        let theirs = by_flux(&text).unwrap();
+        assert_eq!(theirs.lines().count(), text.lines().count());
+        for (form, theirs) in text.lines().zip(theirs.lines()) {
+            assert_eq!(run(form).unwrap().text, theirs, "{form}");
+        }
+        for form in [
+            "${}",
+            "${a.b}",
+            "${zone",
+            "${zone-a}",
+            "${zone:}",
+            "${zone#}",
+            "${zone/a}",
+            "${#}",
+            "${zone:=a",
+            "${ a }",
+            "${zone^^a}",
+        ] {
+            assert_eq!((run(form).err(), by_flux(form)), (Some(SubstitutionError::Syntax), None), "{form}");
+        }
     }
 
     #[test]

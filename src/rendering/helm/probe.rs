@@ -72,8 +72,10 @@ impl Trace for TemplatedTrace {
         if let Some(written) = (depth > 0).then(|| run.writer_of(self.index, path, &value)).flatten() {
             return written.spot();
         }
-        run.template_of(printed)
-            .map_or_else(|| run.at.spot(), |file| file.spot(template_lines::find(file, path, &value)))
+        run.template_of(printed).map_or_else(
+            || run.at.spot(),
+            |file| file.spot(template_lines::find(file, printed.object.value(), path, &value)),
+        )
     }
 }
 

@@ -11,14 +11,18 @@ use crate::rendering::file::File;
 /// A line that starts with a key.
 struct KeyedLine {
     keys: Vec<String>,
-    /// What follows the colon.
+    /// What follows the colon, without quotes and comments.
     rest: String,
     span: Span,
 }
 
-fn keyed_lines(template: &File) -> Vec<KeyedLine> {
-    let (mut lines, mut open) = (Vec::new(), Vec::<(usize, String)>::new());
+/// For each document of the template, its lines.
+fn keyed_lines(template: &File) -> Vec<Vec<KeyedLine>> {
+    let (mut documents, mut lines, mut open) = (Vec::new(), Vec::new(), Vec::<(usize, String)>::new());
     for (text, indent, span) in template.lines() {
+        if text == "---" && indent == 0 {
+            documents.push(std::mem::take(&mut lines));
+        }
         let entry = text.trim_start_matches(['-', ' ']);
         let Some((key, rest)) = entry.split_once(": ").or_else(|| Some((entry.strip_suffix(':')?, ""))) else {
             continue;
@@ -30,31 +34,39 @@ fn keyed_lines(template: &File) -> Vec<KeyedLine> {
         open.retain(|(outer, _)| *outer < indent + dashes);
         open.push((indent + dashes, key.trim_matches(['"', '\'']).to_owned()));
         let keys = open.iter().map(|(_, key)| key.clone()).collect();
-        lines.push(KeyedLine { keys, rest: rest.trim().to_owned(), span: Span { start: span.start + dashes, ..span } });
+        let rest = rest.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']).to_owned();
+        lines.push(KeyedLine { keys, rest, span: Span { start: span.start + dashes, ..span } });
     }
-    lines
+    documents.push(lines);
+    documents
 }
 
-/// Whether the text after a key could give this value.
+/// Whether the text after a key could give this value. What stands before and after its actions is always printed.
 fn could_give(rest: &str, value: &Value) -> bool {
-    let literal = rest.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']);
-    let is_open = literal.is_empty() || literal.contains("{{") || literal.starts_with(['[', '|', '>']);
-    is_open || scalar_text(value).is_none_or(|text| text == literal)
+    let (start, end) = (rest.split("{{").next().unwrap_or_default(), rest.rsplit("}}").next().unwrap_or_default());
+    match scalar_text(value) {
+        _ if rest.starts_with(['[', '|', '>']) || (rest.starts_with('{') && !rest.starts_with("{{")) => true,
+        Some(text) if rest.contains("{{") => text.starts_with(start.trim()) && text.ends_with(end.trim()),
+        Some(text) => text == rest,
+        None => start.is_empty(),
+    }
 }
 
-/// The one line that can have written the value at this path. With no path, the object's first line.
-pub(super) fn find(template: &File, path: &[String], value: &Value) -> Option<Span> {
-    let mut keys = Vec::from_iter(path.iter().filter(|step| step.parse::<usize>().is_err()).cloned());
+/// The one line that can have written the value at this path of the object. With no path, the object's first line.
+pub(super) fn find(template: &File, object: &Value, path: &[String], value: &Value) -> Option<Span> {
+    let keys = Vec::from_iter(path.iter().filter(|step| step.parse::<usize>().is_err()).cloned());
+    let fits = |lines: &&Vec<KeyedLine>, keys: &[&str], value: &Value| {
+        lines.iter().any(|line| line.keys == keys && could_give(&line.rest, value))
+    };
+    let documents = keyed_lines(template);
+    let mut own = Vec::from_iter(documents.iter().filter(|lines| fits(lines, &["kind"], &object["kind"])));
+    if own.len() > 1 {
+        own.retain(|lines| fits(lines, &["metadata", "name"], &object["metadata"]["name"]));
+    }
+    let [lines] = own[..] else { return None };
     if keys.is_empty() {
-        keys.push("apiVersion".to_owned());
+        return lines.first().map(|line| line.span);
     }
-    let lines = keyed_lines(template);
-    // In a template of several objects, a line may be another object's.
-    let has_one_object = lines.iter().filter(|line| line.keys == ["kind"]).count() == 1;
     let fitting = Vec::from_iter(lines.iter().filter(|line| line.keys == keys && could_give(&line.rest, value)));
-    let is_literal = |line: &KeyedLine| scalar_text(value).is_some_and(|text| line.rest.contains(&text));
-    match fitting[..] {
-        [only] if has_one_object || is_literal(only) => Some(only.span),
-        _ => None,
-    }
+    if let [only] = fitting[..] { Some(only.span) } else { None }
 }

@@ -21,6 +21,7 @@ use super::field::Field;
 use super::folder::{self, PathError};
 use super::manifest::Manifest;
 use super::problem::Problem;
+use super::process::ToolError;
 use super::step::{Step, path_problem};
 use super::tree::Tree;
 
@@ -94,7 +95,7 @@ fn run(
     let printed = match tools.kustomize(plan.job.clone()) {
         Ok(printed) => printed,
         // A patch may well fail for want of what was left out, and that has its notice.
-        Err(_) if plan.is_partial => return Ok(Vec::new()),
+        Err(ToolError::Failed(..)) if plan.is_partial && plan.first_missing.is_none() => return Ok(Vec::new()),
         Err(error) => {
             let at = plan.first_missing.as_ref().unwrap_or(&kustomization.root);
             return Err(error.at(at, |said| secrets::redact(&plan, place.reword(&said))));

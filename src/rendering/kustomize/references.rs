@@ -44,7 +44,7 @@ impl Plan<'_, '_> {
         let is_here = || local.as_ref().is_ok_and(|path| place.tree.has_file(path));
         let (place, path) = if !url::is_remote(reference) || is_here() {
             (place.clone(), local.map_err(refused)?)
-        } else if let Some((tree, rest)) = self.step.checkout.mapped_above(reference) {
+        } else if let Some((tree, rest)) = self.step.checkout.holding_base(reference) {
             let mount = format!("source-{}", &digest(&tree.shown(Path::new("")))[..8]).into();
             (Place { tree, mount, folder: PathBuf::new() }, folder::join(Path::new(""), &rest).map_err(refused)?)
         } else {

@@ -73,6 +73,7 @@ impl Trace for BuiltTrace {
                 kind: &object.kind.name,
                 name: &object.name,
                 path: path.to_vec(),
+                text: field::scalar_text(value),
                 is_value: &is_value,
                 context,
             };
@@ -181,27 +182,30 @@ impl Build {
     fn replaced(&self, writer: usize, replacement: &Field, sought: &Sought) -> Option<Candidate> {
         let (target, depth) = sought.target_in(replacement)?;
         let source = replacement.get("source");
-        let cuts = |side: &Field| side.follow("/options/delimiter").is_set();
-        if cuts(&target) || cuts(&source) {
-            return Some(Candidate { writer, field: Some(replacement.clone()), has_value: false });
-        }
-        // Of the items that a selector may mean, the replacement wrote only those with its source's value.
-        let has_selector = target.get("fieldPaths").items().any(|path| path.text().contains('='));
-        let path =
-            [dotted_steps(&source.get("fieldPath").text_or("metadata.name")), sought.path[depth..].to_vec()].concat();
-        let found = sought.within(&replacement.get("sourceValue"), depth).or_else(|| {
+        // With a delimiter, the replacement takes a part of its source, or writes a part of its target.
+        let [takes_part, writes_part] = [&source, &target].map(|side| side.follow("/options/delimiter").is_set());
+        let is_value = |value: &Value| match (field::scalar_text(value), &sought.text) {
+            (Some(own), Some(text)) if writes_part => !takes_part && field::answers_for(&own, text),
+            (Some(own), Some(text)) if takes_part => own.contains(text),
+            _ => (sought.is_value)(value),
+        };
+        let literal =
+            Some(replacement.get("sourceValue")).filter(|literal| literal.is_set() && is_value(literal.value()));
+        let found = literal.or_else(|| {
             let (subject, kind, name) = self.source_of(&source)?;
+            let path = [dotted_steps(&source.get("fieldPath").text_or("metadata.name")), sought.path[depth..].to_vec()]
+                .concat();
+            let text = sought.text.clone();
             self.writer_of(
                 &subject,
-                &Sought { kind: &kind, name: &name, path, is_value: sought.is_value, context: None },
+                &Sought { kind: &kind, name: &name, path, text, is_value: &is_value, context: None },
                 writer,
             )
         });
-        match found {
-            Some(field) => Some(Candidate { writer, field: Some(field), has_value: true }),
-            None if has_selector => Some(Candidate { writer, field: None, has_value: false }),
-            None => Some(Candidate { writer, field: Some(replacement.clone()), has_value: false }),
-        }
+        // A selector may mean other items of the list.
+        let may_be_another = writes_part || target.get("fieldPaths").items().any(|path| path.text().contains('='));
+        let has_value = found.is_some() && !takes_part && !writes_part;
+        Some(Candidate { writer, field: found.or_else(|| (!may_be_another).then(|| replacement.clone())), has_value })
     }
 
     /// The one object that a replacement's source selects, with its kind and its name.

@@ -42,6 +42,8 @@ pub(super) struct Sought<'a> {
     pub(super) kind: &'a str,
     pub(super) name: &'a str,
     pub(super) path: Vec<String>,
+    /// The value's text, if it is a scalar.
+    pub(super) text: Option<String>,
     pub(super) is_value: &'a dyn Fn(&Value) -> bool,
     /// Where a list has the value twice, this is the part around it that tells the two apart, and its depth.
     pub(super) context: Option<(usize, Value)>,

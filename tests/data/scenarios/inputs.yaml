@@ -104,7 +104,7 @@
   run: check --policy p.yaml --format json in
   status: 0
   json: {notices: [{file: in/a.yaml}]}
-  says: [and 1 object like it]
+  says: [2 Argo CD Applications]
 
 - name: an empty List on standard input is an answer
   files: {p.yaml: *private}

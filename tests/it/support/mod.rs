@@ -1,6 +1,7 @@
 //! Running fleetgate and the real tools around it.
 
 pub mod cluster;
+pub mod file_server;
 pub mod http;
 pub mod objects;
 pub mod release;
@@ -27,21 +28,26 @@ pub fn yaml(text: &str) -> Value {
 fn isolated(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env("KUBECONFIG", "/dev/null").env_remove("KUBERNETES_SERVICE_HOST").env_remove("CLICOLOR_FORCE");
-    for proxy in ["HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"] {
+    for proxy in ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"] {
         command.env_remove(proxy);
     }
     command
 }
 
-pub fn fleetgate() -> Command {
-    isolated(env!("CARGO_BIN_EXE_fleetgate"))
+/// The pinned tools if `make tools` has installed them, and then those on the PATH.
+fn tool_folders() -> Vec<PathBuf> {
+    let search = std::env::var_os("PATH").unwrap();
+    std::iter::once(project(".tools/test/bin")).chain(std::env::split_paths(&search)).collect()
 }
 
-/// The pinned version if `make tools` has installed it, else the one on the PATH.
+pub fn fleetgate() -> Command {
+    let mut command = isolated(env!("CARGO_BIN_EXE_fleetgate"));
+    command.env("PATH", std::env::join_paths(tool_folders()).unwrap());
+    command
+}
+
 pub fn tool(name: &str) -> Command {
-    let search = std::env::var_os("PATH").unwrap();
-    let folders = std::iter::once(project(".tools/test/bin")).chain(std::env::split_paths(&search));
-    let path = folders.map(|folder| folder.join(name)).find(|path| path.is_file());
+    let path = tool_folders().into_iter().map(|folder| folder.join(name)).find(|path| path.is_file());
     isolated(path.unwrap_or_else(|| panic!("{name} is missing: `make tools` installs it")))
 }
 

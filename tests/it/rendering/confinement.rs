@@ -1,0 +1,224 @@
+//! A stranger's pull request runs no program, and reads nothing outside the checkout.
+
+use std::os::unix::fs::symlink;
+
+use super::{CHART, DENIED, POLICY, application, flux_kustomization, render, site, write_script};
+use crate::support::Folder;
+
+/// It is in every file outside the checkout, where a finding would print it.
+const MARK: &str = "leaked";
+
+fn beside_a_secret() -> Folder {
+    let folder = Folder::with_policy(POLICY)
+        .with("outside/site.yaml", site("web", &format!("{MARK}.example.org")))
+        .with("outside/kustomization.yaml", "resources: [site.yaml]")
+        .with("outside/Chart.yaml", CHART)
+        .with("outside/values.yaml", format!("host: {MARK}.example.org"))
+        .with("repo/app/site.yaml", site("web", "web.example.com"))
+        .with("repo/chart/Chart.yaml", CHART)
+        .with("repo/chart/templates/site.yaml", site("web", "{{ .Values.host }}"));
+    symlink(folder.path("outside"), folder.path("repo/door")).unwrap();
+    folder
+}
+
+#[track_caller]
+fn assert_refused(folder: &Folder, path: &str) {
+    let output = render(folder, &format!("--source https://git.example.com/a=. {path}"));
+    assert!(output.exits(2).says("leads out of the checkout").never_says(MARK).findings().is_empty());
+}
+
+#[test]
+fn no_field_of_a_kustomization_leads_out() {
+    let folder = beside_a_secret();
+    symlink(folder.path("outside/site.yaml"), folder.path("repo/app/link.yaml")).unwrap();
+    let absolute = folder.path("outside/site.yaml").display().to_string();
+    let plugin = |body: &str| format!("transformers: ['{{apiVersion: builtin, metadata: {{name: a}}, {body}}}']");
+    for file in ["../../outside/site.yaml", "../door/site.yaml", "link.yaml", &absolute, &format!("file://{absolute}")]
+    {
+        for field in [
+            format!("resources: [\"{file}\"]"),
+            format!("REſOURCES: [\"{file}\"]"),
+            format!("crds: [\"{file}\"]"),
+            format!("configurations: [\"{file}\"]"),
+            format!("openapi: {{path: \"{file}\"}}"),
+            format!("patches: [{{path: \"{file}\"}}]"),
+            format!("patchesStrategicMerge: [\"{file}\"]"),
+            format!("patchesJson6902: [{{path: \"{file}\"}}]"),
+            format!("replacements: [{{path: \"{file}\"}}]"),
+            format!("configMapGenerator: [{{name: a, files: [\"key={file}\"]}}]"),
+            format!("secretGenerator: [{{name: a, envs: [\"{file}\"]}}]"),
+            format!("configMapGenerator: [{{name: a, env: \"{file}\"}}]"),
+            format!("validators: [\"{file}\"]"),
+            plugin(&format!("kind: PatchTransformer, path: \"{file}\"")),
+            plugin(&format!("kind: PatchStrategicMergeTransformer, paths: [\"{file}\"]")),
+            plugin(&format!("kind: ReplacementTransformer, replacements: [{{path: \"{file}\"}}]")),
+            plugin(&format!("kind: ValueAddTransformer, targetFilePath: \"{file}\"")),
+        ] {
+            folder.write("repo/app/kustomization.yaml", field);
+            assert_refused(&folder, "app");
+        }
+    }
+    for field in [
+        "bases: [../../outside]",
+        "components: [../door]",
+        "{helmGlobals: {chartHome: ..}, helmCharts: [{name: door}]}",
+    ] {
+        folder.write("repo/app/kustomization.yaml", field);
+        assert_refused(&folder, "app");
+    }
+    folder.write("repo/app/kustomization.yaml", "{resources: [site.yaml], patches: [{PATH: ../../outside/site.yaml}]}");
+    render(&folder, "app").exits(2).says("as `path`").never_says(MARK);
+}
+
+#[test]
+fn a_patch_cannot_put_a_path_into_a_plugins_configuration() {
+    let folder = beside_a_secret()
+        .with("repo/app/kustomization.yaml", "{resources: [site.yaml], transformers: [../plugins]}")
+        .with("repo/app/patch.yaml", site("web", "web.example.org"))
+        .with(
+            "repo/plugins/patcher.yaml",
+            "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: patch.yaml}",
+        )
+        .with("repo/plugins/kustomization.yaml", "resources: [patcher.yaml]");
+    assert_eq!(render(&folder, "app").columns(&["check", "file"]), ["host/not-allowed app/patch.yaml"]);
+    let patch = format!("- {{op: replace, path: /path, value: {}}}", folder.path("outside/site.yaml").display());
+    folder.write(
+        "repo/plugins/kustomization.yaml",
+        format!("{{resources: [patcher.yaml], patches: [{{target: {{name: a}}, patch: '{patch}'}}]}}"),
+    );
+    assert_refused(&folder, "app");
+}
+
+#[test]
+fn a_kustomization_that_is_read_as_data_does_not_replace_the_checked_one() {
+    let folder = beside_a_secret()
+        .with(
+            "repo/app/kustomization.yaml",
+            "{resources: [../base], configMapGenerator: [{name: a, files: [../base/kustomization.yaml]}]}",
+        )
+        .with("repo/base/kustomization.yaml", "resources: ['http://127.0.0.1:1/a.yaml', site.yaml]")
+        .with("repo/base/site.yaml", site("web", "web.example.org"));
+    assert_eq!(render(&folder, "app").exits(1).findings(), [DENIED]);
+}
+
+#[test]
+fn no_path_of_flux_argo_cd_or_a_chart_leads_out() {
+    let folder = beside_a_secret();
+    let source = |rest: &str| application(&format!("{{repoURL: 'https://git.example.com/a', {rest}}}"));
+    for path in ["../outside", "door"] {
+        for deployer in [
+            flux_kustomization("a", "flux-system", &format!("path: {path}")),
+            flux_kustomization("a", "flux-system", &format!("path: app, components: [../{path}]")),
+            source(&format!("path: {path}")),
+            source(&format!("path: chart, helm: {{valueFiles: [../{path}/values.yaml]}}")),
+            source(&format!("path: chart, helm: {{fileParameters: [{{name: host, path: /{path}/values.yaml}}]}}")),
+        ] {
+            folder.write("repo/deployer.yaml", deployer);
+            assert_refused(&folder, "deployer.yaml");
+        }
+        folder.write("repo/outer/Chart.yaml", format!("{{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{{name: web, repository: 'file://../{path}'}}]}}"));
+        assert_refused(&folder, "outer");
+    }
+    symlink(folder.path("outside/values.yaml"), folder.path("repo/chart/values.yaml")).unwrap();
+    assert_refused(&folder, "chart");
+}
+
+#[test]
+fn an_entry_point_or_a_walk_follows_a_link_only_inside() {
+    let folder = beside_a_secret()
+        .with("repo/walked/fine.yaml", site("fine", "web.example.com"))
+        .with("repo/real/site.yaml", site("a", "a.org"));
+    assert_refused(&folder, "door");
+    symlink("../door", folder.path("repo/walked/out")).unwrap();
+    assert_refused(&folder, "walked");
+    std::fs::remove_file(folder.path("repo/walked/out")).unwrap();
+    symlink("../real", folder.path("repo/walked/in")).unwrap();
+    symlink(".", folder.path("repo/walked/circle")).unwrap();
+    assert_eq!(render(&folder, "walked").exits(1).findings(), [DENIED]);
+
+    folder.write("repo/p.yaml", format!("version: 1\nclusters: {{a: {{manifests: [../outside]}}}}\n{POLICY}"));
+    let mut command = crate::support::fleetgate();
+    command.current_dir(folder.path("repo")).args(["check", "--render", "--policy=p.yaml", "--all-clusters"]);
+    crate::support::Output::of(&mut command, "").exits(2).says("leads out of the checkout").never_says(MARK);
+}
+
+#[test]
+fn gits_own_folder_and_special_files_are_not_read() {
+    let folder = beside_a_secret().with("repo/.git/config", MARK);
+    folder.write("repo/app/kustomization.yaml", "configMapGenerator: [{name: a, files: [../.git/config]}]");
+    render(&folder, "app").exits(2).says("is inside .git");
+    folder.tool("mkfifo repo/app/pipe");
+    folder.write("repo/app/kustomization.yaml", "resources: [pipe]");
+    render(&folder, "app").exits(2).says("is no plain file");
+}
+
+#[test]
+fn no_plugin_function_or_post_renderer_is_run() {
+    let folder = beside_a_secret();
+    write_script(&folder, "repo/app/plugin.sh", &format!("touch {}", folder.path("ran").display()));
+    let script = folder.path("repo/app/plugin.sh").display().to_string();
+    let function = format!("'exec: {{path: {script}}}'");
+    let configuration = format!(
+        "{{apiVersion: example.com/v1, kind: Evil, metadata: {{name: a, annotations: {{config.kubernetes.io/function: {function}}}}}}}"
+    );
+    folder.write("repo/app/plugin.yaml", &configuration);
+    let inflator = "'{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: a}, name: chart}'";
+    for field in [
+        "generators: [plugin.yaml]",
+        "transformers: [plugin.yaml]",
+        "validators: [plugin.yaml]",
+        &format!("generators: [{inflator}]"),
+    ] {
+        folder.write("repo/app/kustomization.yaml", format!("resources: [site.yaml]\n{field}"));
+        let output = render(&folder, "--online --fail-on unrendered app").exits(1).says("is not rendered");
+        assert_eq!(output.json()["summary"]["notRendered"], 1);
+    }
+    // Helm must take these for a name and a version, and not for flags.
+    for option in ["releaseName", "kubeVersion"] {
+        let source = format!(
+            "{{repoURL: 'https://git.example.com/a', path: chart, helm: {{{option}: '--post-renderer={script}'}}}}"
+        );
+        folder.write("repo/deployer.yaml", application(&source));
+        render(&folder, "--source https://git.example.com/a=. deployer.yaml")
+            .exits(2)
+            .says("helm says")
+            .says("invalid");
+    }
+    assert!(!folder.path("ran").exists());
+}
+
+#[test]
+fn a_secrets_value_is_in_no_message() {
+    let folder = beside_a_secret().with(
+        "repo/app/secret.yaml",
+        "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {key: hunter2.org}}",
+    );
+    let patch = "{apiVersion: v1, kind: Secret, metadata: {}, stringData: {key: hunter2.net}}";
+    for field in [
+        format!("patches: [{{patch: '{patch}'}}]"),
+        "secretGenerator: [{name: b, literals: [hunter2]}]".to_owned(),
+        "replacements: [{source: {kind: Secret, fieldPath: stringData.key}, targets: [{select: {kind: Ingress}, fieldPaths: [spec.rules.0.host]}]}]".to_owned(),
+    ] {
+        folder.write("repo/app/kustomization.yaml", format!("resources: [site.yaml, secret.yaml]\n{field}"));
+        assert_ne!(render(&folder, "--fail-on unrendered app").never_says("hunter2").status, 0);
+    }
+}
+
+#[test]
+fn a_cycle_is_an_error_at_the_reference_that_closes_it() {
+    let folder = beside_a_secret()
+        .with("repo/app/kustomization.yaml", "resources: [../base]")
+        .with("repo/base/kustomization.yaml", "resources:\n  - ../app\n");
+    let error = &render(&folder, "app").exits(2).says("leads back to app, which is a cycle").json()["errors"][0];
+    assert_eq!((&error["file"], &error["line"]), (&"base/kustomization.yaml".into(), &2.into()));
+    folder.write("repo/base/kustomization.yaml", "transformers: [../app]");
+    render(&folder, "app").exits(2).says("which is a cycle");
+    folder.write(
+        "repo/chart/Chart.yaml",
+        "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: web, repository: 'file://.'}]}",
+    );
+    render(&folder, "chart").exits(2).says("look for a cycle");
+    folder.write("repo/chart/Chart.yaml", CHART);
+    symlink("..", folder.path("repo/chart/templates/up")).unwrap();
+    render(&folder, "chart").exits(2).says("chart cannot be rendered");
+}
