@@ -13,13 +13,29 @@ import latency
 import offline
 import overload
 import reach
+import render
 import scale
 import soak
 import upgrade
 import webhook
 from harness import ROOT, make_certificate
 
-MODULES = (webhook, baseline, offline, reach, latency, scale, hosts, upgrade, costly, growth, flood, overload, soak)
+MODULES = (
+    webhook,
+    baseline,
+    offline,
+    render,
+    reach,
+    latency,
+    scale,
+    hosts,
+    upgrade,
+    costly,
+    growth,
+    flood,
+    overload,
+    soak,
+)
 PARTS = {part.__name__: part.run for part in MODULES}
 
 

@@ -15,4 +15,6 @@ jobs:
         with:
           policy: fleetgate.yaml
           baseline: git:origin/${{ github.base_ref }}
-          paths: clusters
+          # Each cluster is judged on what its `manifests` deploy. For plain files, give `paths` in place of these two.
+          render: true
+          args: --all-clusters
