@@ -4,10 +4,13 @@ mod base;
 mod charts;
 mod kustomization;
 mod markers;
+mod patches;
 mod plan;
 mod plugins;
 mod references;
+mod replacements;
 mod secrets;
+mod sought;
 mod trace;
 mod writers;
 

@@ -1,8 +1,9 @@
 //! Telling where a value of a built object is written.
 //!
-//! kustomize computes no values: each is copied from a base or from a writer. So the answer is the last writer that
-//! has this value at this path, and that reaches the object. With none, it is the base.
+//! kustomize computes no values: each is copied from a base or from a writer. If just one of them has the value, that
+//! is the answer. Otherwise the writers that reach the object are undone, from the last, until one has written it.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -10,13 +11,17 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use super::base::{Base, name_of};
-use super::writers::{Change, Sought, Writer, dotted_steps, paths_like};
-use super::{Built, markers};
+use super::sought::{Effect, Sought, only};
+use super::writers::{Change, Writer};
+use super::{Built, markers, patches};
 use crate::manifests::{Spot, Trace};
 use crate::rendering::field::{self, Field};
 use crate::rendering::folder;
 use crate::rendering::manifest::{Manifest, Printed};
 use crate::rendering::tools::{Job, Tools};
+
+/// The writers that one search may look at.
+const MOST_STEPS: usize = 100_000;
 
 /// A finished build.
 pub(super) struct Build {
@@ -35,19 +40,17 @@ pub(super) struct Build {
 
 /// An object of a build.
 #[derive(Clone)]
-struct Subject {
+pub(super) struct Subject {
     /// Its place in the output. An object that is only a source of replacements may have none.
-    index: Option<usize>,
-    base: Field,
+    pub(super) index: Option<usize>,
+    pub(super) base: Field,
 }
 
-/// A writer that has the value.
-struct Candidate {
-    writer: usize,
-    /// Where to report it. A replacement of a small part of the value has no such place.
-    field: Option<Field>,
-    /// Whether the value itself was found, and not just a writer of its path.
-    has_value: bool,
+/// The search for one value's writer.
+pub(super) struct Search<'b> {
+    pub(super) build: &'b Build,
+    /// Replacements of replacements could otherwise take for ever.
+    steps_left: Cell<usize>,
 }
 
 struct BuiltTrace {
@@ -67,17 +70,19 @@ impl Trace for BuiltTrace {
             return subject.base.spot();
         }
         let seek = |path: &[String], value: &Value| {
-            let is_value = |other: &Value| other == value;
-            let context = context_of(object.value(), path, value);
+            let length =
+                |depth: usize| object.value().pointer(&field::pointer_of(&path[..depth]))?.as_array().map(Vec::len);
+            let (kind, name, lengths) = (&*object.kind.name, &*object.name, (0..path.len()).map(length).collect());
             let sought = Sought {
-                kind: &object.kind.name,
-                name: &object.name,
+                kind,
+                name,
                 path: path.to_vec(),
-                text: field::scalar_text(value),
-                is_value: &is_value,
-                context,
+                lengths,
+                is_in_place: true,
+                value,
+                is_value: &|other| other == value,
             };
-            build.writer_of(subject, &sought, build.writers.len())
+            Search { build, steps_left: Cell::new(MOST_STEPS) }.writer_of(subject, &sought, build.writers.len())
         };
         let (depth, value) = field::nearest(object.value(), &path);
         let removal = if depth < path.len() { seek(&path[..=depth], &Value::Null) } else { None };
@@ -86,18 +91,8 @@ impl Trace for BuiltTrace {
     }
 }
 
-/// The smallest part around a value that no other item of its lists has too, if the value alone is not such.
-fn context_of(object: &Value, path: &[String], value: &Value) -> Option<(usize, Value)> {
-    let is_alone = |path: &[String], value: &Value| paths_like(object, path, &|other| other == value).len() <= 1;
-    if is_alone(path, value) {
-        return None;
-    }
-    let around = |depth: usize| Some((depth, field::value_at(object, &path[..depth])?));
-    (0..path.len()).rev().filter_map(around).find(|(depth, part)| is_alone(&path[..*depth], part))
-}
-
-/// For a value that nothing has as it is. A map or a list has been changed inside, and is where the base has it,
-/// unless it is in a list that may have been reordered. For a scalar, no line of the base is right but its first.
+/// For a value whose writer is not certain. A map or a list is where the base has it, as far as no list on the way
+/// may have been reordered. For a scalar, no line of the base is right but its first.
 fn in_base(base: &Field, path: &[String], value: &Value) -> Field {
     if !value.is_object() && !value.is_array() {
         return base.clone();
@@ -128,7 +123,7 @@ impl Build {
         })
     }
 
-    fn subject(&self, index: usize) -> Subject {
+    pub(super) fn subject(&self, index: usize) -> Subject {
         let document = |own: &Printed| {
             let siblings =
                 self.printed.iter().filter(|other| other.origin == own.origin && other.object.kind == own.object.kind);
@@ -140,34 +135,6 @@ impl Build {
         Subject { index: Some(index), base: base.unwrap_or_else(|| self.root.standing_for(Value::Null)) }
     }
 
-    /// Where the value is written, if that is certain. Only the writers before `end` count.
-    fn writer_of(&self, subject: &Subject, sought: &Sought, end: usize) -> Option<Field> {
-        let candidates = Vec::from_iter((0..end).filter_map(|writer| self.candidate(writer, sought)));
-        let in_base = sought.within(&subject.base, 0);
-        if let ([only], None) = (&candidates[..], &in_base)
-            && only.has_value
-            && !self.has_opaque_writer
-        {
-            return only.field.clone();
-        }
-        for candidate in candidates.into_iter().rev() {
-            if self.reaches(candidate.writer, subject)? {
-                return candidate.field;
-            }
-        }
-        in_base
-    }
-
-    fn candidate(&self, writer: usize, sought: &Sought) -> Option<Candidate> {
-        let field = match &self.writers.get(writer)?.change {
-            Change::Patch { patch, target } => sought.in_patch(patch, target),
-            Change::Metadata(key, value) => sought.in_metadata(key, value),
-            Change::ConfigMap { generator, files } => sought.in_generator(generator, files),
-            Change::Replacement(replacement) => return self.replaced(writer, replacement, sought),
-        };
-        Some(Candidate { writer, field: Some(field?), has_value: true })
-    }
-
     /// `None` if that cannot be told.
     fn reaches(&self, writer: usize, subject: &Subject) -> Option<bool> {
         self.writers.get(writer)?.marker.as_ref()?;
@@ -177,58 +144,55 @@ impl Build {
         let is_same = marked.len() == self.printed.len() && twin.described() == own.described();
         is_same.then(|| twin.value()["metadata"]["annotations"].get(markers::annotation(writer)).is_some())
     }
-
-    /// A replacement is traced on to its source. If that cannot be found, the replacement itself is the place.
-    fn replaced(&self, writer: usize, replacement: &Field, sought: &Sought) -> Option<Candidate> {
-        let (target, depth) = sought.target_in(replacement)?;
-        let source = replacement.get("source");
-        // With a delimiter, the replacement takes a part of its source, or writes a part of its target.
-        let [takes_part, writes_part] = [&source, &target].map(|side| side.follow("/options/delimiter").is_set());
-        let is_value = |value: &Value| match (field::scalar_text(value), &sought.text) {
-            (Some(own), Some(text)) if writes_part => !takes_part && field::answers_for(&own, text),
-            (Some(own), Some(text)) if takes_part => own.contains(text),
-            _ => (sought.is_value)(value),
-        };
-        let literal =
-            Some(replacement.get("sourceValue")).filter(|literal| literal.is_set() && is_value(literal.value()));
-        let found = literal.or_else(|| {
-            let (subject, kind, name) = self.source_of(&source)?;
-            let path = [dotted_steps(&source.get("fieldPath").text_or("metadata.name")), sought.path[depth..].to_vec()]
-                .concat();
-            let text = sought.text.clone();
-            self.writer_of(
-                &subject,
-                &Sought { kind: &kind, name: &name, path, text, is_value: &is_value, context: None },
-                writer,
-            )
-        });
-        // A selector may mean other items of the list.
-        let may_be_another = writes_part || target.get("fieldPaths").items().any(|path| path.text().contains('='));
-        let has_value = found.is_some() && !takes_part && !writes_part;
-        Some(Candidate { writer, field: found.or_else(|| (!may_be_another).then(|| replacement.clone())), has_value })
-    }
-
-    /// The one object that a replacement's source selects, with its kind and its name.
-    fn source_of(&self, source: &Field) -> Option<(Subject, String, String)> {
-        let (kind, name) = (source.get("kind").text(), source.get("name").text());
-        let may_be = |printed: &Printed| printed.object.kind.name == kind && printed.object.name.contains(&name);
-        let built = self.printed.iter().enumerate().filter(|(_, printed)| may_be(printed));
-        let built = built.map(|(index, printed)| (self.subject(index), kind.clone(), printed.object.name.clone()));
-        // A generated object has no document to say what its name was.
-        let is_named = |(subject, _, built): &(Subject, String, String)| {
-            name.is_empty() || *built == name || name_of(&subject.base) == name || !subject.base.is_set()
-        };
-        let built = Vec::from_iter(built.filter(is_named));
-        if !built.is_empty() {
-            return only(built.into_iter());
-        }
-        // It is `local-config`, and so not in the output.
-        let written = self.bases.values().flat_map(|base| base.objects(&kind)).filter(|object| name_of(object) == name);
-        let base = only(written).unwrap_or_else(|| source.standing_for(Value::Null));
-        Some((Subject { index: None, base }, kind, name))
-    }
 }
 
-fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|_| items.next().is_none())
+impl Search<'_> {
+    /// Where the value is written, if that is certain. Only the writers before `end` count.
+    pub(super) fn writer_of(&self, subject: &Subject, sought: &Sought, end: usize) -> Option<Field> {
+        self.steps_left.set(self.steps_left.get().checked_sub(end + 1)?);
+        let writers = self.build.writers.get(..end)?;
+        let in_writers =
+            writers.iter().enumerate().flat_map(|(number, writer)| self.likenesses(number, writer, sought));
+        let likenesses = Vec::from_iter(sought.likenesses(&subject.base, 0).into_iter().map(Some).chain(in_writers));
+        match &likenesses[..] {
+            _ if self.build.has_opaque_writer && !sought.value.is_null() => {}
+            [Some(only)] => return Some(only.clone()),
+            [] if !sought.is_container() => return None,
+            _ => {}
+        }
+        let mut sought = sought.clone();
+        for (number, writer) in writers.iter().enumerate().rev() {
+            let Some(effect) = self.undo(number, writer, &sought) else { continue };
+            match (self.build.reaches(number, subject)?, effect) {
+                (false, _) => {}
+                (true, Effect::Moved(earlier)) => sought = earlier,
+                (true, Effect::Wrote(field)) => return Some(field),
+                (true, Effect::Hid) => return None,
+            }
+        }
+        sought.within(&subject.base, 0)
+    }
+
+    /// The places where a writer has the value. `None` stands for one that may have it, at no known place.
+    fn likenesses(&self, number: usize, writer: &Writer, sought: &Sought) -> Vec<Option<Field>> {
+        match &writer.change {
+            Change::Patch { patch, target } => {
+                patches::likenesses(patch, target, sought).into_iter().map(Some).collect()
+            }
+            Change::Replacement(replacement) => Vec::from_iter(self.replacement_likeness(number, replacement, sought)),
+            _ => match self.undo(number, writer, sought) {
+                Some(Effect::Wrote(field)) => vec![Some(field)],
+                _ => Vec::new(),
+            },
+        }
+    }
+
+    fn undo<'a>(&self, number: usize, writer: &Writer, sought: &Sought<'a>) -> Option<Effect<'a>> {
+        match &writer.change {
+            Change::Patch { patch, target } => patches::undo(patch, target, sought),
+            Change::Replacement(replacement) => self.undo_replacement(number, replacement, sought),
+            Change::Metadata(key, value) => sought.in_metadata(key, value).map(Effect::Wrote),
+            Change::ConfigMap { generator, files } => sought.in_generator(generator, files).map(Effect::Wrote),
+        }
+    }
 }

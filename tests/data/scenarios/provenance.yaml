@@ -209,13 +209,13 @@
   status: 1
   json: {findings: [{check: host/not-allowed, pointer: /spec/rules/0/host}]}
 
-- name: a value that was moved is given at the object, and not at a patch that only looks right
+- name: a value that was copied is where it came from, and not in a patch that only looks right
   files:
     <<: *clean
     base/web.yaml: |
-      apiVersion: networking.k8s.io/v1 # <-
+      apiVersion: networking.k8s.io/v1
       kind: Ingress
-      metadata: {name: web, annotations: {spare: web.example.org}}
+      metadata: {name: web, annotations: {spare: web.example.org}} # <-
       spec: {rules: [{host: web.example.com}]}
     prod/kustomization.yaml:
       resources: [../base]

@@ -2,6 +2,7 @@
 
 mod confinement;
 mod online;
+mod overlays;
 mod tools;
 
 use std::os::unix::fs::PermissionsExt;
