@@ -96,7 +96,9 @@ pub(super) fn run(args: &Args) -> CommandResult {
     args.report.finish(args.judge.open(Some(&args.render), &args.paths).map(|sessions| report(sessions, &args.report)))
 }
 
-fn report(Sessions { all, unjudged }: Sessions, args: &ReportArgs) -> Report {
+fn report(Sessions { mut all, unjudged }: Sessions, args: &ReportArgs) -> Report {
+    // One hint is for all clusters.
+    let command = all.iter_mut().filter_map(|session| session.inputs.render_command.take()).last();
     let fail_on = args.failing_outcomes();
     let reports: Vec<_> = all.par_iter().map(|session| session.report(args.format, &fail_on, engine::admit)).collect();
     let mut report = reports
@@ -112,6 +114,7 @@ fn report(Sessions { all, unjudged }: Sessions, args: &ReportArgs) -> Report {
         Diagnostic::drop_repeats(&mut report.errors);
         Diagnostic::drop_repeats(&mut report.notices);
     }
+    report.notices.extend(command.and_then(|command| std::mem::take(&mut report.unrendered).hint(&command)));
     report.counts.needs_rendering |= !unjudged.is_empty();
     report.notices.extend(unjudged);
     report

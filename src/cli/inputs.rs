@@ -152,6 +152,12 @@ impl JudgeArgs {
                 }
             }
         } else {
+            if clusters.len() > 1 && policy.manifests.values().any(|own| !own.is_empty()) {
+                output::note(
+                    "note",
+                    "each path is judged for every cluster; name none to judge each cluster on its own `manifests`",
+                );
+            }
             parts.push((clusters, Paths::given(paths)));
         }
         if parts.is_empty() {

@@ -29,7 +29,7 @@ impl Paths {
         let others = policy.manifests.iter().filter(|(other, _)| *other != name);
         let other_clusters =
             others.map(|(other, paths)| (other.clone(), own.iter().all(|path| paths.contains(path)))).collect();
-        let audience = Audience { policy_folder: Some(folder.to_owned()), other_clusters };
+        let audience = Audience { cluster: Some(name.clone()), policy_folder: Some(folder.to_owned()), other_clusters };
         Some(Self { list: own.iter().map(|path| folder.join(path)).collect(), audience })
     }
 

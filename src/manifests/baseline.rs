@@ -14,6 +14,8 @@ struct Copies {
     all: Vec<Document<'static>>,
     /// Places in `all`.
     by_path: HashMap<PathBuf, usize>,
+    /// Whether one of them is still rendered where it was. Any other copy is then new, and has not moved.
+    has_stayed: bool,
 }
 
 /// The objects that `--baseline` gives.
@@ -84,7 +86,8 @@ impl EarlierFiles {
 }
 
 impl Baseline {
-    pub(crate) fn read(files: &EarlierFiles, reading: &ReadOptions) -> Result<Self, Vec<Diagnostic>> {
+    /// `now` are the inputs that it is the baseline of.
+    pub(crate) fn read(files: &EarlierFiles, now: &Inputs, reading: &ReadOptions) -> Result<Self, Vec<Diagnostic>> {
         let inputs = &files.inputs;
         let visited = inputs.visit(reading, &|_| {}, |found| {
             let path = match &found.file.origin {
@@ -101,6 +104,15 @@ impl Baseline {
             copies.by_path.insert(path, copies.all.len());
             copies.all.push(document);
         }
+        if now.is_rendered() {
+            let has_stayed = |found: &Found| {
+                identity(&found.object)
+                    .filter(|key| baseline.0.get(key).is_some_and(|copies| copies.at_place_of(found).is_some()))
+            };
+            for key in now.collect(reading, has_stayed) {
+                baseline.0.entry(key).or_default().has_stayed = true;
+            }
+        }
         Ok(baseline)
     }
 
@@ -110,6 +122,12 @@ impl Baseline {
             return None;
         }
         let copies = self.0.get(&identity(&found.object)?)?;
+        copies.all.get(copies.at_place_of(found).or((copies.all.len() == 1 && !copies.has_stayed).then_some(0))?)
+    }
+}
+
+impl Copies {
+    fn at_place_of(&self, found: &Found) -> Option<usize> {
         let paths = match &found.file.origin {
             // A baseline folder may mirror any folder above the file, down to the one that was walked.
             Origin::File { absolute, relative, .. } => {
@@ -122,7 +140,6 @@ impl Baseline {
             Origin::Built(built) => vec![Path::new(&built.chain)],
             _ => Vec::new(),
         };
-        let at_same_path = paths.into_iter().find_map(|path| copies.by_path.get(path).copied());
-        copies.all.get(at_same_path.or((copies.all.len() == 1).then_some(0))?)
+        paths.into_iter().find_map(|path| self.by_path.get(path).copied())
     }
 }

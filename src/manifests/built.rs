@@ -19,9 +19,28 @@ pub(crate) struct Spot {
     pub(crate) file: Arc<str>,
     /// The file's text and the part of it, if a line can be told for certain.
     pub(crate) text: Option<(Arc<Lines<'static>>, Span)>,
+    /// This may be a line such as `web.${stage}.example.com`. It then has the end of that, and the variable's place.
+    part: Option<Box<(String, Spot)>>,
 }
 
 impl Spot {
+    pub(crate) fn new(file: Arc<str>, text: Option<(Arc<Lines<'static>>, Span)>) -> Self {
+        Self { file, text, part: None }
+    }
+
+    /// This place, unless the `end` of the value turns out to be right. Then it is the `part` before that which is wrong.
+    pub(crate) fn unless_allowed(self, end: &str, part: Self) -> Self {
+        Self { part: Some(Box::new((end.to_owned(), part))), ..self }
+    }
+
+    /// `allowed` lists what the value may be.
+    pub(super) fn given(mut self, allowed: &str) -> Self {
+        match self.part.take().map(|part| *part) {
+            Some((end, part)) if allowed.split([' ', ',']).any(|word| word.ends_with(&end)) => part.given(allowed),
+            _ => self,
+        }
+    }
+
     pub(crate) fn position(&self) -> Option<Position> {
         self.text.as_ref().map(|(lines, span)| lines.position(span.start))
     }

@@ -131,6 +131,21 @@ impl<'a> Found<'a> {
         }
     }
 
+    /// For a built object, where the value is written that a finding with these texts is about.
+    pub(crate) fn cause(&self, pointer: &str, message: &str, help: &str) -> Option<Spot> {
+        const LARGEST_PART: usize = 100;
+        let whole = self.provenance.spot(pointer)?.given(help);
+        // A finding about a requirement, say, names the wrong one of its values. Another file may have set that.
+        let names = |text: &str, value: &str| text.split([' ', ',', '"']).any(|word| word == value);
+        let is_wrong = |item: &Node| {
+            item.parent().is_list() && item.written().is_some_and(|value| names(message, value) && !names(help, value))
+        };
+        let part = Some(self.object.root.follow(pointer)).filter(|part| part.value_count() <= LARGEST_PART);
+        let item = part.and_then(|part| part.descendants().skip(1).find(is_wrong));
+        let own = item.and_then(|item| self.provenance.spot(&item.pointer())).map(|spot| spot.given(help));
+        Some(own.filter(|own| own.file != whole.file && own.file != self.file.name).unwrap_or(whole))
+    }
+
     /// At the object's first line.
     pub(crate) fn diagnostic(&self, message: impl ToString) -> Diagnostic {
         let (file, position) = self.location("");
@@ -185,6 +200,8 @@ pub(crate) struct Visited<T> {
     /// The planned objects of which not even the kind is known, each with its address.
     pub(crate) unknown: Vec<(Diagnostic, String)>,
     pub(crate) counts: Counts,
+    /// What needs `--render`, if the hint about that is still to be given.
+    pub(crate) unrendered: Unrendered,
     pub(super) sightings: Sightings,
 }
 
@@ -197,7 +214,6 @@ pub(super) struct Sightings {
     pub(super) has_container: bool,
     /// For each topic, the first notice on it, and how many there are.
     pub(super) repeated: BTreeMap<&'static str, (Diagnostic, usize)>,
-    pub(super) unrendered: Unrendered,
 }
 
 impl<T> Default for Visited<T> {
@@ -208,6 +224,7 @@ impl<T> Default for Visited<T> {
             notices: Vec::new(),
             unknown: Vec::new(),
             counts: Counts::default(),
+            unrendered: Unrendered::default(),
             sightings: Sightings::default(),
         }
     }
@@ -222,7 +239,7 @@ impl<T> Visited<T> {
         self.counts.add(next.counts);
         self.sightings.template = self.sightings.template.or(next.sightings.template);
         self.sightings.has_container |= next.sightings.has_container;
-        self.sightings.unrendered.add(next.sightings.unrendered);
+        self.unrendered.add(next.unrendered);
         for (message, (first, count)) in next.sightings.repeated {
             self.sightings.repeated.entry(message).or_insert((first, 0)).1 += count;
         }
@@ -230,8 +247,16 @@ impl<T> Visited<T> {
     }
 
     pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Visited<U> {
-        let Self { results, errors, notices, unknown, counts, sightings } = self;
-        Visited { results: results.into_iter().map(convert).collect(), errors, notices, unknown, counts, sightings }
+        let Self { results, errors, notices, unknown, counts, unrendered, sightings } = self;
+        Visited {
+            results: results.into_iter().map(convert).collect(),
+            errors,
+            notices,
+            unknown,
+            counts,
+            unrendered,
+            sightings,
+        }
     }
 
     pub(super) fn skipped() -> Self {
@@ -243,7 +268,7 @@ impl<T> Visited<T> {
     }
 
     pub(super) fn having_met(mut self, unrendered: Option<Unrendered>) -> Self {
-        self.sightings.unrendered.add(unrendered.unwrap_or_default());
+        self.unrendered.add(unrendered.unwrap_or_default());
         self
     }
 

@@ -29,7 +29,7 @@ pub(crate) use built::{Built, Rendering, Spot, Trace};
 pub(crate) use found::{Counts, Found, Provenance, Visited};
 pub(crate) use kustomize::FILE_NAMES as KUSTOMIZATION_NAMES;
 pub(crate) use source::{Origin, ReadError, SourceFile, decoded, read_text};
-pub(crate) use unrendered::Deployer;
+pub(crate) use unrendered::{Deployer, Unrendered};
 pub(crate) use walk::{manifest_paths, manifests_in, normalized};
 
 use crate::document::Node;
@@ -119,7 +119,7 @@ pub(crate) struct Inputs {
     pub(crate) are_partial: bool,
     /// It is there if `--render` has made them.
     rendering: Option<Rendering>,
-    /// The command that would render them, for the hint of a run that does not.
+    /// The command that would render them, for the hint of a run that does not. Without it, a visit gives no hint.
     pub(crate) render_command: Option<String>,
 }
 
@@ -138,6 +138,10 @@ impl Inputs {
         Diagnostic::drop_repeats(&mut errors);
         Diagnostic::drop_repeats(&mut notices);
         Self { files, errors, notices, are_partial, rendering: Some(rendering), ..Self::default() }
+    }
+
+    fn is_rendered(&self) -> bool {
+        self.rendering.is_some()
     }
 
     /// The names of the files that were read.
@@ -192,14 +196,13 @@ impl Inputs {
         all.counts.files = self.files.len() + self.unreadable + self.errors.len();
         all.counts.skipped += self.unreadable;
         all.notices.splice(..0, self.notices.iter().cloned());
-        let unrendered = std::mem::take(&mut all.sightings.unrendered);
         if let Some(rendering) = &self.rendering {
             (all.counts.files, all.counts.not_rendered) = (rendering.file_names.len(), rendering.not_rendered);
-            all.counts.was_rendered = true;
-        } else if let Some(hint) = unrendered.hint(self.render_command.as_deref().unwrap_or("fleetgate check --render"))
-        {
-            all.notices.push(hint);
-            all.counts.needs_rendering = true;
+            (all.counts.was_rendered, all.unrendered) = (true, Unrendered::default());
+        }
+        all.counts.needs_rendering = !all.unrendered.is_empty();
+        if let Some(command) = &self.render_command {
+            all.notices.extend(std::mem::take(&mut all.unrendered).hint(command));
         }
         for (first, count) in std::mem::take(&mut all.sightings.repeated).into_values() {
             let others =

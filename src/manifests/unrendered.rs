@@ -46,7 +46,7 @@ impl Deployer {
 
 /// What a run has met of these.
 #[derive(Default)]
-pub(super) struct Unrendered {
+pub(crate) struct Unrendered {
     /// The folders of the kustomizations that change an object.
     overlays: BTreeSet<PathBuf>,
     charts: BTreeSet<PathBuf>,
@@ -68,7 +68,11 @@ impl Unrendered {
         Self { deployers: [(deployer, 1)].into(), first: Some(at), ..Self::default() }
     }
 
-    pub(super) fn add(&mut self, more: Self) {
+    pub(super) fn is_empty(&self) -> bool {
+        self.first.is_none()
+    }
+
+    pub(crate) fn add(&mut self, more: Self) {
         let Some(first) = more.first else { return };
         self.first.get_or_insert(first);
         self.overlays.extend(more.overlays);
@@ -77,7 +81,7 @@ impl Unrendered {
     }
 
     /// `command` is the run's own, with `--render`.
-    pub(super) fn hint(self, command: &str) -> Option<Diagnostic> {
+    pub(crate) fn hint(self, command: &str) -> Option<Diagnostic> {
         let folders = [("kustomize overlay", self.overlays.len()), ("chart", self.charts.len())];
         let all = folders.into_iter().chain(self.deployers.iter().map(|(deployer, count)| (deployer.noun(), *count)));
         let met =

@@ -58,8 +58,10 @@ impl InputPath {
 }
 
 pub(super) fn is_manifest_name(path: &Path) -> bool {
+    // A file that is called just `.yaml` is applied too.
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     let has_extension =
-        |wanted: &&str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
+        |wanted: &&str| name.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case(wanted));
     ["yaml", "yml", "json"].iter().any(has_extension) || path.ends_with("Kustomization")
 }
 

@@ -89,7 +89,7 @@ impl Session {
     pub(crate) fn learn(&mut self, listing: &Inputs, mut earlier: Option<EarlierFiles>) -> Result<(), Vec<Diagnostic>> {
         self.learn_definitions(listing)?;
         if let Some(files) = &earlier {
-            self.baseline = Baseline::read(files, &self.reading)?;
+            self.baseline = Baseline::read(files, &self.inputs, &self.reading)?;
         }
         self.learn_isolation(listing, earlier.as_mut().map(|files| files.narrow_to(&self.inputs)));
         self.learn_stored(Some(listing), self.fact_kinds())?;

@@ -58,6 +58,10 @@ impl Checkout {
         self.remotes().contains(&url::normalized(url))
     }
 
+    pub(super) fn has_only_other_remotes(&self, url: &str) -> bool {
+        !self.remotes().is_empty() && !self.has_remote(url)
+    }
+
     /// The folder that `--source` gives for exactly this URL.
     pub(super) fn mapped(&self, url: &str) -> Option<Tree> {
         self.mapped_above(url).filter(|(_, rest)| rest.is_empty()).map(|(tree, _)| tree)

@@ -254,9 +254,3 @@ fn argo_cd_layouts_equal_helm_and_kustomize() {
     compare("aws-samples+eks-blueprints-workloads", &["envs/dev", "envs/test", "envs/prod"]);
     compare("LaurisNeimanis+aws-eks-gitops", &["argo/applicationsets"]);
 }
-
-#[test]
-#[ignore = "TEMP"]
-fn temp_more() {
-    compare(&std::env::var("R").unwrap(), &[&std::env::var("E").unwrap()]);
-}

@@ -220,8 +220,13 @@ pub(super) fn leaves(value: &Value) -> Vec<(String, &Value)> {
     found
 }
 
-/// Whether the one part that was put into a text answers for it. A short start does not: in `${app}.example.org`,
-/// it is the rest that says whose host this is.
-pub(super) fn answers_for(part: &str, whole: &str) -> bool {
-    !part.is_empty() && whole.rfind(part).is_some_and(|start| start > 0 || 2 * part.len() >= whole.len())
+/// What follows a part of a text, if that has letters. In `${app}.example.org`, it may be the rest that is wrong.
+pub(super) fn rest_after<'w>(part: &str, whole: &'w str) -> Option<&'w str> {
+    let rest = &whole[whole.rfind(part).filter(|_| !part.is_empty())? + part.len()..];
+    Some(if rest.contains(char::is_alphabetic) { rest } else { "" })
+}
+
+/// Where to report a text that one `part` was put into. That is where the part is written if nothing follows it.
+pub(super) fn spot_of_part(part: &Field, rest: &str, joining: impl FnOnce() -> Spot) -> Spot {
+    if rest.is_empty() { part.spot() } else { joining().unless_allowed(rest, part.spot()) }
 }

@@ -73,6 +73,12 @@ impl File {
         self.documents.get_or_init(parse).clone()
     }
 
+    /// A field that stands for the place where it stops being YAML, if it does.
+    pub(super) fn first_mistake(&self) -> Option<Field> {
+        let offset = self.content().ok()?.documents().err()?.offset;
+        Some(self.field_at(Some(Span { start: offset, end: offset })))
+    }
+
     /// Its first document, or null.
     pub(super) fn document(&self) -> Result<Field, Problem> {
         Ok(self.documents()?.into_iter().next().unwrap_or_else(|| self.whole()))
@@ -80,13 +86,18 @@ impl File {
 
     /// A field that stands for the file, at no line.
     pub(super) fn whole(&self) -> Field {
-        Field::new(Value::Null, Arc::new(self.spot(None)))
+        self.field_at(None)
+    }
+
+    /// A field with no value, which stands for a place in it.
+    pub(super) fn field_at(&self, span: Option<Span>) -> Field {
+        Field::new(Value::Null, Arc::new(self.spot(span)))
     }
 
     pub(super) fn spot(&self, span: Option<Span>) -> Spot {
         match (&self.stand_in, span.and_then(|span| Some((self.written().ok()?.lines.clone(), span)))) {
             (Some(stand_in), _) => stand_in.spot(),
-            (None, text) => Spot { file: self.name.clone(), text },
+            (None, text) => Spot::new(self.name.clone(), text),
         }
     }
 
@@ -118,7 +129,7 @@ impl Trace for Written {
         let text = self.lines.text();
         let parse = || field::documents_in(text).into_iter().flatten().map(Document::into_owned).collect();
         let span = span_among(self.documents.get_or_init(parse), text, &field::steps(pointer));
-        Spot { file: self.name.clone(), text: span.map(|span| (self.lines.clone(), span)) }
+        Spot::new(self.name.clone(), span.map(|span| (self.lines.clone(), span)))
     }
 }
 

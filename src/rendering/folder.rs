@@ -2,12 +2,13 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::field::Field;
 use super::file::File;
 use super::once::Once;
 use super::source_ignore::SourceIgnore;
+use crate::manifests::read_text;
 
 const LARGEST_FILE: u64 = 64 << 20;
 
@@ -20,6 +21,8 @@ pub(super) enum PathError {
     GitFolder,
     #[error("does not exist")]
     Missing,
+    #[error("needs the submodule {0}, which is not checked out; run `git submodule update --init --recursive`")]
+    Submodule(String),
     #[error("is no plain file")]
     Special,
     #[error("is larger than 64 MiB")]
@@ -87,6 +90,7 @@ pub(super) struct Folder {
     shown_as: PathBuf,
     working_folder: PathBuf,
     stand_in: Option<Field>,
+    absent_submodules: OnceLock<Vec<PathBuf>>,
     entries: Once<PathBuf, Result<(PathBuf, bool), PathError>>,
     files: Once<PathBuf, Result<Arc<File>, PathError>>,
     listings: Once<PathBuf, Result<Arc<[Child]>, PathError>>,
@@ -101,6 +105,7 @@ impl Folder {
             shown_as: root.to_owned(),
             working_folder: std::env::current_dir().unwrap_or_default(),
             stand_in: None,
+            absent_submodules: OnceLock::new(),
             entries: Once::default(),
             files: Once::default(),
             listings: Once::default(),
@@ -135,9 +140,23 @@ impl Folder {
         if self.root == self.shown_as { self.shown(path).into() } else { self.root.join(path) }
     }
 
+    /// The submodules whose folders are empty, and so would pass for deploying nothing.
+    fn absent_submodules(&self) -> &[PathBuf] {
+        self.absent_submodules.get_or_init(|| {
+            let settings = Some(self.root.join(".gitmodules")).filter(|path| path.is_file() && !path.is_symlink());
+            let text = settings.and_then(|path| read_text(&path).ok()).unwrap_or_default();
+            let paths = text.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
+            let paths = paths.filter_map(|(_, path)| join(Path::new(""), path.trim().trim_matches('"')).ok());
+            paths.filter(|path| self.root.join(path).read_dir().is_ok_and(|mut names| names.next().is_none())).collect()
+        })
+    }
+
     /// The path with its links followed, and whether it is a folder.
     fn resolve(&self, path: &Path) -> Result<(PathBuf, bool), PathError> {
         self.entries.get(path.to_owned(), |_| {
+            if let Some(submodule) = self.absent_submodules().iter().find(|submodule| path.starts_with(submodule)) {
+                return Err(PathError::Submodule(self.shown(submodule)));
+            }
             let real = self.root.join(path).canonicalize()?;
             let inside = real.strip_prefix(&self.root).map_err(|_| PathError::Outside)?;
             if inside.iter().any(|name| name.eq_ignore_ascii_case(".git")) {

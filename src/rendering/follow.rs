@@ -10,11 +10,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::catalog::Catalog;
-use super::entry::{Content, Unit};
+use super::entry::Unit;
 use super::manifest::Manifest;
 use super::problem::Problem;
 use super::step::{Outcome, Step};
-use super::{Audience, Renderer, deployer, flux};
+use super::{Audience, Renderer, deployer, flux, roots};
 use crate::kinds::Kind;
 use crate::manifests::Deployer;
 
@@ -100,7 +100,7 @@ impl<'r> Follower<'r> {
             if let Err(problem) = self.settle(&roots) {
                 break Some(problem);
             }
-            let fewer = self.without_deployed_units(&roots);
+            let fewer = roots::without_deployed_units(&self, self.units, &roots);
             if unit_count(&fewer) == unit_count(&roots) {
                 break None;
             }
@@ -117,7 +117,7 @@ impl<'r> Follower<'r> {
     }
 
     /// The steps that these lead to, as far as they have been taken, each by its shortest way.
-    fn reached(&self, roots: &[Node]) -> Vec<Node> {
+    pub(super) fn reached(&self, roots: &[Node]) -> Vec<Node> {
         let (mut nodes, mut pending) = (Vec::new(), VecDeque::from_iter(roots.iter().cloned()));
         let mut seen = HashSet::<_>::from_iter(roots.iter().map(|root| &root.key));
         while let Some(node) = pending.pop_front() {
@@ -125,6 +125,11 @@ impl<'r> Follower<'r> {
             nodes.push(node);
         }
         nodes
+    }
+
+    /// The steps that one leads to directly.
+    pub(super) fn children(&self, parent: &Node) -> Vec<Node> {
+        self.deployers_of(parent).map(|(_, node)| node).collect()
     }
 
     fn deployers_of<'f>(&'f self, parent: &Node) -> impl Iterator<Item = (&'f Key, Node)> {
@@ -201,39 +206,9 @@ impl<'r> Follower<'r> {
         Taken { deployers: outcome.manifests.iter().filter_map(as_deployer).collect(), outcome }
     }
 
-    /// The files that the deployers among these nodes read, or with `of_units` those that the units read.
-    fn files_read(&self, nodes: &[Node], of_units: bool) -> HashSet<&Path> {
-        let taken = nodes
-            .iter()
-            .filter(|node| node.deployer.is_some() != of_units)
-            .filter_map(|node| self.taken.get(&node.key));
-        taken.flat_map(|taken| &taken.outcome.files).map(|file| &*file.real).collect()
-    }
-
-    /// A unit that Flux or Argo CD deploys is judged only as they deploy it, and a file that a build reads only as built.
-    fn without_deployed_units(&self, roots: &[Node]) -> Vec<Node> {
-        let file_of = |root: &Node| &*self.units[root.unit].file.real;
-        let nodes = self.reached(roots);
-        let (deployed, built) = (self.files_read(&nodes, false), self.files_read(&nodes, true));
-        let is_built =
-            |root: &Node| matches!(self.units[root.unit].content, Content::Plain(_)) && built.contains(file_of(root));
-        let roots = roots.iter().filter(|root| root.deployer.is_some() || !is_built(root)).cloned();
-        let (mut kept, dropped): (Vec<_>, Vec<_>) =
-            roots.partition(|root| root.deployer.is_some() || !deployed.contains(file_of(root)));
-
-        // What deploys a unit may come from that unit itself, as `flux-system` does. It then takes the unit's place.
-        let mut covered = self.files_read(&self.reached(&kept), false);
-        for root in &dropped {
-            let leads_back =
-                |node: &Node| self.files_read(&self.reached(std::slice::from_ref(node)), false).contains(file_of(root));
-            if !covered.contains(file_of(root))
-                && let Some(deployer) = self.deployers_of(root).map(|(_, node)| node).find(leads_back)
-            {
-                kept.push(deployer);
-                covered = self.files_read(&self.reached(&kept), false);
-            }
-        }
-        kept.extend(dropped.into_iter().filter(|root| !covered.contains(file_of(root))));
-        kept
+    /// The files that these steps deploy.
+    pub(super) fn files_deployed_by<'n>(&self, nodes: impl IntoIterator<Item = &'n Node>) -> HashSet<&Path> {
+        let taken = nodes.into_iter().filter_map(|node| self.taken.get(&node.key));
+        taken.flat_map(|taken| &taken.outcome.deployed).map(PathBuf::as_path).collect()
     }
 }

@@ -16,6 +16,7 @@ mod file;
 mod flux;
 mod folder;
 mod follow;
+mod glob;
 mod helm;
 mod kustomize;
 mod locate;
@@ -23,6 +24,7 @@ mod manifest;
 mod once;
 mod problem;
 mod process;
+mod roots;
 mod source_ignore;
 mod step;
 mod tools;
@@ -62,6 +64,7 @@ pub(crate) struct Options {
 pub(crate) struct Audience {
     /// The folder of the policy that names the paths.
     pub(crate) policy_folder: Option<PathBuf>,
+    pub(crate) cluster: Option<String>,
     /// The policy's other clusters, and for each whether it has all of these paths too.
     pub(crate) other_clusters: BTreeMap<String, bool>,
 }

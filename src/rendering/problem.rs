@@ -36,7 +36,7 @@ impl Problem {
             Self::Unrendered(diagnostic) => (diagnostic, " is not rendered"),
             Self::Notice(diagnostic) => (diagnostic, ""),
         };
-        // A missing tool has no file. It is the same problem for every build, and is reported once.
+        // What has no file, such as a missing tool, is the same problem for many builds. So it is reported once.
         if !diagnostic.file.is_empty() {
             diagnostic.message = format!("{subject}{verb}: {}", diagnostic.message);
         }

@@ -1,11 +1,12 @@
 //! The files that Flux's source-controller leaves out of a Git repository's artifact.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::folder::Folder;
+use super::glob::with_literal_braces;
 use super::once::Once;
 
 /// What is left out of a repository that has no patterns of its own.
@@ -24,7 +25,7 @@ impl Patterns {
             let mut builder = GitignoreBuilder::new("");
             for line in lines {
                 // A pattern that is not valid matches nothing.
-                let _ = builder.add_line(None, line.strip_prefix('!').unwrap_or(line));
+                let _ = builder.add_line(None, &with_literal_braces(line.strip_prefix('!').unwrap_or(line)));
             }
             Some((builder.build().ok()?, !lines.first()?.starts_with('!')))
         };
@@ -42,25 +43,42 @@ pub(super) struct SourceIgnore {
     stated: Patterns,
     defaults: Patterns,
     by_folder: Once<PathBuf, Arc<Patterns>>,
+    has_patterns: OnceLock<bool>,
 }
 
 impl SourceIgnore {
     pub(super) fn new(stated: &str) -> Self {
         let defaults = Patterns::new(&DEFAULT_PATTERNS.replace(' ', "\n"));
-        Self { stated: Patterns::new(stated), defaults, by_folder: Once::default() }
+        Self { stated: Patterns::new(stated), defaults, by_folder: Once::default(), has_patterns: OnceLock::new() }
+    }
+
+    fn patterns_in(&self, folder: &Folder, parent: &Path) -> Arc<Patterns> {
+        self.by_folder.get(parent.to_owned(), |parent| {
+            let content = folder.read(&parent.join(".sourceignore")).ok().and_then(|file| file.content().ok());
+            Arc::new(content.map(|content| Patterns::new(&content.text())).unwrap_or_default())
+        })
+    }
+
+    /// A pattern anywhere in the repository switches the defaults off.
+    fn has_patterns(&self, folder: &Folder) -> bool {
+        let search = || {
+            let mut pending = vec![PathBuf::new()];
+            while let Some(parent) = pending.pop() {
+                let children = folder.list(&parent).unwrap_or_default();
+                let has_file = children.iter().any(|child| child.path.ends_with(".sourceignore"));
+                if has_file && !self.patterns_in(folder, &parent).0.is_empty() {
+                    return true;
+                }
+                pending.extend(children.iter().filter(|child| child.is_folder).map(|child| child.path.clone()));
+            }
+            false
+        };
+        !self.stated.0.is_empty() || *self.has_patterns.get_or_init(search)
     }
 
     pub(super) fn hides(&self, folder: &Folder, file: &Path) -> bool {
-        let read = |parent: &PathBuf| {
-            let content = folder.read(&parent.join(".sourceignore")).ok().and_then(|file| file.content().ok());
-            Arc::new(content.map(|content| Patterns::new(&content.text())).unwrap_or_default())
-        };
-        let (mut verdict, mut has_patterns) = (self.stated.ignores(file), !self.stated.0.is_empty());
-        for parent in file.ancestors().skip(1) {
-            let patterns = self.by_folder.get(parent.to_owned(), read);
-            has_patterns |= !patterns.0.is_empty();
-            verdict = verdict.or_else(|| patterns.ignores(file.strip_prefix(parent).ok()?));
-        }
-        if has_patterns { verdict } else { self.defaults.ignores(file) }.unwrap_or(false)
+        let by_file = |parent: &Path| self.patterns_in(folder, parent).ignores(file.strip_prefix(parent).ok()?);
+        let verdict = self.stated.ignores(file).or_else(|| file.ancestors().skip(1).find_map(by_file));
+        verdict.unwrap_or_else(|| self.defaults.ignores(file).is_some() && !self.has_patterns(folder))
     }
 }

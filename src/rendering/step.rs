@@ -1,5 +1,6 @@
 //! The rendering of one entry point, or of one object that deploys others.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,6 +22,8 @@ pub(super) struct Outcome {
     pub(super) manifests: Vec<Manifest>,
     pub(super) problems: Vec<Problem>,
     pub(super) files: Vec<Arc<File>>,
+    /// Those of them that it took for objects, patches, a kustomization or a chart, and not for mere data.
+    pub(super) deployed: Vec<PathBuf>,
     /// If one of these gets another answer, the step is taken again.
     pub(super) queries: Vec<(Query, Answer)>,
 }
@@ -32,8 +35,8 @@ pub(super) struct Step<'r> {
     pub(super) audience: &'r Audience,
     catalog: &'r Catalog,
     scope: usize,
-    /// The folders of plugin configurations that are being built, against a cycle among them.
-    pub(super) plugin_folders: Vec<PathBuf>,
+    /// For each kustomization that configures plugins, what it gave, or nothing while it is being built.
+    pub(super) plugin_builds: HashMap<String, Option<Vec<Field>>>,
     outcome: Outcome,
 }
 
@@ -42,7 +45,12 @@ pub(super) fn path_problem(at: &Field, path: &str, error: &PathError) -> Problem
     if matches!(error, PathError::Missing) && has_placeholder(path) {
         return Problem::unrendered(at, format!("{} depends on a placeholder; settle it with --var", quoted(path)));
     }
-    Problem::error(at, format!("{} {error}", quoted(path)))
+    let message = format!("{} {error}", quoted(path));
+    if matches!(error, PathError::Submodule(_)) {
+        Problem::unrendered(at, message)
+    } else {
+        Problem::error(at, message)
+    }
 }
 
 pub(super) fn has_placeholder(text: &str) -> bool {
@@ -57,7 +65,15 @@ impl<'r> Step<'r> {
         catalog: &'r Catalog,
         scope: usize,
     ) -> Self {
-        Self { renderer, checkout, audience, catalog, scope, plugin_folders: Vec::new(), outcome: Outcome::default() }
+        Self {
+            renderer,
+            checkout,
+            audience,
+            catalog,
+            scope,
+            plugin_builds: HashMap::new(),
+            outcome: Outcome::default(),
+        }
     }
 
     /// Takes the step. `subject` names what is rendered, in messages.
@@ -86,6 +102,10 @@ impl<'r> Step<'r> {
         let file = tree.read(path).map_err(|error| path_problem(at, &tree.shown(path), &error))?;
         self.outcome.files.push(file.clone());
         Ok(file)
+    }
+
+    pub(super) fn note_deployed(&mut self, file: &File) {
+        self.outcome.deployed.push(file.real.clone());
     }
 
     pub(super) fn look_up(&mut self, kind: &str, namespace: &str, name: &str) -> Answer {

@@ -5,10 +5,9 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use globset::{GlobBuilder, GlobMatcher};
-
 use super::file::File;
 use super::folder::{Child, Entry, Folder, PathError};
+use super::glob::Glob;
 use super::source_ignore::SourceIgnore;
 use crate::manifests::KUSTOMIZATION_NAMES;
 
@@ -29,11 +28,6 @@ pub(super) enum Tree {
 pub(super) enum Links {
     Followed,
     Skipped,
-}
-
-/// A matcher of paths. `spans_folders` lets `*` match a slash.
-pub(super) fn glob(pattern: &str, spans_folders: bool) -> Option<GlobMatcher> {
-    Some(GlobBuilder::new(pattern).literal_separator(!spans_folders).build().ok()?.compile_matcher())
 }
 
 fn files_from<'f, T>(files: &'f BTreeMap<PathBuf, T>, folder: &'f Path) -> impl Iterator<Item = (&'f PathBuf, &'f T)> {
@@ -70,11 +64,19 @@ impl Tree {
 
     /// Whether something other than a folder has this name, readable or not.
     pub(super) fn has_file(&self, path: &Path) -> bool {
-        !matches!(self.entry(path), Ok(Entry::Folder(_)) | Err(PathError::Missing))
+        !matches!(self.entry(path), Ok(Entry::Folder(_)) | Err(PathError::Missing | PathError::Submodule(_)))
     }
 
     pub(super) fn kustomizations_in(&self, folder: &Path) -> Vec<PathBuf> {
-        KUSTOMIZATION_NAMES.iter().map(|name| folder.join(name)).filter(|path| self.has_file(path)).collect()
+        // Flux packs no link, and then makes up a kustomization of all the folder's files.
+        let is_packed =
+            |path: &PathBuf| !matches!(self, Self::Filtered(folder, _) if folder.root.join(path).is_symlink());
+        KUSTOMIZATION_NAMES
+            .iter()
+            .map(|name| folder.join(name))
+            .filter(|path| self.has_file(path))
+            .filter(is_packed)
+            .collect()
     }
 
     pub(super) fn read(&self, path: &Path) -> Result<Arc<File>, PathError> {
@@ -124,14 +126,16 @@ impl Tree {
         Ok(files)
     }
 
-    /// What a pattern matches, name by name, as Go's `Glob` does. So `**` is no more than `*`.
-    pub(super) fn matching(&self, pattern: &Path) -> Vec<PathBuf> {
-        let mut found = vec![PathBuf::new()];
+    /// What a pattern matches, name by name, as Go's `Glob` does. No link to a folder is entered.
+    pub(super) fn matching(&self, pattern: &Path) -> Vec<Child> {
+        let mut found = vec![Child { path: PathBuf::new(), is_folder: true }];
         for name in pattern {
-            let matcher = glob(&name.to_string_lossy(), false);
-            let is_match = |path: &PathBuf| matcher.as_ref().zip(path.file_name()).is_some_and(|(m, n)| m.is_match(n));
-            let children = found.iter().flat_map(|parent| self.list(parent).unwrap_or_default());
-            found = children.map(|child| child.path).filter(is_match).collect();
+            let glob = Glob::go(&name.to_string_lossy());
+            let children = found
+                .iter()
+                .filter(|parent| parent.is_folder)
+                .flat_map(|parent| self.list(&parent.path).unwrap_or_default());
+            found = children.filter(|child| child.path.file_name().is_some_and(|name| glob.matches(name))).collect();
         }
         found
     }

@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock};
 
 pub(crate) use json::diagnostics as diagnostics_as_json;
 
-use crate::manifests::{Counts, Diagnostic, Found, Visited};
+use crate::manifests::{Counts, Diagnostic, Found, Unrendered, Visited};
 use crate::model::{Basis, Finding, Outcome, Scope, UNKNOWN_OBJECT};
 use crate::values::text::printable;
 use crate::yaml::Position;
@@ -105,7 +105,11 @@ impl Judged {
             // A line of a Secret or of a plan may hold more than the field.
             let may_quote = format == Format::Text && planned.is_none() && !found.object.is_secret();
             let is_traced = number < MOST_TRACED_FINDINGS;
-            let spot = found.provenance.spot(if is_traced { &finding.pointer } else { "" });
+            let spot = if is_traced {
+                found.cause(&finding.pointer, &finding.message, &finding.help)
+            } else {
+                found.provenance.spot("")
+            };
             let place = match &spot {
                 Some(spot) => spot.text.as_ref().map(|(lines, span)| (&**lines, *span)),
                 None => found.provenance.locate(&finding.pointer).map(|span| (found.lines, span)),
@@ -142,6 +146,8 @@ pub(crate) struct Report {
     pub(crate) fail_on: Vec<Outcome>,
     /// Whether one file may have been judged many times, for overlays or for clusters.
     pub(crate) shares_files: bool,
+    /// What needs `--render`, if the hint about that is still to be given.
+    pub(crate) unrendered: Unrendered,
 }
 
 impl Report {
@@ -155,6 +161,7 @@ impl Report {
             counts: visited.counts,
             fail_on: fail_on.to_vec(),
             shares_files: visited.counts.was_rendered,
+            unrendered: visited.unrendered,
         }
     }
 
@@ -163,6 +170,7 @@ impl Report {
         self.errors.extend(other.errors);
         self.notices.extend(other.notices);
         self.counts.add(other.counts);
+        self.unrendered.add(other.unrendered);
     }
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&Identity, &Entry)> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::environment::Environment;
 use super::{directory, helm_source, kustomize_source};
+use crate::manifests::Diagnostic;
 use crate::rendering::fetch::RemoteChart;
 use crate::rendering::field::Field;
 use crate::rendering::folder;
@@ -36,7 +37,13 @@ pub(in crate::rendering) fn render(step: &mut Step, deployer: &Manifest) -> Resu
             );
             return Err(Problem::unrendered(&root, message));
         }
-        None => {}
+        None => report_destination(step, &spec.get("destination")),
+    }
+    for key in ["manifests", "source", "sources"] {
+        let field = root.follow("/operation/sync").get(key);
+        if field.is_set() {
+            step.report(Problem::unhonoured(&root, &field.path()));
+        }
     }
 
     let is_multiple = spec.get("sources").is_set();
@@ -61,6 +68,18 @@ pub(in crate::rendering) fn render(step: &mut Step, deployer: &Manifest) -> Resu
         manifest.object.name.is_empty() || seen.insert((manifest.object.kind.clone(), manifest.object.described()))
     };
     Ok(Vec::from_iter(stamped.filter(is_last)).into_iter().rev().collect())
+}
+
+/// A policy does not know its clusters by Argo CD's names or URLs, so only the user can tell if another one is meant.
+fn report_destination(step: &mut Step, destination: &Field) {
+    let Some(own) = &step.audience.cluster else { return };
+    let stated = destination.get("name").text_or(&destination.get("server").text());
+    if !["", "in-cluster", own].contains(&&*stated) && !stated.starts_with("https://kubernetes.default.svc") {
+        let (own, stated) = (quoted(own), quoted(&stated));
+        let message =
+            format!("Applications for {stated} were judged for the cluster {own}, since its `manifests` hold them");
+        step.report(Problem::Notice(Diagnostic::new("", message)));
+    }
 }
 
 fn render_source(step: &mut Step, application: &Field, source: Field) -> Result<Vec<Manifest>, Problem> {

@@ -107,8 +107,8 @@ struct Generated {
 }
 
 impl Generated {
-    /// The parameter that gave the value, if there is just one.
-    fn parameter(&self, path: &[String]) -> Option<Field> {
+    /// The parameter that gave the value, if there is just one, and what follows its part.
+    fn parameter(&self, path: &[String]) -> Option<(Field, String)> {
         let text_at =
             |depth: usize| Some((depth, self.template.value().pointer(&field::pointer_of(&path[..depth]))?.as_str()?));
         let (depth, mut text) = (1..=path.len()).find_map(text_at)?;
@@ -125,19 +125,20 @@ impl Generated {
         let name = action.trim_matches([' ', '-']).split([' ', '|']).next()?.trim_start_matches('.');
         let (part, parameter) = self.row.flat.get(name)?;
         let value = field::scalar_text(&field::value_at(&self.value, path)?)?;
-        if field::answers_for(part, &value) {
-            return parameter.clone();
+        if let Some(rest) = field::rest_after(part, &value) {
+            return Some((parameter.clone()?, rest.to_owned()));
         }
-        // The parameter may be a whole document of values.
-        parameter
-            .as_ref()
-            .map(|own| own.follow(&field::pointer_of(&path[depth..])))
-            .filter(|_| depth < path.len() && text.trim().starts_with("{{") && part.contains(&value))
+        let is_document = depth < path.len() && text.trim().starts_with("{{") && part.contains(&value);
+        Some((parameter.as_ref().filter(|_| is_document)?.follow(&field::pointer_of(&path[depth..])), String::new()))
     }
 }
 
 impl Trace for Generated {
     fn spot(&self, pointer: &str) -> Spot {
-        self.parameter(&field::steps(pointer)).unwrap_or_else(|| self.template.follow(pointer)).spot()
+        let in_template = || self.template.follow(pointer).spot();
+        match self.parameter(&field::steps(pointer)) {
+            Some((parameter, rest)) => field::spot_of_part(&parameter, &rest, in_template),
+            None => in_template(),
+        }
     }
 }

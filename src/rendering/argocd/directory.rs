@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use crate::rendering::field::Field;
+use crate::rendering::glob::Glob;
 use crate::rendering::manifest::Manifest;
 use crate::rendering::problem::{Problem, only_known};
 use crate::rendering::step::{Step, path_problem};
-use crate::rendering::tree::{Links, Tree, glob};
+use crate::rendering::tree::{Links, Tree};
 
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
@@ -20,19 +21,15 @@ pub(super) fn render(step: &mut Step, tree: &Tree, folder: &Path, source: &Field
             .map(|children| children.into_iter().map(|child| child.path).filter(|path| tree.has_file(path)).collect())
     };
     let [include, exclude] =
-        ["include", "exclude"].map(|key| options.get(key).is_set().then(|| glob(&options.get(key).text(), true)));
+        ["include", "exclude"].map(|key| options.get(key).is_set().then(|| Glob::gobwas(&options.get(key).text())));
 
     let mut manifests = Vec::new();
     for path in paths.map_err(|error| path_problem(&at, &at.text(), &error))? {
-        let extension = path.extension().unwrap_or_default().to_string_lossy();
-        let matches = |pattern: &Option<globset::GlobMatcher>| {
-            pattern
-                .as_ref()
-                .zip(path.strip_prefix(folder).ok())
-                .is_some_and(|(pattern, inside)| pattern.is_match(inside))
-        };
-        let is_manifest = ["yaml", "yml", "json", "jsonnet"].contains(&&*extension)
-            || options.get("disableExtensionFilter").is_true();
+        let name = path.to_string_lossy();
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let matches = |pattern: &Glob| path.strip_prefix(folder).is_ok_and(|inside| pattern.matches(inside));
+        let is_manifest =
+            ["yaml", "yml", "json", "jsonnet"].contains(&extension) || options.get("disableExtensionFilter").is_true();
         if !is_manifest || exclude.as_ref().is_some_and(matches) || !include.as_ref().is_none_or(matches) {
             continue;
         }
@@ -41,6 +38,7 @@ pub(super) fn render(step: &mut Step, tree: &Tree, folder: &Path, source: &Field
         if holds(SKIP_MARKER) {
             continue;
         }
+        step.note_deployed(&file);
         if extension == "jsonnet" {
             step.report(Problem::unrendered(&file.whole(), "fleetgate does not run Jsonnet"));
             continue;

@@ -1,5 +1,6 @@
 //! The list and Git generators of an ApplicationSet. Each gives rows of parameters.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -7,9 +8,11 @@ use serde_json::{Value, json};
 
 use super::template::{self, Syntax};
 use crate::rendering::field::{self, Field};
+use crate::rendering::folder::{self, PathError};
+use crate::rendering::glob::Glob;
 use crate::rendering::problem::{Problem, only_known};
 use crate::rendering::step::{Step, path_problem};
-use crate::rendering::tree::{Links, Tree, glob};
+use crate::rendering::tree::{Links, Tree};
 
 /// The parameters of one Application.
 pub(super) struct Row {
@@ -97,6 +100,11 @@ fn git_rows(step: &mut Step, git: &Field, syntax: Syntax) -> Result<Vec<Row>, Pr
             rows.extend(written.iter().map(|written| Row::of(written).with_path(&prefix, folder, Some(&path))));
         }
     }
+    if rows.is_empty() {
+        step.report(Problem::Notice(
+            git.spot().diagnostic(format!("`{}` matches nothing, so it makes no Application", git.path())),
+        ));
+    }
     let values = Vec::from_iter(git.get("values").entries());
     let filled =
         template::fill(step, git, &Vec::from_iter(values.iter().map(|(_, value)| value.text())), &rows, syntax)?;
@@ -114,7 +122,7 @@ fn selected(
     entries: &Field,
     matching: impl Fn(&Field) -> Result<Vec<PathBuf>, Problem>,
 ) -> Result<Vec<PathBuf>, Problem> {
-    let [mut included, mut excluded] = [std::collections::BTreeSet::new(), std::collections::BTreeSet::new()];
+    let [mut included, mut excluded] = [BTreeSet::new(), BTreeSet::new()];
     for entry in entries.items() {
         if entry.get("exclude").is_true() { &mut excluded } else { &mut included }
             .extend(matching(&entry.get("path"))?);
@@ -124,30 +132,21 @@ fn selected(
 
 /// Argo CD leaves out hidden folders, and compares the pattern as it is written.
 fn directories(tree: &Tree, pattern: &str) -> Vec<PathBuf> {
-    let is_listed = |path: &PathBuf| {
-        !path.iter().any(|name| name.to_string_lossy().starts_with('.'))
-            && tree.folder(path).is_ok_and(|real| real == *path)
-    };
-    if pattern.ends_with('/') {
-        Vec::new()
-    } else {
-        tree.matching(Path::new(pattern)).into_iter().filter(is_listed).collect()
-    }
+    let is_hidden = |path: &Path| path.iter().any(|name| name.to_string_lossy().starts_with('.'));
+    let matches = if pattern.ends_with('/') { Vec::new() } else { tree.matching(Path::new(pattern)) };
+    matches.into_iter().filter(|child| child.is_folder && !is_hidden(&child.path)).map(|child| child.path).collect()
 }
 
-/// By default Argo CD asks `git ls-files`, for which `*` also matches a slash, and `**` is no more.
+/// By default Argo CD asks `git ls-files`, so a folder's name stands for all files below it.
 fn files(tree: &Tree, entry: &Field) -> Result<Vec<PathBuf>, Problem> {
     let text = entry.text();
-    let pattern = text.trim_start_matches("./").replace("**", "*").replace('{', "\\{").replace('}', "\\}");
+    let pattern = text.trim_start_matches("./");
     let fixed = pattern.split(['*', '?', '[']).next().unwrap_or_default();
-    let start = crate::rendering::folder::join(Path::new(""), fixed.rsplit_once('/').map_or("", |(folder, _)| folder));
+    let start = folder::join(Path::new(""), fixed.rsplit_once('/').map_or("", |(folder, _)| folder));
     let below = match start.and_then(|start| tree.files_below(&start, Links::Skipped)) {
-        Err(crate::rendering::folder::PathError::Missing) => Vec::new(),
+        Err(PathError::Missing) => Vec::new(),
         below => below.map_err(|error| path_problem(entry, &text, &error))?,
     };
-    let matcher = glob(&pattern, true);
-    Ok(below
-        .into_iter()
-        .filter(|file| file.starts_with(&pattern) || matcher.as_ref().is_some_and(|matcher| matcher.is_match(file)))
-        .collect())
+    let glob = Glob::pathspec(pattern);
+    Ok(below.into_iter().filter(|file| file.starts_with(pattern) || glob.matches(file)).collect())
 }

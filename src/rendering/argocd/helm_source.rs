@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use super::environment::Environment;
 use crate::rendering::field::Field;
 use crate::rendering::folder::{self, PathError};
+use crate::rendering::glob::Glob;
 use crate::rendering::helm::{self, Chart, Release};
 use crate::rendering::manifest::Manifest;
 use crate::rendering::problem::{Problem, only_known};
 use crate::rendering::step::{Step, path_problem};
-use crate::rendering::tree::{Links, Tree, glob};
+use crate::rendering::tree::{Links, Tree};
 use crate::values::text::quoted;
 
 /// The options that are honoured, or that cannot change the objects.
@@ -144,7 +145,7 @@ fn value_files(
 
 fn matching(tree: &Tree, pattern: &Path, is_pattern: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
     let start = pattern.ancestors().find(|folder| !is_pattern(folder)).unwrap_or(Path::new(""));
-    let (files, matcher) =
-        (tree.files_below(start, Links::Skipped).unwrap_or_default(), glob(&pattern.to_string_lossy(), false));
-    files.into_iter().filter(|file| matcher.as_ref().is_some_and(|matcher| matcher.is_match(file))).collect()
+    let (files, glob) =
+        (tree.files_below(start, Links::Skipped).unwrap_or_default(), Glob::doublestar(&pattern.to_string_lossy()));
+    files.into_iter().filter(|file| glob.matches(file)).collect()
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::source::{Reference, stored_tree_of};
 use crate::rendering::field::Field;
 use crate::rendering::folder::{self, Entry, PathError};
+use crate::rendering::glob::Glob;
 use crate::rendering::problem::{Problem, only_known};
 use crate::rendering::step::{Step, path_problem};
-use crate::rendering::tree::{Links, Tree, glob};
+use crate::rendering::tree::{Links, Tree};
 use crate::values::text::quoted;
 
 /// The catalog's kind for a generator, under the name of each artifact that it makes.
@@ -56,7 +57,7 @@ fn copies(tree: &Tree, pattern: &str, copy: &Field, earlier: &Files) -> Result<V
     let roots = if source.iter().any(is_wild) {
         let dropped = Path::new(pattern.strip_suffix("/**").unwrap_or_default());
         let place = |path: PathBuf| (destination.join(path.strip_prefix(dropped).unwrap_or(&path)), path);
-        tree.matching(&source).into_iter().map(place).collect()
+        tree.matching(&source).into_iter().map(|child| place(child.path)).collect()
     } else {
         let is_folder = earlier.keys().any(|path| path.starts_with(&destination) && *path != destination);
         let goes_inside = tree.entry(&source)? != Entry::File || to.ends_with('/') || is_folder;
@@ -66,13 +67,13 @@ fn copies(tree: &Tree, pattern: &str, copy: &Field, earlier: &Files) -> Result<V
         return Err(PathError::Missing);
     }
 
-    let excludes = Vec::from_iter(copy.get("exclude").items().filter_map(|pattern| glob(&pattern.text(), false)));
+    let excludes = Vec::from_iter(copy.get("exclude").items().map(|pattern| Glob::doublestar(&pattern.text())));
     let is_excluded = |path: &Path| {
         let names = [Some(path), path.strip_prefix(&fixed_start).ok(), path.file_name().map(Path::new)];
         names
             .into_iter()
             .flatten()
-            .any(|name| !name.as_os_str().is_empty() && excludes.iter().any(|pattern| pattern.is_match(name)))
+            .any(|name| !name.as_os_str().is_empty() && excludes.iter().any(|pattern| pattern.matches(name)))
     };
     let mut copies = Vec::new();
     for (to, root) in roots {

@@ -1,6 +1,6 @@
 //! The language of `postBuild`: Bash's `${...}`, as Flux's `envsubst` has it.
 
-use globset::GlobBuilder;
+use crate::rendering::glob::Glob;
 
 const DEEPEST: usize = 50;
 const LARGEST_RESULT: usize = 16 << 20;
@@ -227,9 +227,8 @@ fn substring(value: &str, arguments: &[String]) -> Option<String> {
 }
 
 fn trim_start<'v>(value: &'v str, pattern: &str, is_longest: bool) -> &'v str {
-    let Ok(glob) = GlobBuilder::new(&pattern.replace('{', "\\{")).build() else { return value };
-    let matcher = glob.compile_matcher();
-    let mut ends = (1..=value.len()).filter(|end| value.get(..*end).is_some_and(|start| matcher.is_match(start)));
+    let glob = Glob::pathspec(pattern);
+    let mut ends = (1..=value.len()).filter(|end| value.get(..*end).is_some_and(|start| glob.matches(start)));
     &value[if is_longest { ends.next_back() } else { ends.next() }.unwrap_or(0)..]
 }
 

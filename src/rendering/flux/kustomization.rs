@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::source::{self, Reference};
 use super::substitution;
+use crate::manifests::KUSTOMIZATION_NAMES;
 use crate::rendering::field::Field;
 use crate::rendering::folder::{self, PathError};
 use crate::rendering::kustomize::{self, Kustomization};
@@ -103,7 +104,9 @@ fn scan(tree: &Tree, top: &Path) -> Result<Vec<PathBuf>, PathError> {
     let mut found = Vec::new();
     let mut pending = Vec::from_iter(tree.list(top)?.into_iter().rev());
     while let Some(child) = pending.pop() {
-        let is_yaml = child.path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
+        let is_kustomization = KUSTOMIZATION_NAMES.iter().any(|name| child.path.ends_with(name));
+        let is_yaml =
+            !is_kustomization && [".yaml", ".yml"].iter().any(|end| child.path.to_string_lossy().ends_with(end));
         if child.is_folder && tree.kustomizations_in(&child.path).is_empty() {
             pending.extend(tree.list(&child.path)?.into_iter().rev());
         } else if child.is_folder || is_yaml {

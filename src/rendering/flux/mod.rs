@@ -4,6 +4,8 @@ mod artifact;
 mod envsubst;
 mod kustomization;
 mod release;
+mod release_chart;
+mod release_values;
 mod source;
 mod substitution;
 mod variables;

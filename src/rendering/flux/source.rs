@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::artifact;
+use crate::manifests::Diagnostic;
 use crate::rendering::catalog::{Answer, Catalog};
 use crate::rendering::checkout::Checkout;
 use crate::rendering::field::Field;
@@ -142,6 +143,13 @@ pub(super) fn stored_tree_of(step: &mut Step, reference: &Reference, at: &Field)
     let tree = if let Some(tree) = step.checkout.mapped(&address) {
         tree
     } else if is_own || step.checkout.has_remote(&address) || is_bootstrap_url(step, &address) {
+        if step.checkout.has_only_other_remotes(&address) && reference.name != BOOTSTRAP {
+            let message = format!(
+                "{} is taken for this checkout, because it deploys the entry point, and is none of its remotes",
+                url::shown(&address)
+            );
+            step.report(Problem::Notice(Diagnostic::new("", message)));
+        }
         let is_pin = |field: &&Field| !field.path().ends_with("branch") && !field.text().starts_with("refs/heads/");
         if let Some(pin) = revision.as_ref().filter(is_pin).filter(|_| is_git) {
             step.report_pin(at, pin);

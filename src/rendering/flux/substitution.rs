@@ -76,25 +76,27 @@ struct SubstitutedTrace {
 }
 
 impl SubstitutedTrace {
-    /// The variable that gave the value, if there is just one. With more, the text that joins them is the place.
-    fn variable(&self, path: &[String]) -> Option<Field> {
+    /// The variable that gave the value, if there is just one, and what follows its part.
+    /// With more, the text that joins them is the place.
+    fn variable(&self, path: &[String]) -> Option<(Field, String)> {
         let (depth, Value::String(written)) = field::nearest(self.before.object.value(), path) else { return None };
         let used = envsubst::substitute(&written, &|name| self.variables.look_up(name)).ok()?.used;
         let (name, part) = used.first().filter(|(first, _)| used.iter().all(|(name, _)| name == first))?;
         let variable = self.variables.field(name)?;
-        match field::scalar_text(&field::nearest(self.after.value(), path).1) {
-            _ if written == format!("${{{name}}}") => Some(variable.follow(&field::pointer_of(&path[depth..]))),
-            Some(text) if text == part.trim_matches(['"', '\'']) || field::answers_for(part, &text) => {
-                Some(variable.clone())
-            }
-            _ => None,
+        if written == format!("${{{name}}}") {
+            return Some((variable.follow(&field::pointer_of(&path[depth..])), String::new()));
         }
+        let text = field::scalar_text(&field::nearest(self.after.value(), path).1)?;
+        Some((variable.clone(), field::rest_after(part.trim_matches(['"', '\'']), &text)?.to_owned()))
     }
 }
 
 impl Trace for SubstitutedTrace {
     fn spot(&self, pointer: &str) -> Spot {
-        self.variable(&field::steps(pointer))
-            .map_or_else(|| self.before.trace.spot(pointer), |variable| variable.spot())
+        let before = || self.before.trace.spot(pointer);
+        match self.variable(&field::steps(pointer)) {
+            Some((variable, rest)) => field::spot_of_part(&variable, &rest, before),
+            None => before(),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Finding a chart and its dependencies, and copying them into a job.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -127,12 +127,20 @@ impl Chart {
                 .files
                 .insert(to.join(path.strip_prefix(&self.path).unwrap_or(path)), step.read(&self.tree, path, at)?);
         }
-        for dependency in self.missing_dependencies()? {
+        step.note_deployed(
+            &*self.tree.read(&self.path.join("Chart.yaml")).map_err(|error| path_problem(at, &self.shown(), &error))?,
+        );
+        for (number, dependency) in self.missing_dependencies()? {
             let name = dependency.get("name").text();
             if name.is_empty() || name.contains('/') || name.starts_with('.') {
                 return Err(Problem::error(&dependency, format!("{} cannot name a chart", quoted(&name))));
             }
-            self.dependency(step, &dependency)?.copy(step, &to.join("charts").join(name), &dependency, staged)?;
+            // Two versions of one chart may go by two aliases.
+            let own = to.join("charts").join(&name);
+            let is_taken = staged.files.contains_key(&own.join("Chart.yaml"))
+                || staged.files.contains_key(&own.with_added_extension("tgz"));
+            let own = if is_taken { own.with_file_name(format!("{name}-{number}")) } else { own };
+            self.dependency(step, &dependency, number)?.copy(step, &own, &dependency, staged)?;
         }
         Ok(to.to_owned())
     }
@@ -148,9 +156,9 @@ impl Chart {
         Ok(Vec::new())
     }
 
-    /// Those that are not in `charts/`, and that Flux and Argo CD would fetch first.
-    fn missing_dependencies(&self) -> Result<Vec<Field>, Problem> {
-        let mut dependencies = self.dependencies_in(["Chart.yaml", "requirements.yaml"])?;
+    /// Those that are not in `charts/`, and that Flux and Argo CD would fetch first, each with its place in the list.
+    fn missing_dependencies(&self) -> Result<Vec<(usize, Field)>, Problem> {
+        let dependencies = self.dependencies_in(["Chart.yaml", "requirements.yaml"])?;
         let name_of = |path: &Path| {
             let Ok(file) = self.tree.read(&path.join("Chart.yaml")) else {
                 // An archive is NAME-VERSION.tgz, and the version is the first part that starts as one.
@@ -163,13 +171,16 @@ impl Chart {
             Some(file.document().ok()?.get("name").text())
         };
         let vendored = self.tree.list(&self.path.join("charts")).unwrap_or_default();
-        let mut present =
-            std::collections::HashSet::<_>::from_iter(vendored.iter().filter_map(|child| name_of(&child.path)));
-        dependencies.retain(|dependency| present.insert(dependency.get("name").text()));
-        Ok(dependencies)
+        let (present, mut seen) =
+            (HashSet::<_>::from_iter(vendored.iter().filter_map(|child| name_of(&child.path))), HashSet::new());
+        let is_missing = |(_, dependency): &(usize, Field)| {
+            let identity = ["name", "version", "repository"].map(|key| dependency.get(key).text());
+            !present.contains(&identity[0]) && seen.insert(identity)
+        };
+        Ok(dependencies.into_iter().enumerate().filter(is_missing).collect())
     }
 
-    fn dependency(&self, step: &mut Step, dependency: &Field) -> Result<Self, Problem> {
+    fn dependency(&self, step: &mut Step, dependency: &Field, number: usize) -> Result<Self, Problem> {
         let (name, repository) = (dependency.get("name").text(), dependency.get("repository").text());
         if repository.is_empty() {
             return Err(Problem::error(
@@ -183,8 +194,12 @@ impl Chart {
             return Self::in_folder(&self.tree, &path, dependency);
         }
         let locked = self.dependencies_in(["Chart.lock", "requirements.lock"])?;
-        let version =
-            locked.iter().find(|entry| entry.get("name").text() == name).unwrap_or(dependency).get("version").text();
+        let version = locked
+            .get(number)
+            .filter(|entry| entry.get("name").text() == name)
+            .unwrap_or(dependency)
+            .get("version")
+            .text();
         Self::in_repository(step, &RemoteChart { repository, name, version }, dependency)
     }
 }

@@ -14,6 +14,7 @@ use super::field::{self, Field};
 use super::file::File;
 use super::manifest::Manifest;
 use super::problem::Problem;
+use super::process::ToolError;
 use super::step::Step;
 use super::tools::{Argument, Job};
 use crate::values::text::quoted;
@@ -34,13 +35,24 @@ pub(super) struct Release {
     flags: Vec<String>,
     /// Flux's `valuesFiles` stand in place of the chart's `values.yaml`.
     pub(super) drops_defaults: bool,
+    /// The variables that Flux would have replaced in the values, and that are not known.
+    pub(super) open_variables: Vec<String>,
 }
 
 impl Release {
     /// The name and the namespace may be empty.
     pub(super) fn new(at: &Field, name: String, namespace: String) -> Self {
         let (values, parameters, flags) = Default::default();
-        Self { at: at.clone(), name, namespace, values, parameters, flags, drops_defaults: false }
+        Self {
+            at: at.clone(),
+            name,
+            namespace,
+            values,
+            parameters,
+            flags,
+            drops_defaults: false,
+            open_variables: Vec::new(),
+        }
     }
 
     pub(super) fn add_values(&mut self, values: Field) {
@@ -76,12 +88,12 @@ impl Release {
             .extend(options.get("apiVersions").items().map(|version| format!("--api-versions={}", version.text())));
     }
 
-    /// A value that is not known: one that SOPS has encrypted, or one of these variables.
-    pub(super) fn placeholder(&self, open_variables: &[String]) -> Option<String> {
+    /// A value that is not known: one that SOPS has encrypted, or an open variable.
+    fn placeholder(&self) -> Option<String> {
         let fields = self.values.iter().chain(self.parameters.iter().map(|(.., value)| value));
         let mut texts = fields.flat_map(|values| field::leaves(values.value())).filter_map(|(_, leaf)| leaf.as_str());
         texts.find_map(|text| {
-            let variable = open_variables.iter().find(|name| text.contains(&format!("${{{name}")));
+            let variable = self.open_variables.iter().find(|name| text.contains(&format!("${{{name}")));
             variable
                 .map(|name| format!("${{{name}}}"))
                 .or_else(|| text.starts_with("ENC[").then(|| "ENC[...]".to_owned()))
@@ -129,7 +141,24 @@ pub(super) fn template(step: &mut Step, chart: &Chart, release: Release) -> Resu
     job.arguments.push(Argument::Path(String::new(), staged.path.clone()));
 
     let tools = step.renderer.tools.clone();
-    let printed = tools.helm(job.clone()).map_err(|error| error.at(&release.at, |said| said))?;
+    // A chart may test a value, or fail on it, and then a placeholder shows in no object.
+    let doubt = release.placeholder().map(|placeholder| {
+        let remedy = if placeholder.starts_with('$') { "; settle it with --var" } else { "" };
+        let message =
+            format!("its values hold the placeholder {placeholder}, which could change what the chart makes{remedy}");
+        Problem::unrendered(&release.at, message)
+    });
+    let printed = match (tools.helm(job.clone()), doubt) {
+        (Err(ToolError::Failed(..)), Some(doubt)) => return Err(doubt),
+        (Err(error), _) => {
+            let at = template_lines::named_in(&error.to_string(), &staged.files).unwrap_or(release.at);
+            return Err(error.at(&at, |said| said));
+        }
+        (Ok(printed), doubt) => {
+            doubt.into_iter().for_each(|doubt| step.report(doubt));
+            printed
+        }
+    };
     let run = Run::new(printed, release.at, staged.files, layers, job, tools);
     Ok(Arc::new(run).manifests(&chart.shown().into()))
 }

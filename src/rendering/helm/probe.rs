@@ -4,13 +4,13 @@
 //! changed by one character, and the chart is templated again. The one whose change shows in the field wrote it.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::{chart, template_lines};
+use super::template_lines;
 use crate::manifests::{Spot, Trace};
 use crate::rendering::field::{self, Field, scalar_text};
 use crate::rendering::file::File;
@@ -69,13 +69,16 @@ impl Trace for TemplatedTrace {
         let Some(printed) = run.printed.get(self.index) else { return run.at.spot() };
         let (depth, value) = field::nearest(printed.object.value(), &path);
         let path = &path[..depth];
-        if let Some(written) = (depth > 0).then(|| run.writer_of(self.index, path, &value)).flatten() {
-            return written.spot();
+        let in_template = || match run.template_of(printed) {
+            Some(file) => file.spot(template_lines::find(file, printed.object.value(), path, &value)),
+            None => run.at.spot(),
+        };
+        match (depth > 0).then(|| run.writer_of(self.index, path, &value)).flatten() {
+            // Nobody can edit the template of a chart that was fetched.
+            Some((written, _)) if run.template_of(printed).is_none_or(|file| file.is_fetched()) => written.spot(),
+            Some((written, rest)) => field::spot_of_part(&written, &rest, in_template),
+            None => in_template(),
         }
-        run.template_of(printed).map_or_else(
-            || run.at.spot(),
-            |file| file.spot(template_lines::find(file, printed.object.value(), path, &value)),
-        )
     }
 }
 
@@ -133,9 +136,8 @@ impl Run {
         self.printed.iter().enumerate().map(manifest).collect()
     }
 
-    /// Helm's name for a template starts with the chart's name.
     fn template_of(&self, printed: &Printed) -> Option<&Arc<File>> {
-        self.files.get(&Path::new(chart::TOP).join(printed.origin.split_once('/')?.1))
+        template_lines::file_of(&printed.origin, &self.files)
     }
 
     fn layers(&self) -> &[Layer] {
@@ -151,11 +153,14 @@ impl Run {
         })
     }
 
-    fn writer_of(&self, index: usize, path: &[String], value: &Value) -> Option<Field> {
-        match scalar_text(value) {
-            Some(text) => self.scalar_writer(index, path, &text).map(|suspect| suspect.field(&text)),
-            None => self.container_writer(index, path, value),
-        }
+    /// The value that wrote the field, and what follows its part of it.
+    fn writer_of(&self, index: usize, path: &[String], value: &Value) -> Option<(Field, String)> {
+        let Some(text) = scalar_text(value) else {
+            return Some((self.container_writer(index, path, value)?, String::new()));
+        };
+        let suspect = self.scalar_writer(index, path, &text)?;
+        let rest = if suspect.text.contains("{{") { "" } else { field::rest_after(&suspect.shared, &text)? };
+        Some((suspect.field(&text), rest.to_owned()))
     }
 
     /// A map or a list is written where it stands whole among the values, if a scalar in it comes from there.
@@ -191,8 +196,7 @@ impl Run {
         if parts.len() > 1 {
             parts.retain(|part| part.text.contains("{{"));
         }
-        let only = parts.pop().filter(|_| parts.is_empty())?;
-        (only.text.contains("{{") || field::answers_for(&only.shared, text)).then_some(only)
+        parts.pop().filter(|_| parts.is_empty())
     }
 
     /// The likeliest first: the longest likeness, the field's own key, and the layer that wins.

@@ -2,11 +2,31 @@
 //!
 //! A template is no YAML, but its keys are indented as the output's are. So a line's path is told by the keys above it.
 
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
 use serde_json::Value;
 
+use super::chart;
 use crate::document::Span;
-use crate::rendering::field::scalar_text;
+use crate::rendering::field::{Field, scalar_text};
 use crate::rendering::file::File;
+
+/// The file of a template that Helm names. Its name for one starts with the chart's name.
+pub(super) fn file_of<'f>(name: &str, files: &'f HashMap<PathBuf, Arc<File>>) -> Option<&'f Arc<File>> {
+    files.get(&Path::new(chart::TOP).join(name.split_once('/')?.1))
+}
+
+/// The first template in a message of Helm, at the line that follows its name if one does.
+pub(super) fn named_in(message: &str, files: &HashMap<PathBuf, Arc<File>>) -> Option<Field> {
+    message.split([' ', '(', ')']).find_map(|word| {
+        let mut parts = word.split(':');
+        let file = file_of(parts.next()?, files)?;
+        let index = parts.next().and_then(|line| line.parse::<usize>().ok()?.checked_sub(1));
+        Some(file.field_at(index.and_then(|index| file.lines().get(index).map(|(.., span)| *span))))
+    })
+}
 
 /// A line that starts with a key.
 struct KeyedLine {

@@ -38,7 +38,11 @@ pub(super) struct Built {
 pub(super) fn read(step: &mut Step, tree: &Tree, folder: &Path, at: &Field) -> Result<Option<Kustomization>, Problem> {
     match &tree.kustomizations_in(folder)[..] {
         [] => Ok(None),
-        [path] => Kustomization::of(&step.read(tree, path, at)?.document()?).map(Some),
+        [path] => {
+            let file = step.read(tree, path, at)?;
+            step.note_deployed(&file);
+            Kustomization::of(&file.document()?).map(Some)
+        }
         _ => Err(Problem::error(at, format!("{} has several kustomization files; keep one", tree.shown(folder)))),
     }
 }
@@ -100,8 +104,9 @@ fn run(
         // A patch may well fail for want of what was left out, and that has its notice.
         Err(ToolError::Failed(..)) if plan.is_partial && plan.first_missing.is_none() => return Ok(Vec::new()),
         Err(error) => {
-            let at = plan.first_missing.as_ref().unwrap_or(&kustomization.root);
-            return Err(error.at(at, |said| secrets::redact(&plan, place.reword(&said))));
+            let at =
+                plan.first_missing.clone().or_else(|| plan.first_unreadable()).unwrap_or(kustomization.root.clone());
+            return Err(error.at(&at, |said| secrets::redact(&plan, place.reword(&said))));
         }
     };
     let Plan { job, bases, writers, has_opaque_writer, unhonoured, .. } = plan;

@@ -75,6 +75,7 @@ pub(super) struct Plan<'s, 'r> {
     pub(super) first_missing: Option<Field>,
     /// The fields that were left out. They matter only if kustomize knows them, and so the build works.
     pub(super) unhonoured: Vec<Problem>,
+    pub(super) generates_secrets: bool,
     /// The files that a Secret is generated from.
     pub(super) secret_files: Vec<Arc<File>>,
     /// The kustomizations that are being added, from the top, each with the namespace that it passes on to charts.
@@ -100,6 +101,7 @@ impl<'s, 'r> Plan<'s, 'r> {
             trail,
             done,
             made_up_count,
+            generates_secrets: false,
         }
     }
 
@@ -175,38 +177,17 @@ impl<'s, 'r> Plan<'s, 'r> {
         self.has_opaque_writer |= !kustomization.list("vars").is_empty();
 
         let mut fields = kustomization.to_value();
-        let order = [
-            "resources",
-            "bases",
-            "configurations",
-            "crds",
-            "configMapGenerator",
-            "secretGenerator",
-            "generators",
-            "components",
-            "patchesStrategicMerge",
-            "patches",
-            "labels",
-            "patchesJson6902",
-            "replacements",
-            "transformers",
-            "validators",
-            "vars",
-        ];
-        for key in order {
-            if key == "labels" {
-                self.add_metadata_writers(place, kustomization);
-                continue;
-            }
-            let mut entries = Vec::new();
-            for entry in kustomization.list(key) {
-                let marker = Marker::Entry { file: place.file(), list: key, index: entries.len() };
-                entries.extend(self.entry(place, key, entry, marker)?);
-            }
-            if !kustomization.list(key).is_empty() {
-                fields.insert(key.to_owned(), entries.into());
-            }
-        }
+        let sources =
+            ["resources", "bases", "configurations", "crds", "configMapGenerator", "secretGenerator", "generators"];
+        self.add_lists(place, kustomization, &sources, &mut fields)?;
+        self.add_lists(place, kustomization, &["components", "patchesStrategicMerge", "patches"], &mut fields)?;
+        self.add_metadata_writers(place, kustomization);
+        self.add_lists(
+            place,
+            kustomization,
+            &["patchesJson6902", "replacements", "transformers", "validators", "vars"],
+            &mut fields,
+        )?;
         if kustomization.setting("openapi").is_set() {
             fields.insert("openapi".to_owned(), self.with_files(place, &kustomization.setting("openapi"))?);
         }
@@ -217,6 +198,30 @@ impl<'s, 'r> Plan<'s, 'r> {
         }
         self.trail.pop();
         Ok(fields)
+    }
+
+    fn add_lists(
+        &mut self,
+        place: &Place,
+        kustomization: &Kustomization,
+        lists: &[&'static str],
+        fields: &mut Map<String, Value>,
+    ) -> Result<(), Problem> {
+        for list in lists.iter().filter(|list| !kustomization.list(list).is_empty()) {
+            let mut entries = Vec::new();
+            for entry in kustomization.list(list) {
+                let marker = Marker::Entry { file: place.file(), list, index: entries.len() };
+                entries.extend(self.entry(place, list, entry, marker)?);
+            }
+            fields.insert((*list).to_owned(), entries.into());
+        }
+        Ok(())
+    }
+
+    /// The place where a file of objects stops being YAML. kustomize's own message has no path that can be used.
+    pub(super) fn first_unreadable(&self) -> Option<Field> {
+        let in_order = self.job.files.keys().filter_map(|path| self.bases.get(path));
+        in_order.filter_map(|base| if let Base::File(file) = base { file.first_mistake() } else { None }).next()
     }
 
     /// An entry of a list as the job has it, or nothing if it is left out.
@@ -231,7 +236,7 @@ impl<'s, 'r> Plan<'s, 'r> {
             "patchesStrategicMerge" => self.add_merge_patch(place, entry, Some(marker))?,
             "patches" | "patchesJson6902" => self.add_patch(place, entry, Some(marker))?,
             "replacements" => self.add_replacement(place, entry, Some(marker))?,
-            "vars" => super::secrets::check_var(entry).map(|()| entry.value().clone())?,
+            "vars" => self.check_var(entry).map(|()| entry.value().clone())?,
             _ => self.add_plugins(place, entry)?,
         }))
     }

@@ -24,6 +24,8 @@ const PLAIN_PLUGINS: [&str; 11] = [
     "ValueAddTransformer",
 ];
 
+const MOST_PLUGIN_BUILDS: usize = 20;
+
 impl Plan<'_, '_> {
     /// An entry holds configurations, or names a file or a kustomization of them. The job gets them in one new file.
     pub(super) fn add_plugins(&mut self, place: &Place, entry: &Field) -> Result<Value, Problem> {
@@ -52,17 +54,28 @@ impl Plan<'_, '_> {
 
     /// They are built apart, since a patch in that build could change the paths in them.
     fn built_configurations(&mut self, inner: &Place, entry: &Field) -> Result<Vec<Field>, Problem> {
-        if self.step.plugin_folders.contains(&inner.staged()) {
-            let shown = inner.tree.shown(&inner.folder);
+        let shown = inner.tree.shown(&inner.folder);
+        match self.step.plugin_builds.get(&shown) {
+            Some(Some(configurations)) => return Ok(configurations.clone()),
+            Some(None) => {
+                return Err(Problem::error(
+                    entry,
+                    format!("this leads back to {shown}, which is a cycle; take one reference out"),
+                ));
+            }
+            None => {}
+        }
+        if self.step.plugin_builds.len() >= MOST_PLUGIN_BUILDS {
             return Err(Problem::error(
                 entry,
-                format!("this leads back to {shown}, which is a cycle; take one reference out"),
+                format!("more than {MOST_PLUGIN_BUILDS} kustomizations configure plugins here; merge them"),
             ));
         }
-        self.step.plugin_folders.push(inner.staged());
-        let built = super::build_folder(self.step, &inner.tree, &inner.folder, entry);
-        self.step.plugin_folders.pop();
-        Ok(built?.iter().map(|manifest| manifest.root()).collect())
+        self.step.plugin_builds.insert(shown.clone(), None);
+        let built = super::build_folder(self.step, &inner.tree, &inner.folder, entry)?;
+        let configurations = Vec::from_iter(built.iter().map(|manifest| manifest.root()));
+        self.step.plugin_builds.insert(shown, Some(configurations.clone()));
+        Ok(configurations)
     }
 
     fn add_plugin(&mut self, place: &Place, configuration: &Field) -> Result<Value, Problem> {

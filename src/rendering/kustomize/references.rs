@@ -9,7 +9,6 @@ use super::base::Base;
 use super::kustomization::is_same_key;
 use super::markers::Marker;
 use super::plan::{Place, Plan};
-use super::secrets;
 use super::writers::{Change, NamedFile, Writer};
 use crate::manifests::KUSTOMIZATION_NAMES;
 use crate::rendering::field::Field;
@@ -63,13 +62,18 @@ impl Plan<'_, '_> {
 
     /// With `--online`, kustomize fetches a URL itself. It lets no remote base read outside its own repository.
     fn remote(&self, at: &Field, reference: &str) -> Result<Value, Problem> {
-        // kustomize hands the `ref` to Git, which would take it for an option.
+        let shown = url::shown(reference);
+        // kustomize first tries a Git URL as a path.
+        if reference.split('/').any(|name| name == "..") {
+            return Err(path_problem(at, &shown, &PathError::Outside));
+        }
+        // It hands the `ref` to Git, which would take it for an option.
         let query =
             reference.split_once('?').map(|(_, query)| percent_encoding::percent_decode_str(query).decode_utf8_lossy());
         if query.is_some_and(|query| query.contains("=-")) {
             return Err(Problem::error(
                 at,
-                format!("the query of {} has a value that starts with a dash", quoted(&url::shown(reference))),
+                format!("the query of {} has a value that starts with a dash", quoted(&shown)),
             ));
         }
         self.step.fetcher("the remote resource", reference, at).map(|_| reference.into())
@@ -108,6 +112,7 @@ impl Plan<'_, '_> {
         match self.resolve(place, entry, &entry.text())? {
             Target::File(source, path) => {
                 let (staged, file) = self.stage(&source, &path, entry)?;
+                self.step.note_deployed(&file);
                 self.bases.insert(staged.clone(), Base::File(file));
                 Ok(place.reference(&staged))
             }
@@ -175,6 +180,7 @@ impl Plan<'_, '_> {
     ) -> Result<Value, Problem> {
         let (value, files) = self.rewritten(place, entry)?;
         if kind == "Secret" {
+            self.generates_secrets = true;
             self.secret_files.extend(files.into_iter().map(|named| named.file));
         } else {
             self.writers.push(Writer { change: Change::ConfigMap { generator: entry.clone(), files }, marker });
@@ -185,6 +191,7 @@ impl Plan<'_, '_> {
     /// An entry of `patches` or `patchesJson6902`.
     pub(super) fn add_patch(&mut self, place: &Place, entry: &Field, marker: Option<Marker>) -> Result<Value, Problem> {
         let (value, files) = self.rewritten(place, entry)?;
+        files.iter().for_each(|named| self.step.note_deployed(&named.file));
         let inline = if entry.get("patch").is_set() { entry.get("patch") } else { entry.get("jsonOp") };
         let documents = files.first().map_or_else(|| inline.documents().ok(), |named| named.file.documents().ok());
         self.add_patch_writers(
@@ -209,6 +216,7 @@ impl Plan<'_, '_> {
             (place.reference(&staged), entry.documents().ok())
         } else {
             let (reference, file) = self.add_file(place, entry, &entry.text())?;
+            file.iter().for_each(|file| self.step.note_deployed(file));
             (reference, file.and_then(|file| file.documents().ok()))
         };
         self.add_patch_writers(documents, &entry.standing_for(Value::Null), marker);
@@ -234,7 +242,7 @@ impl Plan<'_, '_> {
         let (value, files) = self.rewritten(place, entry)?;
         let written = files.first().map_or_else(|| Ok(entry.clone()), |named| named.file.document())?;
         for replacement in if written.value().is_array() { written.items().collect() } else { vec![written] } {
-            secrets::check_replacement(&replacement)?;
+            self.check_replacement(&replacement)?;
             self.writers.push(Writer { change: Change::Replacement(replacement), marker: marker.clone() });
         }
         Ok(value)

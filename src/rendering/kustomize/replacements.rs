@@ -88,7 +88,7 @@ impl Search<'_> {
     ) -> Option<Field> {
         let (source, literal) = (replacement.get("source"), replacement.get("sourceValue"));
         let is_value = |value: &Value| match (field::scalar_text(value), field::scalar_text(sought.value)) {
-            (Some(own), Some(text)) if cuts(target) => !cuts(&source) && field::answers_for(&own, &text),
+            (Some(own), Some(text)) if cuts(target) => !cuts(&source) && field::rest_after(&own, &text) == Some(""),
             (Some(own), Some(text)) if cuts(&source) => own.contains(&text),
             // A string of a ConfigMap takes the type of the field that it is written into.
             (Some(own), Some(text)) => own == text,

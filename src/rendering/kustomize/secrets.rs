@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::kustomization::is_same_key;
 use super::plan::Plan;
 use crate::rendering::field::{self, Field};
 use crate::rendering::problem::Problem;
@@ -10,26 +11,50 @@ use crate::rendering::problem::Problem;
 const SHORTEST_SECRET: usize = 4;
 
 fn copies_a_secret(at: &Field) -> Problem {
-    Problem::unrendered(at, "this copies a Secret's value into another kind, where a finding could print it")
+    Problem::unrendered(at, "this may copy a Secret's value into another kind, where a finding could print it")
 }
 
-fn is_secret_value(source: &Field, path: &str) -> bool {
-    source.get("kind").text() == "Secret" && !path.is_empty() && !path.starts_with("metadata")
+/// The fields that Go would read for a key.
+fn any_case(map: &Field, key: &str) -> Vec<Field> {
+    map.entries().filter(|(written, _)| is_same_key(written, key)).map(|(_, field)| field).collect()
 }
 
-pub(super) fn check_replacement(replacement: &Field) -> Result<(), Problem> {
-    let source = replacement.get("source");
-    let leaves_secrets =
-        replacement.get("targets").items().any(|target| target.follow("/select/kind").text() != "Secret");
-    if is_secret_value(&source, &source.get("fieldPath").text()) && leaves_secrets {
-        return Err(copies_a_secret(replacement));
+/// The texts at a path of keys, in any case.
+fn texts_at(root: &Field, keys: &[&str]) -> Vec<String> {
+    let fields =
+        keys.iter().fold(vec![root.clone()], |maps, key| maps.iter().flat_map(|map| any_case(map, key)).collect());
+    fields.iter().filter(|field| field.is_set()).map(Field::text).collect()
+}
+
+impl Plan<'_, '_> {
+    /// `kinds` and `paths` are what a selector says of its source. With no kind, it may be any Secret of the build.
+    fn may_select_secret_value(&self, kinds: &[String], paths: &[String]) -> bool {
+        let has_secrets = || {
+            self.generates_secrets
+                || self.job.files.values().any(|bytes| memchr::memmem::find(bytes, b"Secret").is_some())
+        };
+        let is_value = |path: &String| {
+            ["data", "stringData"].iter().any(|map| path.trim_start_matches(['.', '[']).starts_with(map))
+        };
+        paths.iter().any(is_value)
+            && if kinds.is_empty() { has_secrets() } else { kinds.iter().any(|kind| kind == "Secret") }
     }
-    Ok(())
-}
 
-pub(super) fn check_var(var: &Field) -> Result<(), Problem> {
-    let path = var.follow("/fieldref/fieldPath").text_or(&var.follow("/fieldref/fieldpath").text());
-    if is_secret_value(&var.get("objref"), &path) { Err(copies_a_secret(var)) } else { Ok(()) }
+    pub(super) fn check_replacement(&self, replacement: &Field) -> Result<(), Problem> {
+        let mut targets = any_case(replacement, "targets").into_iter().flat_map(|targets| targets.items());
+        let leaves_secrets = targets.any(|target| texts_at(&target, &["select", "kind"]) != ["Secret"]);
+        let [kinds, paths] = ["kind", "fieldPath"].map(|key| texts_at(replacement, &["source", key]));
+        if leaves_secrets && self.may_select_secret_value(&kinds, &paths) {
+            Err(copies_a_secret(replacement))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn check_var(&self, var: &Field) -> Result<(), Problem> {
+        let (kinds, paths) = (texts_at(var, &["objref", "kind"]), texts_at(var, &["fieldref", "fieldPath"]));
+        if self.may_select_secret_value(&kinds, &paths) { Err(copies_a_secret(var)) } else { Ok(()) }
+    }
 }
 
 /// The values that a document gives to Secrets: as a Secret, as a patch to one, or as a kustomization.

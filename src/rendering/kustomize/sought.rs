@@ -1,7 +1,5 @@
 //! A value whose writer is sought, and how to know it in something that is written.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
 use super::writers::NamedFile;
@@ -111,9 +109,7 @@ impl Sought<'_> {
         };
         let in_file = |NamedFile { key: list, entry, file }: &NamedFile| {
             if *list != "files" {
-                let on_line = |(text, _, span): (String, _, _)| {
-                    assigned(&text, &Field::new(Value::Null, Arc::new(file.spot(Some(span)))))
-                };
+                let on_line = |(text, _, span): (String, _, _)| assigned(&text, &file.field_at(Some(span)));
                 return file.lines().into_iter().find_map(on_line);
             }
             let text = entry.text();

@@ -170,3 +170,37 @@
   run: check --policy p.yaml --render --all-clusters --format json
   status: 1
   json: {findings: [{check: host/not-allowed, cluster: prod}], notices: []}
+
+- name: an Application for a server that the policy cannot tell
+  files:
+    <<: *repository
+    p.yaml: {version: 1, clusters: {hub: {manifests: [app.yaml]}}, rules: [{name: sites, hosts: {allowed: ["*.example.org"]}}]}
+    app.yaml: {<<: *app, spec: {destination: {server: "https://prod.example.com"}, source: {repoURL: *url, path: sites}}}
+  committed: {}
+  run: check --policy p.yaml --render --all-clusters
+  status: 0
+  says: ['Applications for "https://prod.example.com" were judged for the cluster "hub"']
+
+- name: patterns exclude no more than Argo CD's do, and one that matches nothing is named
+  files:
+    <<: *set
+    app.yaml:
+      <<: *applications
+      spec:
+        generators:
+          - git: {repoURL: *url, directories: [{path: teams/old}, {path: "teams/{old,x}", exclude: true}]}
+          - git: {repoURL: *url, directories: [{path: taems/*}]}
+        template: {metadata: {name: a}, spec: {source: {repoURL: *url, path: "{{path}}", directory: {exclude: "**/site.yaml"}}}}
+  committed: {}
+  run: *check
+  status: 1
+  json: {findings: [{file: teams/old/site.yaml}]}
+  says: ["`spec.generators[1].git` matches nothing"]
+
+- name: an operation that syncs other manifests is named
+  files: {<<: *repository, app.yaml: {<<: *app, operation: {sync: {manifests: ["{}"]}}}}
+  committed: {}
+  run: *check
+  status: 1
+  json: {summary: {notRendered: 1}}
+  says: ["`operation.sync.manifests`"]

@@ -155,3 +155,27 @@
   run: reach --policy policy/p.yaml --cluster prod --render --to 192.0.2.1 --format json
   status: 0
   says: ['"file":"overlays/prod/open.yaml","line":3']
+
+- name: a new overlay of a stored violation is new
+  files: {<<: *walked, overlays/dev/kustomization.yaml: {resources: []}, overlays/prod/kustomization.yaml: {resources: [../../base]}}
+  committed: {overlays/dev/kustomization.yaml: {resources: [../../base]}}
+  run: check --policy p.yaml --render --baseline git:HEAD --format json overlays/dev overlays/prod
+  status: 1
+  json: {findings: [{outcome: deny, source: overlays/dev}, {outcome: warn, source: overlays/prod}]}
+
+- name: an object that moves to another overlay is an update
+  files: {<<: *walked, overlays/dev/kustomization.yaml: {resources: []}, overlays/prod/kustomization.yaml: {resources: [../../base]}}
+  committed: {overlays/dev/kustomization.yaml: {resources: [../../base]}, overlays/prod/kustomization.yaml: {resources: []}}
+  run: check --policy p.yaml --render --baseline git:HEAD --format json overlays/dev overlays/prod
+  status: 0
+  json: {findings: [{outcome: warn, source: overlays/dev}]}
+
+- name: without --render, all clusters share one hint
+  files:
+    <<: *fleet
+    overlays/dev/kustomization.yaml: {namePrefix: a-, resources: [../../base]}
+    overlays/prod/kustomization.yaml: {namePrefix: b-, resources: [../../base]}
+  run: check --policy policy/p.yaml --all-clusters --format json
+  status: 0
+  json: {notices: [{}]}
+  says: [2 kustomize overlays]

@@ -259,3 +259,41 @@
   run: check --policy p.yaml --render --source https://charts.example.com=charts --format json prod
   status: 1
   json: {findings: [{check: host/not-allowed, name: own, namespace: flux-system, file: prod/release.yaml}]}
+
+- name: a file that a build reads as data is still judged
+  files:
+    <<: *repository
+    prod/site.yaml: {<<: *web, metadata: {name: direct}, spec: {rules: [{host: a.org}]}}
+    prod/apps.yaml: {<<: *apps, spec: {sourceRef: *own, path: apps}}
+    apps/kustomization.yaml: {configMapGenerator: [{name: a, files: [../prod/site.yaml]}]}
+  run: *prod
+  status: 1
+  json: {findings: [{check: host/not-allowed, name: direct}]}
+
+- name: a pattern anywhere switches Flux's default ones off, and braces in it are letters
+  files:
+    <<: *repository
+    docs/.sourceignore: "*.md\n"
+    all/.sourceignore: "{a,b}.yaml\n"
+    all/a.yaml: {<<: *web, metadata: {name: a}}
+    all/.yaml: {<<: *web, metadata: {name: nameless}}
+    all/cloudbuild.yaml: {<<: *web, metadata: {name: build}}
+    prod/apps.yaml: {<<: *apps, spec: {sourceRef: *own, path: all, postBuild: {substitute: *org}}}
+  run: *prod
+  status: 1
+  json: {findings: [{name: a}, {name: nameless}, {name: build}]}
+
+- name: two versions of one dependency
+  files:
+    <<: *chart
+    charts/web/Chart.yaml:
+      apiVersion: v2
+      name: web
+      version: 1.0.0
+      dependencies: [{name: site, version: 1.0.0, repository: "file://../site", alias: a}, {name: site, version: 2.0.0, repository: "file://../next", alias: b}]
+    charts/next/Chart.yaml: {apiVersion: v2, name: site, version: 2.0.0}
+    charts/next/templates/site.yaml: {<<: *web, metadata: {name: next}, spec: {rules: [{host: a.org}]}}
+    prod/release.yaml: {<<: *release, spec: {chart: *local}}
+  run: *prod
+  status: 1
+  json: {findings: [{check: host/not-allowed, name: next}], summary: {judged: 2}}

@@ -470,3 +470,74 @@
   run: *prod
   status: 1
   json: {findings: [{check: host/not-allowed, name: web}]}
+
+- name: a variable in the middle is to blame only if what follows it is allowed
+  files:
+    <<: *flux
+    p.yaml: {version: 1, rules: [{name: sites, hosts: {allowed: ["*.prod.example.com"]}}]}
+    base/web.yaml: |
+      apiVersion: networking.k8s.io/v1
+      kind: Ingress
+      metadata: {name: web}
+      spec:
+        rules:
+          - host: web.${stage}.example.com
+          - host: web.${stage}.example.org # <-
+    prod/apps.yaml: |
+      apiVersion: kustomize.toolkit.fluxcd.io/v1
+      kind: Kustomization
+      metadata: {name: apps, namespace: flux-system}
+      spec:
+        postBuild:
+          substitute:
+            stage: staging # <-
+  run: *prod
+  status: 1
+  json: {findings: [{pointer: /spec/rules/0/host, file: prod/apps.yaml}, {pointer: /spec/rules/1/host, file: base/web.yaml}]}
+
+- name: a finding about a requirement is at the value that a patch adds to it
+  files:
+    p.yaml: {version: 1, rules: [{name: spot, nodePool: {requirements: {karpenter.sh/capacity-type: [spot]}}}]}
+    base/kustomization.yaml: {resources: [pool.yaml]}
+    base/pool.yaml:
+      apiVersion: karpenter.sh/v1
+      kind: NodePool
+      metadata: {name: agents}
+      spec: {template: {spec: {requirements: [{key: karpenter.sh/capacity-type, operator: In, values: [spot]}]}}}
+    prod/kustomization.yaml: {resources: [../base], patches: [{path: more.yaml, target: {kind: NodePool}}]}
+    prod/more.yaml: |
+      - op: add
+        path: /spec/template/spec/requirements/0/values/-
+        value: on-demand # <-
+  run: *prod
+  status: 1
+  json: {findings: [{check: nodepool/requirement-not-allowed, pointer: /spec/template/spec/requirements/0}]}
+
+- name: a merge by key reorders a Service's ports
+  files:
+    p.yaml: {version: 1, rules: [{name: ports, match: {kinds: [Service.core]}, expressions: [{name: no-ssh, expression: "object.spec.ports[1].targetPort != 22", message: no SSH}]}]}
+    base/kustomization.yaml: {resources: [service.yaml]}
+    base/service.yaml: |
+      apiVersion: v1
+      kind: Service
+      metadata: {name: web}
+      spec:
+        ports:
+          - {port: 22, targetPort: 22} # <-
+          - {port: 80, targetPort: 8080}
+    prod/kustomization.yaml: {resources: [../base], patches: [{path: port.yaml}]}
+    prod/port.yaml: {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 443, targetPort: 8443}]}}
+  run: *prod
+  status: 1
+  json: {findings: [{pointer: /spec/ports/1/targetPort}]}
+
+- name: a build that fails is reported where the mistake is
+  files:
+    <<: *clean
+    base/web.yaml: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: a: b\n"
+    prod/kustomization.yaml: {resources: [../base]}
+    chart/Chart.yaml: {apiVersion: v2, name: web, version: 1.0.0}
+    chart/templates/web.yaml: "kind: ConfigMap\ndata: {{ .Values.a.b }}\n"
+  run: check --policy p.yaml --render --format json prod chart
+  status: 2
+  json: {errors: [{file: base/web.yaml, line: 4}, {file: chart/templates/web.yaml, line: 2}]}

@@ -197,6 +197,8 @@ fn a_secrets_value_is_in_no_message() {
     for field in [
         format!("patches: [{{patch: '{patch}'}}]"),
         "secretGenerator: [{name: b, literals: [hunter2]}]".to_owned(),
+        "replacements: [{source: {name: a, FIELDPATH: stringData.key}, targets: [{select: {kind: Ingress}, fieldPaths: [spec.rules.0.host]}]}]".to_owned(),
+        "vars: [{name: A, objRef: {apiVersion: v1, kind: Secret, name: a}, fieldRef: {fieldPath: stringData.key}}]".to_owned(),
         "replacements: [{source: {kind: Secret, fieldPath: stringData.key}, targets: [{select: {kind: Ingress}, fieldPaths: [spec.rules.0.host]}]}]".to_owned(),
     ] {
         folder.write("repo/app/kustomization.yaml", format!("resources: [site.yaml, secret.yaml]\n{field}"));
@@ -221,4 +223,50 @@ fn a_cycle_is_an_error_at_the_reference_that_closes_it() {
     folder.write("repo/chart/Chart.yaml", CHART);
     symlink("..", folder.path("repo/chart/templates/up")).unwrap();
     render(&folder, "chart").exits(2).says("chart cannot be rendered");
+}
+
+#[test]
+fn online_a_path_cannot_pass_for_a_git_url() {
+    let folder = beside_a_secret();
+    let reference = format!("git@127.0.0.1{}{}", "/..".repeat(20), folder.path("outside/site.yaml").display());
+    for field in [format!("resources: ['{reference}']"), format!("patches: [{{path: '{reference}'}}]")] {
+        folder.write("repo/app/kustomization.yaml", field);
+        assert_refused(&folder, "--online app");
+    }
+}
+
+#[test]
+fn what_flux_would_not_pack_hides_nothing() {
+    let folder = beside_a_secret()
+        .with("repo/flux.yaml", flux_kustomization("a", "flux-system", "path: app"))
+        .with("repo/app/unlisted.yaml", site("unlisted", "web.example.org"))
+        .with("repo/list", "resources: [site.yaml]");
+    symlink("../list", folder.path("repo/app/kustomization.yaml")).unwrap();
+    assert_eq!(render(&folder, "flux.yaml").exits(1).findings(), [DENIED]);
+    folder.write("repo/.gitmodules", "[submodule \"team\"]\n\tpath = app/team\n");
+    std::fs::create_dir(folder.path("repo/app/team")).unwrap();
+    render(&folder, "--fail-on unrendered flux.yaml").exits(1).says("the submodule app/team, which is not checked out");
+}
+
+#[test]
+fn chains_of_plugins_replacements_and_links_end() {
+    let folder = beside_a_secret();
+    for level in 0..100 {
+        folder.write(&format!("repo/{level}/kustomization.yaml"), format!("transformers: [../{0}, ../{0}]", level + 1));
+    }
+    render(&folder, "0").exits(2).says("more than 20 kustomizations configure plugins");
+
+    let itself = "  - {source: {kind: Ingress, fieldPath: spec.rules.0.host}, targets: [{select: {kind: Ingress}, fieldPaths: [spec.rules.0.host]}]}\n";
+    folder.write("repo/app/site.yaml", site("web", "web.example.org"));
+    folder
+        .write("repo/app/kustomization.yaml", format!("resources: [site.yaml]\nreplacements:\n{}", itself.repeat(60)));
+    assert_eq!(render(&folder, "app").exits(1).findings(), [DENIED]);
+
+    for name in ["a", "b"] {
+        symlink(".", folder.path("repo/app").join(name)).unwrap();
+    }
+    let generator =
+        format!("{{git: {{repoURL: 'https://git.example.com/a', directories: [{{path: 'app{}'}}]}}}}", "/*".repeat(40));
+    folder.write("repo/set.yaml", format!("{{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {{name: a}}, spec: {{generators: [{generator}]}}}}"));
+    render(&folder, "--source https://git.example.com/a=. set.yaml").exits(0).says("matches nothing");
 }
