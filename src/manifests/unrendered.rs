@@ -25,7 +25,8 @@ impl Deployer {
             ("helm.toolkit.fluxcd.io", "HelmRelease") => Self::HelmRelease,
             ("argoproj.io", "Application") => Self::Application,
             ("argoproj.io", "ApplicationSet") => Self::ApplicationSet,
-            ("fluxcd.controlplane.io", "ResourceSet")
+            ("kustomize.toolkit.fluxcd.io" | "helm.toolkit.fluxcd.io", _)
+            | ("fluxcd.controlplane.io", "ResourceSet")
             | ("helm.fluxcd.io", "HelmRelease")
             | ("helm.cattle.io", "HelmChart")
             | ("helm.crossplane.io" | "helm.m.crossplane.io", "Release") => Self::Other,

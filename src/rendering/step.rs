@@ -139,6 +139,12 @@ impl<'r> Step<'r> {
 
     /// The files of another Git repository.
     pub(super) fn fetch_repository(&self, url: &str, revision: &str, at: &Field) -> Result<Tree, Problem> {
+        if url.starts_with("oci://") {
+            return Err(Problem::unrendered(
+                at,
+                format!("the artifact {} is not in the checkout; pass --source URL=FOLDER", url::shown(url)),
+            ));
+        }
         let fetcher = self.fetcher("the repository", url, at)?;
         if revision.contains(['*', '<', '>', '~', '^', ' ', '$', ':']) || revision.ends_with(".x") {
             let message =

@@ -151,7 +151,9 @@ pub(super) fn template(step: &mut Step, chart: &Chart, release: Release) -> Resu
     let printed = match (tools.helm(job.clone()), doubt) {
         (Err(ToolError::Failed(..)), Some(doubt)) => return Err(doubt),
         (Err(error), _) => {
-            let at = template_lines::named_in(&error.to_string(), &staged.files).unwrap_or(release.at);
+            let in_values = || staged.files.get(&staged.path.join("values.yaml"))?.first_mistake();
+            let at =
+                template_lines::named_in(&error.to_string(), &staged.files).or_else(in_values).unwrap_or(release.at);
             return Err(error.at(&at, |said| said));
         }
         (Ok(printed), doubt) => {

@@ -87,6 +87,11 @@ pub(super) fn find(template: &File, object: &Value, path: &[String], value: &Val
     if keys.is_empty() {
         return lines.first().map(|line| line.span);
     }
-    let fitting = Vec::from_iter(lines.iter().filter(|line| line.keys == keys && could_give(&line.rest, value)));
+    let mut fitting = Vec::from_iter(lines.iter().filter(|line| line.keys == keys && could_give(&line.rest, value)));
+    // A value that came from the values has been traced to them, so one that is written out here is this line's.
+    let is_literal = |line: &&KeyedLine| scalar_text(value).is_some_and(|text| text == line.rest);
+    if fitting.iter().any(is_literal) {
+        fitting.retain(is_literal);
+    }
     if let [only] = fitting[..] { Some(only.span) } else { None }
 }

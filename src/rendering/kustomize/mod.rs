@@ -104,8 +104,7 @@ fn run(
         // A patch may well fail for want of what was left out, and that has its notice.
         Err(ToolError::Failed(..)) if plan.is_partial && plan.first_missing.is_none() => return Ok(Vec::new()),
         Err(error) => {
-            let at =
-                plan.first_missing.clone().or_else(|| plan.first_unreadable()).unwrap_or(kustomization.root.clone());
+            let at = plan.first_mistake().unwrap_or(kustomization.root.clone());
             return Err(error.at(&at, |said| secrets::redact(&plan, place.reword(&said))));
         }
     };

@@ -61,10 +61,10 @@ pub(super) fn undo<'a>(patch: &Field, target: &Value, sought: &Sought<'a>) -> Op
 /// A merge replaces a list, or puts its own items first. Either way they keep their numbers.
 fn undo_merge<'a>(patch: &Field, sought: &Sought<'a>) -> Option<Effect<'a>> {
     let first_list = sought.path.iter().position(|step| is_index(step));
-    // A map outside any list is merged into, and so is the patch's only if the patch has all of it.
+    // A map or a list may be merged into, and so is the patch's only if the patch has all of it.
     let written = match first_list {
         _ if is_address(&sought.path) => None,
-        None if sought.value.is_object() => only(sought.likenesses(patch, 0)),
+        None if sought.is_container() => only(sought.likenesses(patch, 0)),
         _ => sought.within(patch, 0),
     };
     let has_list = first_list.is_some_and(|depth| field::value_at(patch.value(), &sought.path[..depth]).is_some());

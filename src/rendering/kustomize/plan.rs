@@ -80,6 +80,7 @@ pub(super) struct Plan<'s, 'r> {
     pub(super) secret_files: Vec<Arc<File>>,
     /// The kustomizations that are being added, from the top, each with the namespace that it passes on to charts.
     pub(super) trail: Vec<(PathBuf, Field)>,
+    manifest_files: Vec<Arc<File>>,
     done: HashSet<PathBuf>,
     made_up_count: usize,
 }
@@ -102,6 +103,7 @@ impl<'s, 'r> Plan<'s, 'r> {
             done,
             made_up_count,
             generates_secrets: false,
+            manifest_files: Vec::new(),
         }
     }
 
@@ -218,10 +220,15 @@ impl<'s, 'r> Plan<'s, 'r> {
         Ok(())
     }
 
-    /// The place where a file of objects stops being YAML. kustomize's own message has no path that can be used.
-    pub(super) fn first_unreadable(&self) -> Option<Field> {
-        let in_order = self.job.files.keys().filter_map(|path| self.bases.get(path));
-        in_order.filter_map(|base| if let Base::File(file) = base { file.first_mistake() } else { None }).next()
+    /// Notes a file of objects or of patches.
+    pub(super) fn note_manifest(&mut self, file: &Arc<File>) {
+        self.step.note_deployed(file);
+        self.manifest_files.push(file.clone());
+    }
+
+    /// The likely cause of a failure, since kustomize's own message has no path that can be used.
+    pub(super) fn first_mistake(&self) -> Option<Field> {
+        self.first_missing.clone().or_else(|| self.manifest_files.iter().find_map(|file| file.first_mistake()))
     }
 
     /// An entry of a list as the job has it, or nothing if it is left out.

@@ -112,7 +112,7 @@ impl Plan<'_, '_> {
         match self.resolve(place, entry, &entry.text())? {
             Target::File(source, path) => {
                 let (staged, file) = self.stage(&source, &path, entry)?;
-                self.step.note_deployed(&file);
+                self.note_manifest(&file);
                 self.bases.insert(staged.clone(), Base::File(file));
                 Ok(place.reference(&staged))
             }
@@ -191,7 +191,7 @@ impl Plan<'_, '_> {
     /// An entry of `patches` or `patchesJson6902`.
     pub(super) fn add_patch(&mut self, place: &Place, entry: &Field, marker: Option<Marker>) -> Result<Value, Problem> {
         let (value, files) = self.rewritten(place, entry)?;
-        files.iter().for_each(|named| self.step.note_deployed(&named.file));
+        files.iter().for_each(|named| self.note_manifest(&named.file));
         let inline = if entry.get("patch").is_set() { entry.get("patch") } else { entry.get("jsonOp") };
         let documents = files.first().map_or_else(|| inline.documents().ok(), |named| named.file.documents().ok());
         self.add_patch_writers(
@@ -216,7 +216,7 @@ impl Plan<'_, '_> {
             (place.reference(&staged), entry.documents().ok())
         } else {
             let (reference, file) = self.add_file(place, entry, &entry.text())?;
-            file.iter().for_each(|file| self.step.note_deployed(file));
+            file.iter().for_each(|file| self.note_manifest(file));
             (reference, file.and_then(|file| file.documents().ok()))
         };
         self.add_patch_writers(documents, &entry.standing_for(Value::Null), marker);

@@ -327,6 +327,7 @@
       spec:
         rules:
           - host: fixed.example.edu # <-
+          - host: {{ print "other.example.com" }}
     prod/release.yaml: |
       apiVersion: helm.toolkit.fluxcd.io/v2
       kind: HelmRelease
@@ -513,7 +514,7 @@
   status: 1
   json: {findings: [{check: nodepool/requirement-not-allowed, pointer: /spec/template/spec/requirements/0}]}
 
-- name: a merge by key reorders a Service's ports
+- name: a list that a patch only merges into is the base's
   files:
     p.yaml: {version: 1, rules: [{name: ports, match: {kinds: [Service.core]}, expressions: [{name: no-ssh, expression: "object.spec.ports[1].targetPort != 22", message: no SSH}]}]}
     base/kustomization.yaml: {resources: [service.yaml]}
@@ -522,14 +523,14 @@
       kind: Service
       metadata: {name: web}
       spec:
-        ports:
-          - {port: 22, targetPort: 22} # <-
+        ports: # <-
+          - {port: 22, targetPort: 22}
           - {port: 80, targetPort: 8080}
     prod/kustomization.yaml: {resources: [../base], patches: [{path: port.yaml}]}
     prod/port.yaml: {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 443, targetPort: 8443}]}}
   run: *prod
   status: 1
-  json: {findings: [{pointer: /spec/ports/1/targetPort}]}
+  json: {findings: [{check: expression/no-ssh, pointer: /spec/ports}]}
 
 - name: a build that fails is reported where the mistake is
   files:
@@ -541,3 +542,27 @@
   run: check --policy p.yaml --render --format json prod chart
   status: 2
   json: {errors: [{file: base/web.yaml, line: 4}, {file: chart/templates/web.yaml, line: 2}]}
+
+- name: a replacement's source is in a list that a patch has merged into and reordered
+  files:
+    <<: *clean
+    base/kustomization.yaml: {resources: [web.yaml, pod.yaml]}
+    base/pod.yaml: |
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: web}
+      spec:
+        containers:
+          - name: web
+            env:
+              - {name: HOST, value: web.example.org} # <-
+    prod/kustomization.yaml:
+      resources: [../base]
+      patches: [{path: pod.yaml}]
+      replacements:
+        - source: {kind: Pod, fieldPath: "spec.containers.[name=web].env.[name=HOST].value"}
+          targets: [{select: {kind: Ingress, name: web}, fieldPaths: [spec.rules.0.host]}]
+    prod/pod.yaml: {apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: web, env: [{name: MODE, value: prod}]}]}}
+  run: *prod
+  status: 1
+  json: {findings: [{check: host/not-allowed, pointer: /spec/rules/0/host}]}
