@@ -23,12 +23,8 @@ pub(super) fn causes(report: &Report) -> impl Iterator<Item = Cause<'_>> {
             objects.iter().flat_map(|object| object.entries.iter().map(|entry| (&object.identity, entry)))
         {
             let finding = &entry.finding;
-            // An overlay may move the item of a list.
-            let (field, help) = if report.shares_files {
-                (finding.pointer.replace(|c: char| c.is_ascii_digit(), ""), "")
-            } else {
-                (finding.pointer.clone(), &*finding.help)
-            };
+            // One line may fill several fields, and an overlay may move them.
+            let (field, help) = if report.shares_files { ("", "") } else { (&*finding.pointer, &*finding.help) };
             let key = (
                 entry.file(identity),
                 entry.position,
