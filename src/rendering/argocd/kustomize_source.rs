@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::environment::Environment;
 use crate::rendering::field::Field;
-use crate::rendering::kustomize;
+use crate::rendering::kustomize::{self, Builder};
 use crate::rendering::manifest::Manifest;
 use crate::rendering::problem::{Problem, only_known};
 use crate::rendering::step::Step;
@@ -46,6 +46,7 @@ pub(super) fn render(
             format!("{} has no kustomization.yaml; add one, or remove `kustomize`", tree.shown(folder)),
         ));
     };
+    kustomization.builder = Builder::ArgoCd;
     for key in ["namePrefix", "nameSuffix", "namespace"] {
         kustomization.set(key, options.get(key));
     }

@@ -10,7 +10,7 @@ use super::substitution;
 use crate::manifests::KUSTOMIZATION_NAMES;
 use crate::rendering::field::Field;
 use crate::rendering::folder::{self, PathError};
-use crate::rendering::kustomize::{self, Kustomization};
+use crate::rendering::kustomize::{self, Builder, Kustomization};
 use crate::rendering::manifest::Manifest;
 use crate::rendering::problem::{Problem, only_known};
 use crate::rendering::step::{Step, path_problem};
@@ -71,7 +71,7 @@ pub(in crate::rendering) fn render(step: &mut Step, deployer: &Manifest) -> Resu
             generated
         }
     };
-    kustomization.drops_unknown = true;
+    kustomization.builder = Builder::Flux;
     kustomization.set("namespace", spec.get("targetNamespace"));
     kustomization.set("namePrefix", spec.get("namePrefix"));
     kustomization.set("nameSuffix", spec.get("nameSuffix"));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::kustomization::Kustomization;
+use super::kustomization::{Builder, Kustomization};
 use super::plan::{Place, Plan};
 use crate::rendering::fetch::RemoteChart;
 use crate::rendering::field::Field;
@@ -37,6 +37,9 @@ impl Plan<'_, '_> {
         let home = kustomization.setting("helmGlobals").get("chartHome").text_or("charts");
         let mut references = Vec::new();
         for entry in kustomization.list("helmCharts") {
+            if self.builder == Builder::Flux {
+                return Err(Problem::error(entry, "Flux refuses `helmCharts`; use a HelmRelease"));
+            }
             let manifests = match self.inflate(place, &home, entry) {
                 Err(problem @ Problem::Unrendered(_)) => {
                     self.leave_out(problem);

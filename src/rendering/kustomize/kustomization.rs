@@ -49,6 +49,18 @@ pub(super) fn is_same_key(written: &str, key: &str) -> bool {
     written.to_uppercase().to_lowercase() == key.to_lowercase()
 }
 
+/// Who builds the kustomization at the top of a build.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::rendering) enum Builder {
+    /// It is an entry point.
+    #[default]
+    Anyone,
+    /// It drops unknown keys from that kustomization, and refuses plugins and `helmCharts`.
+    Flux,
+    /// It can be set up to run plugins.
+    ArgoCd,
+}
+
 /// Each value keeps its own place, so that an entry which Flux adds is reported in Flux's object.
 pub(in crate::rendering) struct Kustomization {
     /// The file, or the object that asked for a kustomization to be made up.
@@ -57,14 +69,13 @@ pub(in crate::rendering) struct Kustomization {
     settings: IndexMap<&'static str, Field>,
     /// The keys that are not among `FIELDS`.
     pub(super) unknown: Vec<String>,
-    /// Flux drops unknown keys from the kustomization that it edits, where kustomize would fail.
-    pub(in crate::rendering) drops_unknown: bool,
+    pub(in crate::rendering) builder: Builder,
 }
 
 impl Kustomization {
     pub(in crate::rendering) fn empty(root: &Field) -> Self {
         let (lists, settings, unknown) = Default::default();
-        Self { root: root.clone(), lists, settings, unknown, drops_unknown: false }
+        Self { root: root.clone(), lists, settings, unknown, builder: Builder::Anyone }
     }
 
     pub(super) fn of(root: &Field) -> Result<Self, Problem> {
@@ -118,7 +129,8 @@ impl Kustomization {
         let list = |entries: &[Field]| entries.iter().map(|entry| entry.value().clone()).collect();
         let lists = self.lists.iter().map(|(key, entries)| ((*key).to_owned(), list(entries)));
         // kustomize refuses a key that it does not know. One that it knows gets no value, which might be a path.
-        let unknown = self.unknown.iter().filter(|_| !self.drops_unknown).map(|key| (key.clone(), Value::Null));
+        let unknown =
+            self.unknown.iter().filter(|_| self.builder != Builder::Flux).map(|key| (key.clone(), Value::Null));
         settings.chain(lists).chain(unknown).collect()
     }
 }

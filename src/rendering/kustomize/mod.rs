@@ -17,7 +17,7 @@ mod writers;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use self::kustomization::Kustomization;
+pub(super) use self::kustomization::{Builder, Kustomization};
 use self::plan::{Place, Plan};
 use self::trace::Build;
 use super::field::Field;
@@ -97,7 +97,7 @@ fn run(
     via: &Arc<str>,
 ) -> Result<Vec<Built>, Problem> {
     let tools = step.renderer.tools.clone();
-    let mut plan = Plan::new(step);
+    let mut plan = Plan::new(step, kustomization.builder);
     plan.add_top(place, kustomization, inputs)?;
     let printed = match tools.kustomize(plan.job.clone()) {
         Ok(printed) => printed,

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::base::Base;
-use super::kustomization::Kustomization;
+use super::kustomization::{Builder, Kustomization};
 use super::markers::Marker;
 use super::writers::{Change, Writer};
 use crate::rendering::field::Field;
@@ -63,6 +63,7 @@ impl Place {
 /// A job in the making, with what is needed to trace its output.
 pub(super) struct Plan<'s, 'r> {
     pub(super) step: &'s mut Step<'r>,
+    pub(super) builder: Builder,
     pub(super) job: Job,
     /// What the objects come from, by its path in the job.
     pub(super) bases: HashMap<PathBuf, Base>,
@@ -70,7 +71,7 @@ pub(super) struct Plan<'s, 'r> {
     pub(super) writers: Vec<Writer>,
     /// Whether something else may move a value about, such as `vars`.
     pub(super) has_opaque_writer: bool,
-    /// Whether a remote resource was left out.
+    /// Whether a remote resource, a chart or a generator was left out.
     pub(super) is_partial: bool,
     pub(super) first_missing: Option<Field>,
     /// The fields that were left out. They matter only if kustomize knows them, and so the build works.
@@ -86,24 +87,23 @@ pub(super) struct Plan<'s, 'r> {
 }
 
 impl<'s, 'r> Plan<'s, 'r> {
-    pub(super) fn new(step: &'s mut Step<'r>) -> Self {
-        let (job, bases, writers, first_missing, unhonoured, secret_files, trail, done) = Default::default();
-        let (has_opaque_writer, is_partial, made_up_count) = (false, false, 0);
+    pub(super) fn new(step: &'s mut Step<'r>, builder: Builder) -> Self {
         Self {
             step,
-            job,
-            bases,
-            writers,
-            has_opaque_writer,
-            is_partial,
-            first_missing,
-            unhonoured,
-            secret_files,
-            trail,
-            done,
-            made_up_count,
+            builder,
+            job: Job::default(),
+            bases: HashMap::new(),
+            writers: Vec::new(),
+            has_opaque_writer: false,
+            is_partial: false,
+            first_missing: None,
+            unhonoured: Vec::new(),
             generates_secrets: false,
+            secret_files: Vec::new(),
+            trail: Vec::new(),
             manifest_files: Vec::new(),
+            done: HashSet::new(),
+            made_up_count: 0,
         }
     }
 
@@ -244,6 +244,14 @@ impl<'s, 'r> Plan<'s, 'r> {
             "patches" | "patchesJson6902" => self.add_patch(place, entry, Some(marker))?,
             "replacements" => self.add_replacement(place, entry, Some(marker))?,
             "vars" => self.check_var(entry).map(|()| entry.value().clone())?,
+            "generators" => match self.add_plugins(place, entry) {
+                // It only adds objects, as ksops does.
+                Err(problem @ Problem::Unrendered(_)) => {
+                    self.leave_out(problem);
+                    return Ok(None);
+                }
+                reference => reference?,
+            },
             _ => self.add_plugins(place, entry)?,
         }))
     }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::kustomization::Builder;
 use super::plan::{Place, Plan};
 use super::references::{Target, is_inline};
 use super::writers::{Change, Writer};
@@ -87,7 +88,8 @@ impl Plan<'_, '_> {
                     "{} is a plugin or a function, and fleetgate runs no program of a repository",
                     quoted(&kind)
                 );
-                return Err(Problem::unrendered(configuration, message));
+                let problem = if self.builder == Builder::ArgoCd { Problem::unrendered } else { Problem::error };
+                return Err(problem(configuration, message));
             }
             "ConfigMapGenerator" => self.add_generator(place, configuration, "ConfigMap", None)?,
             "SecretGenerator" => self.add_generator(place, configuration, "Secret", None)?,

@@ -297,3 +297,27 @@
   run: *prod
   status: 1
   json: {findings: [{check: host/not-allowed, name: next}], summary: {judged: 2}}
+
+- name: Flux refuses a kustomization's charts
+  files:
+    <<: *chart
+    apps/kustomization.yaml: {helmGlobals: {chartHome: ../charts}, helmCharts: [{name: site}]}
+    prod/release.yaml: {<<: *apps, spec: {sourceRef: *own, path: apps}}
+  run: *prod
+  status: 2
+  json: {errors: [{file: apps/kustomization.yaml}]}
+  says: [use a HelmRelease]
+
+- name: standard input is an entry point too
+  files: *repository
+  stdin: |
+    apiVersion: kustomize.toolkit.fluxcd.io/v1
+    kind: Kustomization
+    metadata: {name: apps, namespace: flux-system}
+    spec:
+      sourceRef: {kind: GitRepository, name: flux-system}
+      path: apps
+      postBuild: {substitute: {zone: example.org}}
+  run: check --policy p.yaml --render --format json -
+  status: 1
+  json: {findings: [{check: host/not-allowed, file: <stdin>, line: 7}]}

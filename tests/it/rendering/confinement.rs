@@ -162,17 +162,21 @@ fn no_plugin_function_or_post_renderer_is_run() {
         "{{apiVersion: example.com/v1, kind: Evil, metadata: {{name: a, annotations: {{config.kubernetes.io/function: {function}}}}}}}"
     );
     folder.write("repo/app/plugin.yaml", &configuration);
-    let inflator = "'{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: a}, name: chart}'";
-    for field in [
-        "generators: [plugin.yaml]",
-        "transformers: [plugin.yaml]",
-        "validators: [plugin.yaml]",
-        &format!("generators: [{inflator}]"),
-    ] {
-        folder.write("repo/app/kustomization.yaml", format!("resources: [site.yaml]\n{field}"));
-        let output = render(&folder, "--online --fail-on unrendered app").exits(1).says("is not rendered");
-        assert_eq!(output.json()["summary"]["notRendered"], 1);
+    folder.write("repo/app/site.yaml", site("web", "web.example.org"));
+    folder.write("repo/deployer.yaml", application("{repoURL: 'https://git.example.com/a', path: app}"));
+    // kustomize and Flux refuse such a build. Argo CD may be set up for it, and a generator only adds objects.
+    for (list, findings) in [("generators", 1), ("transformers", 0), ("validators", 0)] {
+        folder.write("repo/app/kustomization.yaml", format!("resources: [site.yaml]\n{list}: [plugin.yaml]"));
+        render(&folder, "--online app").exits(2).says("is a plugin or a function");
+        let output = render(&folder, "--online --source https://git.example.com/a=. deployer.yaml");
+        assert_eq!(
+            (output.findings(), &output.json()["summary"]["notRendered"]),
+            (vec![DENIED.to_owned(); findings], &1.into())
+        );
     }
+    let inflator = "{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: a}, name: chart}";
+    folder.write("repo/app/kustomization.yaml", format!("generators: ['{inflator}']"));
+    render(&folder, "--fail-on unrendered app").exits(1).says("`HelmChartInflationGenerator`");
     // Helm must take these for a name and a version, and not for flags.
     for option in ["releaseName", "kubeVersion"] {
         let source = format!(
