@@ -50,8 +50,12 @@ fn plain_files_are_read_and_templates_are_named() {
     let output = folder.check(&corpus("plain").display().to_string()).exits(1);
     assert!(output.columns(&["file"]).iter().any(|file| file.contains("+kro/")));
     for (name, text) in files("templated") {
-        folder.write("template.yaml", text);
-        assert!(folder.check("template.yaml").exits(2).stdout.contains("| fleetgate check -"), "{name}");
+        folder.write("chart/templates/a.yaml", text);
+        let said = folder.check("chart/templates/a.yaml").exits(2).stdout;
+        assert!(
+            said.contains("an unrendered template") && said.contains("fleetgate check --render --policy"),
+            "{name}"
+        );
     }
 }
 
