@@ -15,6 +15,11 @@ pub(crate) enum GitError {
     Refused(String),
 }
 
+/// The top of the checkout that holds a path.
+pub(crate) fn top_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 fn git(folder: &Path) -> Command {
     let mut command = Command::new("git");
     // A repository's own settings could otherwise make a listing run a program.

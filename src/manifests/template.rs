@@ -62,6 +62,6 @@ pub(super) fn may_hold_checked_kind(text: &str, reading: &ReadOptions) -> bool {
 pub(super) fn chart_of(file: &SourceFile, has_errors: bool) -> Option<Unrendered> {
     let path = file.path()?;
     let head = path.ends_with("Chart.yaml").then_some(path);
-    let templates = path.ancestors().find(|folder| folder.ends_with("templates")).filter(|_| has_errors);
+    let templates = if has_errors { path.ancestors().find(|folder| folder.ends_with("templates")) } else { None };
     Some(Unrendered::chart(head.or(templates)?.parent()?.to_owned(), Diagnostic::new(&file.name, "")))
 }

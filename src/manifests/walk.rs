@@ -160,7 +160,7 @@ fn deployable_files(
     notices: &mut Vec<Diagnostic>,
 ) -> BTreeSet<PathBuf> {
     let errors_before = errors.len();
-    let is_in_repository = normalized(root).ancestors().any(|folder| folder.join(".git").exists());
+    let is_in_repository = super::git::top_of(&normalized(root)).is_some();
     let ignoring = if is_in_repository { Ignoring::AsGit } else { Ignoring::Below };
     let Walked { mut files, nested_repositories, has_ignore_file } = walk(root, excluded, ignoring, links, errors);
     let mut asked = Vec::new();

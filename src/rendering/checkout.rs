@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use super::folder::{Folder, join};
 use super::tree::Tree;
 use super::url;
-use crate::manifests::git;
+use crate::manifests::git::{self, top_of};
 
 /// A checkout, or an earlier revision of it.
 pub(super) struct Checkout {
@@ -22,18 +22,9 @@ pub(super) struct Checkout {
     _copy: Option<TempDir>,
 }
 
-/// The top of the checkout that holds a path.
-pub(super) fn top_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
-}
-
 impl Checkout {
-    pub(super) fn new(top: &Path, sources: &[(String, PathBuf)]) -> Self {
-        Self::copied(top, top, None, sources)
-    }
-
     /// The checkout at `top`, with its files taken from `files`. A `--source` folder inside it is taken from there too.
-    pub(super) fn copied(top: &Path, files: &Path, copy: Option<TempDir>, sources: &[(String, PathBuf)]) -> Self {
+    pub(super) fn new(top: &Path, files: &Path, copy: Option<TempDir>, sources: &[(String, PathBuf)]) -> Self {
         let folder = Arc::new(Folder::new(files).shown_as(top));
         let open = |path: &PathBuf| match path.strip_prefix(top) {
             Ok(inside) if inside.as_os_str().is_empty() => folder.clone(),

@@ -27,7 +27,7 @@ pub(super) struct EntryPoint {
 
 /// What is rendered by itself, unless Flux or Argo CD turns out to deploy it.
 pub(super) struct Unit {
-    /// The file, the kustomization or the `Chart.yaml`. Whatever reads it deploys the unit.
+    /// The file, the kustomization or the `Chart.yaml`. A step that takes it for more than data deploys the unit.
     pub(super) file: Arc<File>,
     pub(super) content: Content,
     pub(super) checkout: Arc<Checkout>,
@@ -67,8 +67,9 @@ impl Units {
         }
         let is_head = KUSTOMIZATION_NAMES.iter().chain(&["Chart.yaml"]).any(|name| path.ends_with(name));
         // A tool names the files that changed, and a patch or a template means nothing without its folder.
-        let folders = path.ancestors().skip(1).take(if options.as_walked { usize::MAX } else { usize::from(is_head) });
-        match folders.into_iter().find_map(|folder| head_of(&tree, folder)) {
+        let mut folders =
+            path.ancestors().skip(1).take(if options.as_walked { usize::MAX } else { usize::from(is_head) });
+        match folders.find_map(|folder| head_of(&tree, folder)) {
             Some(head) => self.add_built(entry, &head, !options.as_walked),
             None => self.add_plain(entry, path, !options.as_walked),
         }

@@ -105,6 +105,11 @@ impl Field {
         (0..count).map(move |index| list.get(&index.to_string()))
     }
 
+    /// For a field that may be a list or a single value.
+    pub(super) fn one_or_more(self) -> Vec<Self> {
+        if self.value().is_array() { self.items().collect() } else { vec![self] }
+    }
+
     pub(super) fn entries(&self) -> impl Iterator<Item = (String, Self)> + use<> {
         let keys = self.value().as_object().into_iter().flat_map(|map| map.keys());
         Vec::from_iter(keys.map(|key| (key.clone(), self.get(key)))).into_iter()

@@ -128,26 +128,26 @@ impl Trace for Written {
     fn spot(&self, pointer: &str) -> Spot {
         let text = self.lines.text();
         let parse = || field::documents_in(text).into_iter().flatten().map(Document::into_owned).collect();
-        let span = span_among(self.documents.get_or_init(parse), text, &field::steps(pointer));
+        let span = span_among(self.documents.get_or_init(parse), &self.lines, &field::steps(pointer));
         Spot::new(self.name.clone(), span.map(|span| (self.lines.clone(), span)))
     }
 }
 
-fn span_among(documents: &[Document], text: &str, path: &[String]) -> Option<Span> {
+fn span_among(documents: &[Document], lines: &Lines, path: &[String]) -> Option<Span> {
     match documents {
-        [only] => Some(span_in(only.root(), text, path)),
+        [only] => Some(span_in(only.root(), lines, path)),
         several => {
             let (index, rest) = path.split_first()?;
-            Some(span_in(several.get(index.parse::<usize>().ok()?)?.root(), text, rest))
+            Some(span_in(several.get(index.parse::<usize>().ok()?)?.root(), lines, rest))
         }
     }
 }
 
 /// The text of the value at a path, or else of its nearest parent.
-fn span_in(mut node: Node, text: &str, path: &[String]) -> Span {
+fn span_in(mut node: Node, lines: &Lines, path: &[String]) -> Span {
     for depth in 0..path.len() {
         if let Some(inner) = node.written() {
-            return span_in_string(inner, node.span(), text, &path[depth..]).unwrap_or(node.span());
+            return span_in_string(inner, node.span(), lines, &path[depth..]).unwrap_or(node.span());
         }
         node = node.follow(&field::pointer_of(&path[depth..=depth]));
         if !node.is_written() {
@@ -158,13 +158,14 @@ fn span_in(mut node: Node, text: &str, path: &[String]) -> Span {
 }
 
 /// Only after `|` is each line of a string a line of the file. Of any other string, no line can be told.
-fn span_in_string(inner: &str, string: Span, text: &str, path: &[String]) -> Option<Span> {
-    let span = span_among(&field::documents_in(inner).ok()?, inner, path)?;
-    let (number, range) = Lines::new(inner).line_of(span.start);
+fn span_in_string(inner: &str, string: Span, lines: &Lines, path: &[String]) -> Option<Span> {
+    let inner_lines = Lines::new(inner);
+    let span = span_among(&field::documents_in(inner).ok()?, &inner_lines, path)?;
+    let (number, range) = inner_lines.line_of(span.start);
     let line = inner.get(range.clone())?;
 
     // An entry's span starts at its key, and an item's at its first line of text.
-    let lines = Lines::new(text);
+    let text = lines.text();
     let (first, first_range) = lines.line_of(string.start);
     let first_line = text.get(string.start..first_range.end)?;
     let is_header = first_line.split(" #").next()?.trim_end().trim_end_matches(['-', '+']).ends_with('|');

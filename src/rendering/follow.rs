@@ -62,10 +62,12 @@ pub(super) struct Follower<'r> {
 impl Node {
     /// The chain of one of its objects.
     pub(super) fn chain_of(&self, manifest: &Manifest) -> String {
-        match manifest.via.strip_prefix(&self.chain) {
-            Some(rest) if self.deployer.is_none() => format!("{}{rest}", self.chain),
-            _ if manifest.via.is_empty() => self.chain.clone(),
-            _ => format!("{} > {}", self.chain, manifest.via),
+        if self.deployer.is_none() && manifest.via.starts_with(&self.chain) {
+            manifest.via.to_string()
+        } else if manifest.via.is_empty() {
+            self.chain.clone()
+        } else {
+            format!("{} > {}", self.chain, manifest.via)
         }
     }
 

@@ -3,16 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::checkout::{Checkout, top_of};
+use super::checkout::Checkout;
 use super::entry::EntryPoint;
 use super::folder::PathError;
 use super::tools::private_folder;
 use super::{Audience, Renderer};
-use crate::manifests::{Diagnostic, git, normalized};
+use crate::manifests::git::{self, top_of};
+use crate::manifests::{Diagnostic, normalized};
 
 impl Renderer {
-    fn checkout(&self, top: &Path) -> Arc<Checkout> {
-        self.checkouts.get(top.to_owned(), |top| Arc::new(Checkout::new(top, &self.options.sources)))
+    /// `files` is `top` itself, or a folder that holds an earlier version of it.
+    fn checkout(&self, top: &Path, files: &Path) -> Arc<Checkout> {
+        let key = (top.to_owned(), files.to_owned());
+        self.checkouts.get(key, |_| Arc::new(Checkout::new(top, files, None, &self.options.sources)))
     }
 
     pub(super) fn locate(&self, path: &Path, audience: &Audience) -> Result<EntryPoint, Diagnostic> {
@@ -22,7 +25,7 @@ impl Renderer {
         let own_top = |folder: PathBuf| top_of(&folder).unwrap_or(&folder).to_owned();
         let home = own_top(real(Path::new("."))?);
         if path == Path::new("-") {
-            return Ok(EntryPoint { checkout: self.checkout(&home), path: None });
+            return Ok(EntryPoint { checkout: self.checkout(&home, &home), path: None });
         }
         let (written, target) = (normalized(path), real(path)?);
         let policy_home = audience.policy_folder.as_deref().map(real).transpose()?.map(own_top);
@@ -39,7 +42,7 @@ impl Renderer {
         }
         let itself = if target.is_dir() { &target } else { target.parent().unwrap_or(&target) };
         let top = top_of(&target).or(known.map(PathBuf::as_path)).unwrap_or(itself);
-        Ok(EntryPoint { checkout: self.checkout(top), path: target.strip_prefix(top).ok().map(Path::to_owned) })
+        Ok(EntryPoint { checkout: self.checkout(top, top), path: target.strip_prefix(top).ok().map(Path::to_owned) })
     }
 
     /// The same entry point in a revision, if it was there.
@@ -49,7 +52,7 @@ impl Renderer {
             let copy = private_folder(&std::env::temp_dir()).map_err(|error| error.to_string())?;
             git::copy_revision(revision, top, copy.path()).map_err(|error| error.to_string())?;
             let files = copy.path().to_owned();
-            Ok(Arc::new(Checkout::copied(top, &files, Some(copy), &self.options.sources)))
+            Ok(Arc::new(Checkout::new(top, &files, Some(copy), &self.options.sources)))
         })?;
         let path = entry.path.clone().filter(|path| checkout.folder.entry(path).is_ok());
         Ok(path.is_some().then_some(EntryPoint { checkout, path }))
@@ -57,7 +60,7 @@ impl Renderer {
 
     /// The same entry point in a folder that holds an earlier checkout. If it is not there, the folder is its earlier self.
     pub(super) fn in_folder(&self, entry: &EntryPoint, folder: &Path) -> EntryPoint {
-        let checkout = Arc::new(Checkout::copied(&entry.checkout.folder.root, folder, None, &self.options.sources));
+        let checkout = self.checkout(&entry.checkout.folder.root, folder);
         let path = entry.path.clone().filter(|path| checkout.folder.entry(path).is_ok());
         EntryPoint { checkout, path: Some(path.unwrap_or_default()) }
     }

@@ -75,8 +75,8 @@ pub(crate) struct Renderer {
     api_versions: Vec<String>,
     tools: Arc<Tools>,
     fetcher: Option<Fetcher>,
-    /// By their tops.
-    checkouts: Once<PathBuf, Arc<Checkout>>,
+    /// By their top, and the folder that has their files.
+    checkouts: Once<(PathBuf, PathBuf), Arc<Checkout>>,
     revisions: Once<PathBuf, Result<Arc<Checkout>, String>>,
 }
 

@@ -28,6 +28,16 @@ impl Problem {
         Self::unrendered(at, format!("fleetgate does not honour `{name}`, which could change the result"))
     }
 
+    /// `what` names a text that a build needs, and that holds a placeholder.
+    pub(super) fn unsettled(at: &Field, what: &str) -> Self {
+        Self::unrendered(at, format!("{what} depends on a placeholder; settle it with --var"))
+    }
+
+    /// `at` names a folder whose own build has led to it.
+    pub(super) fn cycle(at: &Field, folder: &str) -> Self {
+        Self::error(at, format!("this leads back to {folder}, which is a cycle; take one reference out"))
+    }
+
     /// Says what the problem is a problem of, such as `HelmRelease shop/web`, and whether some of that was rendered.
     pub(super) fn of(mut self, subject: &str, is_partly_rendered: bool) -> Self {
         let (diagnostic, verb) = match &mut self {

@@ -43,7 +43,7 @@ pub(super) struct Step<'r> {
 /// `at` is the field that holds the path.
 pub(super) fn path_problem(at: &Field, path: &str, error: &PathError) -> Problem {
     if matches!(error, PathError::Missing) && has_placeholder(path) {
-        return Problem::unrendered(at, format!("{} depends on a placeholder; settle it with --var", quoted(path)));
+        return Problem::unsettled(at, &quoted(path));
     }
     let message = format!("{} {error}", quoted(path));
     if matches!(error, PathError::Submodule(_)) {
@@ -120,10 +120,7 @@ impl<'r> Step<'r> {
     pub(super) fn fetcher(&self, what: &str, url: &str, at: &Field) -> Result<&'r Fetcher, Problem> {
         let shown = url::shown(url);
         if has_placeholder(url) {
-            return Err(Problem::unrendered(
-                at,
-                format!("{} depends on a placeholder; settle it with --var", quoted(&shown)),
-            ));
+            return Err(Problem::unsettled(at, &quoted(&shown)));
         }
         if !url::is_fetchable(url) {
             let message = format!("{what} {} is at no URL that can be fetched; map it with --source", quoted(&shown));

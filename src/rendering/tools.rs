@@ -63,7 +63,7 @@ pub(super) type Output = Result<Arc<[Printed]>, ToolError>;
 
 /// The tools, with the result of every job so far.
 pub(super) struct Tools {
-    pub(super) timeout: Duration,
+    timeout: Duration,
     outputs: Once<(Program, Job), Output>,
     /// It is told of each run.
     progress: Box<dyn Fn(usize) + Send + Sync>,

@@ -114,11 +114,14 @@ impl Tree {
                 if met > MOST_FILES {
                     return Err(PathError::TooMany);
                 }
-                match (child.is_folder, self.entry(&child.path)) {
-                    (true, _) => pending.push(child.path),
-                    (false, Ok(Entry::Folder(_))) if links == Links::Followed => pending.push(child.path),
-                    (false, Ok(Entry::Folder(_)) | Err(PathError::Missing)) => {}
-                    (false, _) => files.push(child.path),
+                if child.is_folder {
+                    pending.push(child.path);
+                    continue;
+                }
+                match self.entry(&child.path) {
+                    Ok(Entry::Folder(_)) if links == Links::Followed => pending.push(child.path),
+                    Ok(Entry::Folder(_)) | Err(PathError::Missing) => {}
+                    _ => files.push(child.path),
                 }
             }
         }

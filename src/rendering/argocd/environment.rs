@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::template::replace_all;
 use crate::rendering::field::Field;
 
 static VARIABLE: LazyLock<Option<Regex>> =
@@ -29,6 +30,6 @@ impl Environment {
             name if name.starts_with("ARGOCD_APP_REVISION") => format!("${{{name}}}"),
             _ => String::new(),
         };
-        VARIABLE.as_ref().map_or_else(|| text.to_owned(), |variable| variable.replace_all(text, value).into_owned())
+        replace_all(&VARIABLE, text, value)
     }
 }

@@ -96,7 +96,7 @@ fn git_rows(step: &mut Step, git: &Field, syntax: Syntax) -> Result<Vec<Row>, Pr
     } else {
         for path in selected(&git.get("files"), |entry| files(&tree, entry))? {
             let (document, folder) = (step.read(&tree, &path, git)?.document()?, path.parent().unwrap_or(&path));
-            let written = if document.value().is_array() { document.items().collect() } else { vec![document] };
+            let written = document.one_or_more();
             rows.extend(written.iter().map(|written| Row::of(written).with_path(&prefix, folder, Some(&path))));
         }
     }

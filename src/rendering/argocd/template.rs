@@ -39,7 +39,7 @@ pub(super) enum Syntax {
     Go { is_strict: bool },
 }
 
-fn replace_all(pattern: &LazyLock<Option<Regex>>, text: &str, with: impl Fn(&Captures) -> String) -> String {
+pub(super) fn replace_all(pattern: &LazyLock<Option<Regex>>, text: &str, with: impl Fn(&Captures) -> String) -> String {
     pattern.as_ref().map_or_else(|| text.to_owned(), |pattern| pattern.replace_all(text, with).into_owned())
 }
 

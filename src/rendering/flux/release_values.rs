@@ -2,7 +2,7 @@
 
 use super::source::Reference;
 use crate::rendering::field::{self, Field};
-use crate::rendering::helm::Release;
+use crate::rendering::helm::{Release, values_in};
 use crate::rendering::manifest::Manifest;
 use crate::rendering::problem::{Problem, only_known};
 use crate::rendering::step::Step;
@@ -40,9 +40,7 @@ pub(super) fn add_values(step: &mut Step, deployer: &Manifest, release: &mut Rel
                 ));
                 release.open_variables.push(name);
             }
-            (false, Some(text)) => documents.extend(
-                text.documents().map_err(|error| Problem::error(&text, format!("the values are no YAML: {error}")))?,
-            ),
+            (false, Some(text)) => documents.extend(values_in(&text)?),
             (false, None) => {
                 let cause = if reference.kind == "Secret" {
                     "is never read"

@@ -53,10 +53,7 @@ impl Chart {
             return Self::in_mapped_folder(&tree, &rest, remote, at);
         }
         if let Some(text) = [&remote.name, &remote.version].into_iter().find(|text| has_placeholder(text)) {
-            return Err(Problem::unrendered(
-                at,
-                format!("{} depends on a placeholder; settle it with --var", quoted(text)),
-            ));
+            return Err(Problem::unsettled(at, &quoted(text)));
         }
         let fetcher = step.fetcher(&format!("the chart {} of", quoted(&remote.name)), &remote.repository, at)?;
         let shown = url::shown(&remote.repository);

@@ -65,11 +65,8 @@ impl Release {
         file.documents().map(|documents| self.values.extend(documents))
     }
 
-    /// Values that are YAML in a string.
     pub(super) fn add_text(&mut self, text: &Field) -> Result<(), Problem> {
-        let documents =
-            text.documents().map_err(|error| Problem::error(text, format!("the values are no YAML: {error}")));
-        documents.map(|documents| self.values.extend(documents))
+        values_in(text).map(|documents| self.values.extend(documents))
     }
 
     pub(super) fn add_parameter(&mut self, flag: &'static str, key: String, value: Field) {
@@ -128,12 +125,15 @@ impl Release {
     }
 }
 
+/// Values that are YAML in a string.
+pub(super) fn values_in(text: &Field) -> Result<Vec<Field>, Problem> {
+    text.documents().map_err(|error| Problem::error(text, format!("the values are no YAML: {error}")))
+}
+
 /// The objects of a release.
 pub(super) fn template(step: &mut Step, chart: &Chart, release: Release) -> Result<Vec<Manifest>, Problem> {
     if super::step::has_placeholder(&release.name) {
-        let message =
-            format!("the release's name {} depends on a placeholder; settle it with --var", quoted(&release.name));
-        return Err(Problem::unrendered(&release.at, message));
+        return Err(Problem::unsettled(&release.at, &format!("the release's name {}", quoted(&release.name))));
     }
     let mut job = Job::default();
     let staged = chart.stage(step, &mut job, &release)?;

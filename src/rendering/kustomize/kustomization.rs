@@ -50,10 +50,9 @@ pub(super) fn is_same_key(written: &str, key: &str) -> bool {
 }
 
 /// Who builds the kustomization at the top of a build.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::rendering) enum Builder {
     /// It is an entry point.
-    #[default]
     Anyone,
     /// It drops unknown keys from that kustomization, and refuses plugins and `helmCharts`.
     Flux,
@@ -103,7 +102,7 @@ impl Kustomization {
         Ok(kustomization)
     }
 
-    pub(in crate::rendering) fn list(&self, key: &str) -> &[Field] {
+    pub(super) fn list(&self, key: &str) -> &[Field] {
         self.lists.get(key).map_or(&[], Vec::as_slice)
     }
 

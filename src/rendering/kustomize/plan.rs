@@ -145,10 +145,7 @@ impl<'s, 'r> Plan<'s, 'r> {
     pub(super) fn add_folder(&mut self, place: &Place, at: &Field) -> Result<(), Problem> {
         let (staged, shown) = (place.staged(), place.tree.shown(&place.folder));
         if self.trail.iter().any(|(open, _)| *open == staged) {
-            return Err(Problem::error(
-                at,
-                format!("this leads back to {shown}, which is a cycle; take one reference out"),
-            ));
+            return Err(Problem::cycle(at, &shown));
         }
         if self.trail.len() >= DEEPEST {
             return Err(Problem::error(

@@ -58,12 +58,7 @@ impl Plan<'_, '_> {
         let shown = inner.tree.shown(&inner.folder);
         match self.step.plugin_builds.get(&shown) {
             Some(Some(configurations)) => return Ok(configurations.clone()),
-            Some(None) => {
-                return Err(Problem::error(
-                    entry,
-                    format!("this leads back to {shown}, which is a cycle; take one reference out"),
-                ));
-            }
+            Some(None) => return Err(Problem::cycle(entry, &shown)),
             None => {}
         }
         if self.step.plugin_builds.len() >= MOST_PLUGIN_BUILDS {

@@ -153,7 +153,7 @@ impl Plan<'_, '_> {
                 continue;
             }
             let (is_list, mut references) = (field.value().is_array(), Vec::new());
-            for item in if is_list { field.items().collect() } else { vec![field] } {
+            for item in field.one_or_more() {
                 let text = item.text();
                 let (name, path) = text.split_once('=').filter(|_| key == "files").unzip();
                 let (reference, file) = self.add_file(place, &item, path.unwrap_or(&text))?;
@@ -241,7 +241,7 @@ impl Plan<'_, '_> {
     ) -> Result<Value, Problem> {
         let (value, files) = self.rewritten(place, entry)?;
         let written = files.first().map_or_else(|| Ok(entry.clone()), |named| named.file.document())?;
-        for replacement in if written.value().is_array() { written.items().collect() } else { vec![written] } {
+        for replacement in written.one_or_more() {
             self.check_replacement(&replacement)?;
             self.writers.push(Writer { change: Change::Replacement(replacement), marker: marker.clone() });
         }

@@ -86,7 +86,7 @@ impl Trace for BuiltTrace {
         };
         let (depth, value) = field::nearest(object.value(), &path);
         let removal = if depth < path.len() { seek(&path[..=depth], &Value::Null) } else { None };
-        let found = removal.or_else(|| seek(&path[..depth], &value).filter(|_| depth > 0));
+        let found = removal.or_else(|| if depth > 0 { seek(&path[..depth], &value) } else { None });
         found.unwrap_or_else(|| in_base(&subject.base, &path[..depth], &value)).spot()
     }
 }
