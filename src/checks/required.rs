@@ -1,8 +1,10 @@
 //! A required value: of an annotation, a label or a node label.
 
+use std::borrow::Cow;
+
 use crate::document::Read;
-use crate::settings::{Field, Form, List, ObjectNames, Pattern, Setting, Templated};
-use crate::values::is_label_value;
+use crate::settings::{Field, Form, List, ObjectNames, Pattern, Setting, Templated, unless_absent};
+use crate::values::{is_label_key, is_label_value};
 use crate::values::text::quoted;
 
 const VALUES: Setting = Setting::new("values", Form::ONE_OR_MORE, "The value must be one of these.");
@@ -21,9 +23,7 @@ pub(super) struct Required {
 
 /// Records a mistake unless Kubernetes would take the key.
 pub(super) fn verify_key(field: Field, key: &str) {
-    let (prefix, name) = key.split_once('/').unwrap_or(("none", key));
-    let is_domain = prefix.split('.').all(|label| !label.is_empty() && is_label_value(label));
-    if name.is_empty() || !is_label_value(name) || !is_domain {
+    if !is_label_key(key) {
         field.mistake(
             format!("{} is no valid key", quoted(key)),
             "write NAME or DOMAIN/NAME, in letters, digits and -_.",
@@ -68,14 +68,15 @@ impl Required {
     }
 
     pub(super) fn allows(&self, object: &dyn ObjectNames, value: &str) -> Read<bool> {
+        let fits = |pattern: &Pattern| Read::Ok(unless_absent(pattern.matches(object, value))? == Some(true));
         Ok(self.values.as_ref().map_or(Ok(true), |values| values.contains(object, value))?
-            && self.pattern.as_ref().map_or(Ok(true), |pattern| pattern.matches(object, value))?)
+            && self.pattern.as_ref().map_or(Ok(true), fits)?)
     }
 
     /// `Err` if the value depends on what the input does not hold.
     pub(super) fn supplied(&self, object: &dyn ObjectNames) -> Read<Option<String>> {
         let Some(supply) = &self.supply else { return Ok(None) };
-        let value = supply.resolve(object)?.into_owned();
+        let Some(value) = unless_absent(supply.resolve(object))?.map(Cow::into_owned) else { return Ok(None) };
         Ok((self.allows(object, &value)? && (!self.is_label || is_label_value(&value))).then_some(value))
     }
 

@@ -1,10 +1,14 @@
 //! Everything that a check may read.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use super::FleetBindings;
-use crate::kinds::Object;
+use crate::document::{Gap, Read};
+use crate::kinds::{Object, entry_text};
+use crate::settings::ObjectNames;
+use crate::values::text::quoted;
 use crate::model::{Facts, Isolation, Labels, Stored};
 use crate::values::Addresses;
 use crate::views::{Controllers, Exposure, Traffic};
@@ -45,10 +49,45 @@ pub(crate) struct Subject<'o> {
     pub(crate) environment: &'o Environment,
     pub(crate) facts: &'o dyn Facts,
     pub(crate) isolation: Option<&'o Isolation<'o>>,
+    /// The last label that a setting asked the namespace for in vain. The engine takes it, to say so in its findings.
+    pub(crate) absent_label: Cell<Option<Box<Gap>>>,
 }
 
 impl<'o> Subject<'o> {
     pub(crate) fn stored_object(&self) -> Option<Object<'o>> {
         self.stored.map(|stored| self.object.revised(stored.root()))
+    }
+
+    /// A label of the object's namespace. A Namespace that is inside itself is asked directly.
+    pub(crate) fn label_of_namespace(&self, key: &str) -> Read<Option<String>> {
+        let namespace = self.object.namespace()?;
+        Ok(match key {
+            "kubernetes.io/metadata.name" => Some(namespace.to_owned()),
+            _ if self.object.is_inside_itself() => entry_text(self.object.labels().get(key))?.map(str::to_owned),
+            _ => self.facts.namespace(namespace)?.labels.get(key).cloned(),
+        })
+    }
+}
+
+impl ObjectNames for Subject<'_> {
+    fn namespace(&self) -> Read<&str> {
+        self.object.namespace()
+    }
+
+    fn name(&self) -> Read<&str> {
+        self.object.name()
+    }
+
+    /// An empty value counts as none, or `${LABEL}*.example.com` would allow every host.
+    fn namespace_label(&self, key: &str) -> Read<String> {
+        if let Some(value) = self.label_of_namespace(key)?.filter(|value| !value.is_empty()) {
+            return Ok(value);
+        }
+        let gap = Gap::absent(
+            format!("the namespace {} has no label {}", quoted(self.object.namespace()?), quoted(key)),
+            "have that label set on the namespace",
+        );
+        self.absent_label.set(Some(gap.clone()));
+        Err(gap)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::check::ReportArgs;
 use super::inputs::JudgeArgs;
@@ -31,17 +32,23 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> CommandResult {
-    let report = fix(args);
-    match report {
+    let mut written = Vec::new();
+    let status = match fix(args, &mut written) {
         Ok(report) if args.diff => {
             output::report_on_stderr(&report);
             Ok(args.report.exit_status(&report))
         }
         report => args.report.finish(report),
+    };
+    written.iter().for_each(|file| output::note("note", &format!("wrote {file}")));
+    if written.is_empty() && !args.diff && status.is_ok() {
+        output::note("note", "wrote no file");
     }
+    status
 }
 
-fn fix(args: &Args) -> Result<Report, CommandError> {
+/// `written` gets the name of each file that was changed.
+fn fix(args: &Args, written: &mut Vec<Arc<str>>) -> Result<Report, CommandError> {
     if !args.diff && args.paths.iter().any(|path| path.as_os_str() == "-") {
         return Err(CommandError::Usage("standard input cannot be written; name files, or pass --diff".to_owned()));
     }
@@ -51,7 +58,7 @@ fn fix(args: &Args) -> Result<Report, CommandError> {
     let report =
         offline::fix::fix(&session, nodes, (args.report.format, &args.report.failing_outcomes()), |file, text| {
             if !args.diff {
-                return save::replace(file, text);
+                return save::replace(file, text).map(|()| written.push(file.name.clone()));
             }
             patch.push_str(&unified(file, text));
             Ok(())

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use super::inputs::{LiveArgs, ReadArgs, runtime};
+use super::inputs::{LiveArgs, ReadArgs, USUAL_POLICY, runtime};
 use super::reader::{Paths, Reader};
 use super::rendering::RenderArgs;
 use super::{CommandError, CommandResult, output};
@@ -14,7 +14,7 @@ use crate::policy::STARTER;
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The file to write, which must not exist; - prints the policy
-    #[arg(long, short, value_name = "FILE", default_value = "fleetgate.yaml")]
+    #[arg(long, short, value_name = "FILE", default_value = USUAL_POLICY)]
     output: PathBuf,
     #[command(flatten)]
     read: ReadArgs,

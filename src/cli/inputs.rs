@@ -1,6 +1,6 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -17,7 +17,7 @@ use crate::policy::{ClusterPolicy, ClusterSet, Policy};
 
 #[derive(clap::Args)]
 pub(super) struct PolicyArgs {
-    /// The policy file [default: the built-in starter policy]
+    /// The policy file [default: $FLEETGATE_POLICY, else the built-in starter policy]
     #[arg(long, short, value_name = "FILE")]
     pub(super) policy: Option<PathBuf>,
     /// The policy's cluster to judge for
@@ -25,15 +25,33 @@ pub(super) struct PolicyArgs {
     pub(super) cluster: Option<String>,
 }
 
+/// The name that `init` gives a policy.
+pub(super) const USUAL_POLICY: &str = "fleetgate.yaml";
+const POLICY_VARIABLE: &str = "FLEETGATE_POLICY";
+
+/// What stands for `--policy` where that is not given. An empty variable counts as unset.
+pub(super) fn policy_from_environment() -> Option<PathBuf> {
+    std::env::var_os(POLICY_VARIABLE).filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
 impl PolicyArgs {
+    /// `None` is the starter policy.
+    pub(super) fn path(&self) -> Option<PathBuf> {
+        self.policy.clone().or_else(policy_from_environment)
+    }
+
     pub(super) fn source(&self) -> PolicySource {
-        if self.policy.is_none() {
-            output::note(
-                "note",
-                "using the built-in starter policy; pass --policy, or write your own with `fleetgate init`",
-            );
+        let path = self.path();
+        if path.is_none() {
+            // A file is never taken unasked: a pull request could add one.
+            let advice = if Path::new(USUAL_POLICY).is_file() {
+                format!("to use {USUAL_POLICY}, pass --policy {USUAL_POLICY} or set {POLICY_VARIABLE}")
+            } else {
+                "pass --policy, or write your own with `fleetgate init`".to_owned()
+            };
+            output::note("note", &format!("using the built-in starter policy; {advice}"));
         }
-        PolicySource { path: self.policy.clone(), cluster: self.cluster.clone() }
+        PolicySource { path, cluster: self.cluster.clone() }
     }
 
     pub(super) fn load(&self, kept: ClusterSet) -> Result<Policy, LoadError> {
@@ -134,7 +152,7 @@ pub(super) struct Sessions {
 
 impl JudgeArgs {
     pub(super) fn names_clusters(&self) -> bool {
-        self.policy.policy.is_some() && (self.all_clusters || self.policy.cluster.is_some())
+        self.policy.path().is_some() && (self.all_clusters || self.policy.cluster.is_some())
     }
 
     pub(super) fn open(&self, render: Option<&RenderArgs>, paths: &[PathBuf]) -> Result<Sessions, CommandError> {

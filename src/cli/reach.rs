@@ -40,7 +40,7 @@ pub(super) struct Args {
     /// How to write the answer
     #[arg(long, value_parser = one_of(FORMATS), default_value = "text")]
     format: Format,
-    /// A policy file, for the names of its networks
+    /// A policy file, for the names of its networks [default: $FLEETGATE_POLICY]
     #[arg(long, short, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// The policy's cluster whose networks are meant
@@ -115,8 +115,8 @@ impl Args {
     }
 
     fn ask(&self) -> Result<Answers, CommandError> {
-        let load = |_| PolicyArgs { policy: self.policy.clone(), cluster: None }.load(ClusterSet::All);
-        let policy = self.policy.as_ref().map(load).transpose()?;
+        let named = PolicyArgs { policy: self.policy.clone(), cluster: None };
+        let policy = named.path().map(|_| named.load(ClusterSet::All)).transpose()?;
         if self.live.is_given() { self.ask_clusters(policy.as_ref()) } else { self.ask_files(policy.as_ref()) }
     }
 

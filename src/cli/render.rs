@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::inputs::PolicyArgs;
+use super::inputs::{PolicyArgs, policy_from_environment};
 use super::{CommandResult, output};
 use crate::loading::{self, PolicySource};
 use crate::policy::ClusterSet;
@@ -10,7 +10,7 @@ use crate::yaml::emit::Layout;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The policy file [default: the built-in starter policy]
+    /// The policy file [default: $FLEETGATE_POLICY, else the built-in starter policy]
     #[arg(long, short, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// The same as --policy
@@ -19,7 +19,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> CommandResult {
-    let path = args.policy.clone().or(args.file.clone());
+    let path = args.policy.clone().or(args.file.clone()).or_else(policy_from_environment);
     let policy = PolicyArgs { policy: path.clone(), cluster: None }.load(ClusterSet::Only(None))?;
     output::diagnostics(&[], &loading::notices(&policy));
     let text = match policy.rendered {

@@ -139,7 +139,7 @@ pub(super) fn run(args: Args) -> CommandResult {
             },
             _ => CertificateSource::Throwaway,
         };
-    if !args.listen.ip().is_loopback() && args.policy.policy.is_none() {
+    if !args.listen.ip().is_loopback() && args.policy.path().is_none() {
         return usage("the built-in starter policy is served on loopback only; pass --policy");
     }
     if !args.listen.ip().is_loopback() && matches!(identity, CertificateSource::Throwaway) {

@@ -12,7 +12,7 @@ use crate::values::text::{counted, printable};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The policy to test [default: each test file's `policy`]
+    /// The policy to test [default: each test file's `policy`, else $FLEETGATE_POLICY]
     #[arg(long, short, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// Test files, and folders to search for *.test.yaml

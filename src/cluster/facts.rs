@@ -9,19 +9,26 @@ use super::reservations::{self, Leases};
 use super::watch::{Store, Target, Watcher};
 use super::{Api, ApiError, Credentials, unpoisoned};
 use crate::kinds::{Kind, Object, View};
-use crate::model::{Fact, Labels};
+use crate::model::{Fact, NamespaceFact};
 use crate::views::{Controllers, Families, IssuerKey};
+
+/// In bytes of JSON. Of a larger Namespace only the labels stay in memory, and an expression that needs more asks for it.
+const LARGEST_KEPT_NAMESPACE: usize = 4 << 10;
 
 /// Namespaces or issuers of one kind, by namespace and name.
 #[derive(Default)]
-pub(super) struct Known(RwLock<HashMap<(String, String), Arc<Labels>>>);
+pub(super) struct Known(RwLock<HashMap<(String, String), Arc<NamespaceFact>>>);
 
 impl Store for Known {
-    type Item = ((String, String), Arc<Labels>);
+    type Item = ((String, String), Arc<NamespaceFact>);
 
     fn extract(&self, object: &Object) -> Option<Self::Item> {
         match Fact::of(object)? {
-            Fact::Namespace(name, labels) => Some(((String::new(), name), labels?)),
+            Fact::Namespace(name, fact) => {
+                let NamespaceFact { labels, json } = Arc::into_inner(fact?)?;
+                let json = json.filter(|json| json.len() <= LARGEST_KEPT_NAMESPACE);
+                Some(((String::new(), name), Arc::new(NamespaceFact { labels, json })))
+            }
             Fact::Issuer(issuer, namespace) => Some(((namespace, issuer.name), Arc::default())),
         }
     }
@@ -30,12 +37,12 @@ impl Store for Known {
         *unpoisoned(self.0.write()) = items.into_iter().collect();
     }
 
-    fn update(&self, (key, labels): Self::Item, is_deleted: bool, _: u64) {
+    fn update(&self, (key, fact): Self::Item, is_deleted: bool, _: u64) {
         let mut all = unpoisoned(self.0.write());
         if is_deleted {
             all.remove(&key);
         } else {
-            all.insert(key, labels);
+            all.insert(key, fact);
         }
     }
 }
@@ -142,7 +149,7 @@ impl LiveFacts {
     }
 
     /// `None` proves nothing: the object may be a moment old.
-    pub(super) fn cached(&self, kind: &Kind<'static>, namespace: &str, name: &str) -> Option<Arc<Labels>> {
+    pub(super) fn cached(&self, kind: &Kind<'static>, namespace: &str, name: &str) -> Option<Arc<NamespaceFact>> {
         let watched = unpoisoned(self.watched.read());
         let watched = watched.get(kind).filter(|watched| watched.watcher.health.require_current().is_ok())?;
         unpoisoned(watched.known.as_ref()?.0.read()).get(&(namespace.to_owned(), name.to_owned())).cloned()

@@ -12,7 +12,7 @@ use super::{ApiError, Claimant, LiveFacts, Surroundings, unpoisoned};
 use crate::budget::{self, Allowance};
 use crate::document::{Document, Gap, Read};
 use crate::kinds::{Kind, Object, node_pool};
-use crate::model::{Claim, Contender, Fact, Facts, Holder, Labels};
+use crate::model::{Claim, Contender, Fact, Facts, Holder, NamespaceFact};
 use crate::values::text::quoted;
 use crate::views::{Families, IssuerKey};
 
@@ -141,6 +141,15 @@ impl<'a> Inquiry<'a> {
         }
     }
 
+    fn ask_for_namespace(&self, name: &str) -> Read<Arc<NamespaceFact>> {
+        let kind = Kind::namespace();
+        let document = self.ask(kind.clone(), "", name)?.map(Document::from_value);
+        match document.and_then(|document| Fact::of(&Object::stored(document.root(), kind, ""))) {
+            Some(Fact::Namespace(_, Some(fact))) => Ok(fact),
+            _ => Err(Gap::unknown(format!("the namespace {} does not exist", quoted(name)), "create it first")),
+        }
+    }
+
     /// `None` until they have been asked for.
     pub(crate) fn surroundings(&self) -> Option<&'a Surroundings> {
         self.answers.surroundings.as_deref()
@@ -157,15 +166,14 @@ impl<'a> Inquiry<'a> {
 }
 
 impl Facts for Inquiry<'_> {
-    fn namespace_labels(&self, namespace: &str) -> Read<Arc<Labels>> {
-        let kind = Kind::namespace();
-        if let Some(labels) = self.live.cached(&kind, "", namespace) {
-            return Ok(labels);
-        }
-        let document = self.ask(kind.clone(), "", namespace)?.map(Document::from_value);
-        match document.and_then(|document| Fact::of(&Object::stored(document.root(), kind, ""))) {
-            Some(Fact::Namespace(_, Some(labels))) => Ok(labels),
-            _ => Err(Gap::unknown(format!("the namespace {} does not exist", quoted(namespace)), "create it first")),
+    fn namespace(&self, name: &str) -> Read<Arc<NamespaceFact>> {
+        self.live.cached(&Kind::namespace(), "", name).map_or_else(|| self.ask_for_namespace(name), Ok)
+    }
+
+    fn namespace_json(&self, name: &str) -> Read<Arc<str>> {
+        match &self.namespace(name)?.json {
+            Some(json) => Ok(json.clone()),
+            None => Ok(self.ask_for_namespace(name)?.json.clone().unwrap_or_default()),
         }
     }
 

@@ -16,7 +16,7 @@ use super::watch::extract_all;
 use super::{Api, ApiError, Shares};
 use crate::budget::Allowance;
 use crate::kinds::{Kind, Object, View};
-use crate::model::{Fact, Isolator, Labels};
+use crate::model::{Isolator, Labels, NamespaceFact};
 use crate::views::Families;
 
 /// Each list holds one page in memory at a time. This bounds them all.
@@ -49,10 +49,8 @@ pub(crate) struct Surroundings {
 }
 
 fn name_and_labels(namespace: &Object, _: &Effort) -> Option<(String, Labels)> {
-    let Fact::Namespace(name, labels) = Fact::of(namespace).filter(|_| !namespace.is_terminating())? else {
-        return None;
-    };
-    Some((name, Arc::unwrap_or_clone(labels?)))
+    let labels = NamespaceFact::labels_of(namespace).filter(|_| !namespace.is_terminating())?;
+    Some((namespace.shown_name().to_owned(), labels))
 }
 
 fn isolator(policy: &Object, effort: &Effort) -> Option<Isolator> {

@@ -11,6 +11,8 @@ pub(crate) enum Cause {
     Malformed,
     /// The input does not hold the value.
     Unknown,
+    /// The value is known not to be there, and a setting needs it.
+    Absent,
 }
 
 /// A gap is a field that is malformed or a fact that is unknown, with what would settle it.
@@ -36,6 +38,10 @@ impl Gap {
 
     pub(crate) fn unknown(message: impl Into<String>, remedy: impl Into<String>) -> Box<Self> {
         Self::new(Cause::Unknown, message.into(), remedy.into())
+    }
+
+    pub(crate) fn absent(message: impl Into<String>, remedy: impl Into<String>) -> Box<Self> {
+        Self::new(Cause::Absent, message.into(), remedy.into())
     }
 
     /// The same gap, as the reason why something else is in doubt.

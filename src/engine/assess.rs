@@ -18,16 +18,19 @@ pub(super) struct Matched<'p> {
     pub(super) in_cluster: &'p ClusterRule,
     /// The missing fact that decides whether it matches.
     doubt: Option<Box<Gap>>,
+    /// The label that its selectors needed, and that the namespace lacks.
+    absent_label: Option<Box<Gap>>,
 }
 
 /// The rules in file order. Once the budget is spent, each that is left counts as matching.
 pub(super) fn matching_rules<'p>(subject: &Subject, request: &Request<'p>) -> SmallVec<[Matched<'p>; 8]> {
     let matched = |in_cluster| {
         let answer = (!budget::is_spent()).then(|| rule_matches(in_cluster, subject, request));
+        let absent_label = subject.absent_label.take();
         // An answer from a view that stopped early may be wrong.
         match answer.filter(|_| !budget::is_spent()) {
-            None | Some(Match::Yes) => Some(Matched { in_cluster, doubt: None }),
-            Some(Match::Maybe(gap)) => Some(Matched { in_cluster, doubt: Some(gap) }),
+            None | Some(Match::Yes) => Some(Matched { in_cluster, doubt: None, absent_label }),
+            Some(Match::Maybe(gap)) => Some(Matched { in_cluster, doubt: Some(gap), absent_label }),
             Some(Match::No(_) | Match::Excluded) => None,
         }
     };
@@ -41,7 +44,13 @@ pub(super) fn matching_rules<'p>(subject: &Subject, request: &Request<'p>) -> Sm
 pub(super) fn run_checks<'a>(rule: &'a Rule, subject: &'a Subject, write: Write) -> Vec<Violation<'a>> {
     let mut out = Violations::new(subject.object.root);
     for check in rule.checks_for(subject.object, &subject.exposure).filter(|check| check.binds(write)) {
+        // The text of an earlier finding may have set it.
+        subject.absent_label.take();
+        let earlier = out.count();
         out.under(check.id(), |out| check.judge(subject, out));
+        if let Some(gap) = subject.absent_label.take() {
+            out.since(earlier).for_each(|violation| violation.absent_label = Some(gap.clone()));
+        }
     }
     out.into_vec()
 }
@@ -68,8 +77,12 @@ impl<'p> Matched<'p> {
             violations = out.into_vec();
         }
         let exceptions = InForce::new(self.in_cluster, subject, request);
+        let of_selectors = subject.absent_label.take().or_else(|| self.absent_label.clone());
         for violation in violations.iter_mut().take_while(|_| !budget::is_spent()) {
             exceptions.excuse(violation, subject);
+            if violation.absent_label.is_none() {
+                violation.absent_label = subject.absent_label.take().or_else(|| of_selectors.clone());
+            }
             if let Some(gap) = doubt.filter(|_| !violation.is_excused() && !violation.is_doubtful()) {
                 violation.doubts.push(gap.explaining("the rule may not apply"));
             }
@@ -99,6 +112,7 @@ pub(super) fn to_finding(violation: &Violation, rule: &Rule, outcome: Outcome, r
     Finding {
         check: violation.check.clone(),
         rule: rule.name.clone(),
+        purpose: rule.purpose.clone(),
         outcome,
         exceptions: violation.exceptions().to_vec(),
         pointer: violation.field.pointer(),

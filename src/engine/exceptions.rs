@@ -24,7 +24,7 @@ struct Excuser<'p> {
 impl<'p> Excuser<'p> {
     fn new(exception: &'p Exception, subject: &Subject) -> Self {
         let cut = exception.values.as_ref().map(|values| {
-            let hosts = values.hosts.as_ref().map(|hosts| hosts.known(subject.object));
+            let hosts = values.hosts.as_ref().map(|hosts| hosts.known(subject));
             Cut::new(hosts, values.cidrs.as_ref(), values.ports.as_ref())
         });
         Self { exception, cut }
@@ -160,5 +160,5 @@ fn applies(exception: &Exception, Violation { check, scope, .. }: &Violation, su
     let strings = values.strings.as_ref().filter(|_| scope.has(Dimension::Strings));
     is_named
         && strings
-            .is_none_or(|strings| scope.is_named_in(|text| matches!(strings.contains(subject.object, text), Ok(true))))
+            .is_none_or(|strings| scope.is_named_in(|text| matches!(strings.contains(subject, text), Ok(true))))
 }

@@ -6,7 +6,7 @@ use crate::checks::Subject;
 use crate::document::{Gap, Read};
 use crate::kinds::{Object, Place, View, entry_text};
 use crate::policy::{ClusterRule, Condition, Selector};
-use crate::settings::{List, ObjectNames};
+use crate::settings::List;
 use crate::values::{Glob, Requirement, Term};
 use crate::views::ClassForm;
 
@@ -62,7 +62,7 @@ pub(super) fn selects(selector: &Selector, breadth: Breadth, subject: &Subject, 
         };
     }
     let object = subject.object;
-    let any_matches = |patterns: &List<Glob>, text: &str| patterns.any(object, |pattern| pattern.matches(text));
+    let any_matches = |patterns: &List<Glob>, text: &str| any(patterns, breadth, subject, |own| own.matches(text));
     let is_namespaced = object.place != Place::Cluster;
     // A rule's own `kinds` choose among the objects in a namespace, and say nothing of its isolation.
     require!(Kinds, selector.kinds, |kinds| {
@@ -72,11 +72,11 @@ pub(super) fn selects(selector: &Selector, breadth: Breadth, subject: &Subject, 
         let is_any = patterns.as_fixed().is_some_and(|patterns| patterns.iter().any(Glob::matches_everything));
         Ok(is_namespaced && (is_any || any_matches(patterns, object.namespace()?)?))
     });
-    require!(Names, selector.names, |patterns| names_match(patterns, object));
+    require!(Names, selector.names, |patterns| names_match(patterns, breadth, subject));
     require!(Users, selector.users, |patterns| request.user.map_or(Ok(false), |user| any_matches(patterns, user.name)));
     require!(Groups, selector.groups, |patterns| {
         let groups = request.user.map_or(&[][..], |user| user.groups);
-        patterns.any(object, |pattern| groups.iter().any(|group| pattern.matches(group)))
+        any(patterns, breadth, subject, |pattern| groups.iter().any(|group| pattern.matches(group)))
     });
     require!(Classes, selector.classes, |patterns| {
         let has_class = object.offers(View::Class) || subject.exposure.is_covered();
@@ -95,20 +95,23 @@ pub(super) fn selects(selector: &Selector, breadth: Breadth, subject: &Subject, 
         if !is_namespaced || terms.is_empty() {
             return Ok(is_namespaced);
         }
-        let namespace = object.namespace()?;
-        all(terms, |term: &Term| match &*term.key {
-            "kubernetes.io/metadata.name" => Ok(term.accepts(Some(namespace))),
-            key if object.is_inside_itself() => Ok(term.accepts(entry_text(object.labels().get(key))?)),
-            key => Ok(term.accepts(request.facts.namespace_labels(namespace)?.get(key).map(String::as_str))),
-        })
+        all(terms, |term: &Term| Ok(term.accepts(subject.label_of_namespace(&term.key)?.as_deref())))
     });
     doubt.map_or(Match::Yes, Match::Maybe)
 }
 
-fn names_match(patterns: &List<Glob>, object: &Object) -> Read<bool> {
-    let field = object.name_field();
+/// A pattern whose label the namespace lacks lets nothing more in: it holds in a rule's `match`, and nowhere else.
+fn any(patterns: &List<Glob>, breadth: Breadth, subject: &Subject, test: impl Fn(&Glob) -> bool) -> Read<bool> {
+    match breadth {
+        Breadth::Some => patterns.any_or_absent(subject, test),
+        Breadth::All => patterns.any(subject, test),
+    }
+}
+
+fn names_match(patterns: &List<Glob>, breadth: Breadth, subject: &Subject) -> Read<bool> {
+    let field = subject.object.name_field();
     let gap = match field.text_or_empty() {
-        Ok(name) => return patterns.any(object, |pattern| pattern.matches(name)),
+        Ok(name) => return any(patterns, breadth, subject, |pattern| pattern.matches(name)),
         Err(gap) => gap,
     };
     // The text before a placeholder can settle it.

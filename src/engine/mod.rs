@@ -87,6 +87,7 @@ impl<'a> Request<'a> {
             environment,
             facts: self.facts,
             isolation: self.isolation,
+            absent_label: Default::default(),
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::Object;
 use crate::document::{Children, Node, Read};
-use crate::settings::ObjectNames;
 use crate::values::text::quoted;
 use crate::values::{Depth, Host};
 

@@ -6,7 +6,6 @@ use super::defaults::Defaults;
 use super::network::calico;
 use super::{Kind, KnownKind, View};
 use crate::document::{Gap, Node, Read};
-use crate::settings::ObjectNames;
 use crate::values::Requirement;
 use crate::views::{Body, Controllers, Exposure, Family, Traffic};
 
@@ -195,10 +194,9 @@ impl<'a> Object<'a> {
         self.kind.is_core("Secret")
             || self.known.and_then(|known| known.private_key).is_some_and(|keys| self.spec.at(keys).is_written())
     }
-}
 
-impl ObjectNames for Object<'_> {
-    fn namespace(&self) -> Read<&str> {
+    /// The gap says why a rule that needs the namespace cannot have it.
+    pub(crate) fn namespace(&self) -> Read<&str> {
         match self.place {
             Place::Namespace(namespace) => Ok(namespace),
             Place::Cluster => Err(Gap::unknown(
@@ -215,7 +213,7 @@ impl ObjectNames for Object<'_> {
         }
     }
 
-    fn name(&self) -> Read<&str> {
+    pub(crate) fn name(&self) -> Read<&str> {
         let missing = || Gap::unknown("the rule uses ${name}, and the object has no name yet", "give it a name");
         self.metadata
             .get("name")

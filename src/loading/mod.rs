@@ -43,7 +43,7 @@ impl PolicySource {
             let source = path.with_file_name("").join(relative);
             manifests_in(&source).inspect(|texts| on_source(source, texts))
         };
-        Ok(Policy::load_for(kept, &path.display().to_string(), text, &read_source)?)
+        Ok(Policy::load_for(kept, today(), &path.display().to_string(), text, &read_source)?)
     }
 
     pub(crate) fn load_for(&self, kept: ClusterSet) -> Result<Policy, LoadError> {

@@ -1,11 +1,13 @@
 //! A violation with its verdict.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::{Basis, CheckId, Repair, Scope};
 use crate::document::pointer::field_path;
+use crate::values::text::{cut, printable};
 
 /// What becomes of a violation. The gravest outcome comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -47,11 +49,39 @@ pub(crate) struct Related {
     pub(crate) note: &'static str,
 }
 
+/// Why a rule exists, and where to read more. A rule that has one has at least one of the two.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Purpose {
+    /// It is on one line.
+    pub(crate) description: Option<String>,
+    pub(crate) link: Option<String>,
+}
+
+impl Purpose {
+    /// As sentences, with the description cut to a length. No full stop follows the link, so that it can be clicked.
+    pub(crate) fn within(&self, longest_description: usize) -> String {
+        let description = self.description.as_deref().map(|text| cut(&printable(text), longest_description).into_owned());
+        match (description, &self.link) {
+            (Some(text), Some(link)) if text.ends_with(['.', '!', '?']) => format!("{text} See {link}"),
+            (Some(text), Some(link)) => format!("{text}. See {link}"),
+            (Some(text), None) => text,
+            (None, link) => format!("See {}", link.as_deref().unwrap_or_default()),
+        }
+    }
+}
+
+impl fmt::Display for Purpose {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.within(4096))
+    }
+}
+
 /// A finding is a violation under one rule, with its outcome and its text. It borrows nothing from the object.
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
     pub(crate) check: CheckId,
     pub(crate) rule: Arc<str>,
+    pub(crate) purpose: Option<Arc<Purpose>>,
     pub(crate) outcome: Outcome,
     /// The exceptions that excuse it, or a part of it.
     pub(crate) exceptions: Vec<Arc<str>>,

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::{Area, Dimension};
+use super::{Area, CheckId, Dimension};
 use crate::budget;
 use crate::document::Fingerprint;
 use crate::values::text::{cut, quoted};
@@ -152,6 +152,25 @@ impl Scope {
 
     pub(crate) fn ports(&self) -> Ports {
         self.areas.iter().filter_map(|area| area.ports.as_ref()).flat_map(|ports| ports.possible.iter()).collect()
+    }
+
+    /// The host, the addresses or the name that a list would need to hold, for the check to pass.
+    pub(crate) fn offending_value(&self, check: &CheckId) -> Option<String> {
+        const MOST_BLOCKS: usize = 32;
+        let is_named_by = |list| check.named_by.contains(&list);
+        let addresses = Some(self.addresses()).filter(|addresses| is_named_by(Dimension::Cidrs) && !addresses.is_empty());
+        if let Some(addresses) = addresses {
+            let blocks: Vec<_> = match addresses.blocks().nth(MOST_BLOCKS) {
+                None => addresses.blocks().collect(),
+                Some(_) => [Addresses::ipv4(), Addresses::ipv6()]
+                    .iter()
+                    .filter_map(|family| addresses.intersection(family).enclosing_block())
+                    .collect(),
+            };
+            return Some(Vec::from_iter(blocks.iter().map(ToString::to_string)).join(" "));
+        }
+        let name = self.name.as_ref().and_then(Name::text).filter(|_| is_named_by(Dimension::Strings));
+        name.or(self.host().map(Host::written)).map(|text| cut(text, 2 * Host::MAX_LENGTH).into_owned())
     }
 
     fn name_length(&self) -> usize {

@@ -61,6 +61,8 @@ pub(crate) struct Violation<'a> {
     pub(crate) related: Option<(Node<'a>, &'static str)>,
     /// The missing facts that could clear the object.
     pub(crate) doubts: Vec<Gap>,
+    /// A label that the rule needed, and that the namespace lacks.
+    pub(crate) absent_label: Option<Box<Gap>>,
     /// Whether a running pool gets new nodes when it complies.
     pub(crate) replaces_nodes: bool,
     /// `None` if no exception has a part in it.
@@ -96,6 +98,10 @@ impl<'a> Violation<'a> {
 
     pub(crate) fn wording(&self) -> Wording {
         let mut wording = (self.wording)(&self.scope);
+        if let Some(gap) = &self.absent_label {
+            let message = format!("{}: {}, which the rule needs", wording.message, gap.message);
+            wording = Wording::new(message, format!("{}, and {}", gap.remedy, wording.help));
+        }
         for doubt in &self.doubts {
             wording = Wording::new(format!("{}, but {}", wording.message, doubt.message), &doubt.remedy);
         }
@@ -134,6 +140,15 @@ impl<'a> Violations<'a> {
         Self { root, check: &MALFORMED, found: Vec::new(), malformed: None, last_item: None }
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.found.len()
+    }
+
+    /// Those that were added after there were this many.
+    pub(crate) fn since(&mut self, count: usize) -> impl Iterator<Item = &mut Violation<'a>> {
+        self.found.iter_mut().skip(count).take_while(|_| !budget::is_spent())
+    }
+
     /// They are incomplete if the budget is spent.
     pub(crate) fn into_vec(self) -> Vec<Violation<'a>> {
         self.found
@@ -168,6 +183,7 @@ impl<'a> Violations<'a> {
             basis: Basis::Stated,
             related: None,
             doubts: Vec::new(),
+            absent_label: None,
             replaces_nodes: false,
             excuses: None,
             wording: Box::new(wording),

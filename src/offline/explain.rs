@@ -52,8 +52,8 @@ fn verdict(in_cluster: &ClusterRule, object: &Object, request: &Request) -> Stri
             format!("judges nothing here: none of its checks can read a {}{advice}", object.kind)
         }
         Match::Yes => {
-            let description = rule.description.as_ref().map(|text| format!(". {}", text.trim())).unwrap_or_default();
-            format!("matches, in {} mode{description}", rule.mode.outcome().name())
+            let purpose = rule.purpose.as_ref().map(|purpose| format!(". {purpose}")).unwrap_or_default();
+            format!("matches, in {} mode{purpose}", rule.mode.outcome().name())
         }
         Match::Maybe(gap) => format!("may match: {}; {}", gap.message, gap.remedy),
         Match::Excluded => "does not match: `exclude` selects the object".to_owned(),

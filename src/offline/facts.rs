@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use crate::document::{Gap, Read};
 use crate::kinds::Kind;
-use crate::model::{Claim, Contender, Fact, Facts, Holder, HostIndex, Labels, Owner};
+use crate::model::{Claim, Contender, Fact, Facts, Holder, HostIndex, NamespaceFact, Owner};
 use crate::values::text::quoted;
 use crate::views::IssuerKey;
 
 /// The namespaces and issuers, which are the same under any policy.
 #[derive(Default)]
 pub(super) struct KnownObjects {
-    namespaces: HashMap<String, Option<Arc<Labels>>>,
+    namespaces: HashMap<String, Option<Arc<NamespaceFact>>>,
     issuers: HashSet<(IssuerKey, String)>,
     /// The kinds of issuer whose every object is known, so that a missing one does not exist.
     listed_issuers: HashSet<Kind<'static>>,
@@ -33,8 +33,8 @@ impl KnownObjects {
 
     pub(super) fn add_input(&mut self, fact: Fact) {
         match fact {
-            Fact::Namespace(name, labels) => {
-                self.namespaces.insert(name, labels);
+            Fact::Namespace(name, fact) => {
+                self.namespaces.insert(name, fact);
             }
             Fact::Issuer(issuer, namespace) => {
                 self.issuers.insert((issuer, namespace));
@@ -59,9 +59,14 @@ fn missing(what: &str, resources: &str) -> Box<Gap> {
 }
 
 impl Facts for OfflineFacts<'_> {
-    fn namespace_labels(&self, namespace: &str) -> Read<Arc<Labels>> {
-        let labels = self.objects.namespaces.get(namespace).cloned().flatten();
-        labels.ok_or_else(|| missing(&format!("the labels of the namespace {}", quoted(namespace)), "namespaces"))
+    fn namespace(&self, name: &str) -> Read<Arc<NamespaceFact>> {
+        let fact = self.objects.namespaces.get(name).cloned().flatten();
+        fact.ok_or_else(|| missing(&format!("the labels of the namespace {}", quoted(name)), "namespaces"))
+    }
+
+    fn namespace_json(&self, name: &str) -> Read<Arc<str>> {
+        let json = self.objects.namespaces.get(name).and_then(|fact| fact.as_ref()?.json.clone());
+        json.ok_or_else(|| missing(&format!("the namespace {}", quoted(name)), "namespaces"))
     }
 
     fn issuer_exists(&self, issuer: &IssuerKey, namespace: &str) -> Read<bool> {

@@ -52,7 +52,9 @@ pub(crate) fn fix(
     // For each plan in order, why it was left out.
     let mut failures = Vec::new();
     for (file, (text, mut causes)) in fixed.collect::<Vec<_>>() {
-        if let Err(error) = write(file, &text) {
+        if text != *file.text
+            && let Err(error) = write(file, &text)
+        {
             report.errors.push(Diagnostic::new(&file.name, format!("cannot be written: {error}")));
             causes.fill(Some("its file cannot be written".to_owned()));
         }

@@ -110,7 +110,8 @@ impl Session {
         let (known, mut remarks) = (&cluster.isolation, Vec::new());
         let facts = OfflineFacts { objects: &self.objects, hosts: &cluster.hosts, home: None };
         for name in known.before.namespaces().filter(|name| known.has_earlier && !known.with_object.contains(*name)) {
-            let outline = namespace_outline(Some(name), facts.namespace_labels(name).ok().as_deref());
+            let fact = facts.namespace(name).ok();
+            let outline = namespace_outline(Some(name), fact.as_ref().map(|fact| &fact.labels));
             let namespace = Object::new(outline.root(), Kind::namespace(), Place::Cluster);
             self.submit(&namespace, None, cluster, |namespace, request| {
                 engine::judge_loss(namespace, [&known.before, &known.now], request, &mut |ruling| {

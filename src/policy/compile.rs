@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jiff::civil::Date;
+
 use super::clusters::{self, Declared};
 use super::entries::Entries;
 use super::error::locate;
@@ -12,12 +14,14 @@ use crate::settings::{Definitions, Fleet, Mistake, Mistakes, Resolver};
 use crate::yaml::{self, Dialect};
 
 impl Policy {
+    /// For a policy that holds no `exceptionLimits`, which alone need the date.
     pub(crate) fn load(file: &str, text: &str, read_source: ReadSource) -> Result<Self, PolicyError> {
-        Self::load_for(ClusterSet::All, file, text, read_source)
+        Self::load_for(ClusterSet::All, Date::MAX, file, text, read_source)
     }
 
     pub(crate) fn load_for(
         kept: ClusterSet,
+        today: Date,
         file: &str,
         text: &str,
         read_source: ReadSource,
@@ -30,7 +34,7 @@ impl Policy {
         {
             mistakes.notice(span, message, help);
         }
-        let policy = compile(document.root(), read_source, kept, &mistakes)
+        let policy = compile(document.root(), read_source, kept, today, &mistakes)
             .map_err(|found| PolicyError::new(file, text, found))?;
         Ok(Self { file: file.into(), notices: locate(text, mistakes.take_notices()), ..policy })
     }
@@ -56,7 +60,7 @@ fn read_sources(
     Ok(sourced)
 }
 
-fn compile(root: Node, read_source: ReadSource, kept: ClusterSet, mistakes: &Mistakes) -> Result<Policy, Vec<Mistake>> {
+fn compile(root: Node, read_source: ReadSource, kept: ClusterSet, today: Date, mistakes: &Mistakes) -> Result<Policy, Vec<Mistake>> {
     let sourced = read_sources(root, read_source, mistakes)?;
     let supplement = sourced.as_ref().map(Document::from_value).unwrap_or_default();
     let (top, named) = clusters::declared([supplement.root(), root], mistakes);
@@ -78,7 +82,7 @@ fn compile(root: Node, read_source: ReadSource, kept: ClusterSet, mistakes: &Mis
     let manifests = manifests.collect();
     let bindings = Arc::new(FleetBindings::new(described.clone()));
 
-    let (mut entries, mut compiled) = (Entries::new(root, named.keys().copied().collect(), mistakes), Vec::new());
+    let (mut entries, mut compiled) = (Entries::new(root, named.keys().copied().collect(), today, mistakes), Vec::new());
     for (resolver, cluster) in resolvers.iter().zip(&described) {
         let policy = entries.for_cluster(resolver, clusters::environment(resolver, cluster, &bindings));
         if kept.holds(policy.name()) {

@@ -3,6 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use jiff::civil::Date;
+
+use super::exception_limits::ExceptionLimits;
 use super::selector::ClusterCondition;
 use super::{ClusterPolicy, ClusterRule, Exception, Rule, RuleIndex, exception, file, rule};
 use crate::checks::{Environment, Write};
@@ -59,6 +62,7 @@ struct ExceptionEntry<'p> {
 /// The rules and the exceptions of a policy, with what has been read of them so far.
 pub(super) struct Entries<'p> {
     cluster_names: Vec<&'p str>,
+    today: Date,
     rules: Vec<RuleEntry<'p>>,
     exceptions: Vec<ExceptionEntry<'p>>,
 }
@@ -87,7 +91,7 @@ fn by_name(list: Node, noun: &str, mistakes: &Mistakes) -> HashMap<String, usize
 }
 
 impl<'p> Entries<'p> {
-    pub(super) fn new(root: Node<'p>, cluster_names: Vec<&'p str>, mistakes: &Mistakes) -> Self {
+    pub(super) fn new(root: Node<'p>, cluster_names: Vec<&'p str>, today: Date, mistakes: &Mistakes) -> Self {
         let (rules, exceptions) = (root.get(file::RULES.key), root.get(file::EXCEPTIONS.key));
         let places = by_name(rules, "a rule", mistakes);
         by_name(exceptions, "an exception", mistakes);
@@ -112,6 +116,7 @@ impl<'p> Entries<'p> {
         };
         Self {
             cluster_names,
+            today,
             rules: rules
                 .children()
                 .map(|node| RuleEntry {
@@ -150,7 +155,7 @@ impl<'p> Entries<'p> {
             let condition =
                 entry.condition.get(resolver, || ClusterCondition::read(field.get(&exception::MATCH), names));
             if condition.holds(cluster) && entry.rules.iter().any(|place| rules[*place].is_some()) {
-                let exception = entry.exception.get(resolver, || Exception::read(field));
+                let exception = entry.exception.get(resolver, || Exception::read(field, self.today));
                 for place in &entry.rules {
                     rules[*place].iter_mut().for_each(|in_cluster| in_cluster.exceptions.push(exception.clone()));
                 }
@@ -184,9 +189,11 @@ impl<'p> Entries<'p> {
     {
         let rules: Vec<_> =
             self.rules.iter_mut().map(|entry| entry.rule.any(|| Rule::read(resolver.field(entry.node)))).collect();
+        // A policy with no exception yet may have a mistake in its limits.
+        ExceptionLimits::read(resolver);
         let verify = |entry: &mut ExceptionEntry<'p>| {
             let field = resolver.field(entry.node);
-            let exception = entry.exception.any(|| Exception::read(field));
+            let exception = entry.exception.any(|| Exception::read(field, self.today));
             if !entry.rules.is_empty() {
                 exception.verify_against(field, &entry.rules.iter().map(|place| &*rules[*place]).collect::<Vec<_>>());
             }
@@ -201,7 +208,10 @@ fn needs(rules: &[ClusterRule]) -> BTreeSet<FactKind> {
     let mut needs = BTreeSet::new();
     for in_cluster in rules {
         needs.extend(in_cluster.rule.checks().filter_map(|check| check.needs()).map(|(facts, _)| facts));
-        if in_cluster.selectors().any(|selector| selector.namespace_labels.is_some()) {
+        if in_cluster.selectors().any(|selector| selector.namespace_labels.is_some())
+            || in_cluster.rule.uses_namespace_labels
+            || in_cluster.exceptions.iter().any(|exception| exception.uses_namespace_labels)
+        {
             needs.insert(FactKind::Namespaces);
         }
         if in_cluster.rule.checks().any(|check| check.binds(Write::Scale))

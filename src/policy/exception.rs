@@ -6,16 +6,19 @@ use std::sync::Arc;
 use jiff::civil::Date;
 
 use super::Rule;
+use super::exception_limits::ExceptionLimits;
 use super::selector::{self, Selector};
 use crate::checks::covers;
 use crate::kinds::Kind;
 use crate::model::{CheckId, Dimension};
 use crate::settings::{Field, Form, List, Setting};
-use crate::values::text::{listing, quoted, suggestion};
+use crate::values::text::{listing, on_one_line, quoted, suggestion};
 use crate::values::{Addresses, HostPattern, Ports};
 
 const NAME: Setting = Setting::new("name", Form::Scalar, "A unique name, recorded with what it excuses.").required();
 const REASON: Setting = Setting::new("reason", Form::Scalar, "Why it is needed.").required();
+pub(super) const OWNER: Setting = Setting::new("owner", Form::Scalar, "The team or the person who answers for it.");
+const LINK: Setting = Setting::new("link", Form::Scalar, "A URL that says more, such as the ticket that approved it.");
 pub(super) const RULES: Setting =
     Setting::new("rules", Form::ONE_OR_MORE, "The names of the rules that it loosens.").required();
 const CHECKS: Setting = Setting::new("checks", Form::ONE_OR_MORE, "Only these check ids.");
@@ -32,8 +35,8 @@ const VALUES: Setting = Setting::new(
     Form::Fields(&[CIDRS, PORTS, HOSTS, STRINGS]),
     "Only these values. Anything beyond them is still a finding.",
 );
-const EXPIRES: Setting = Setting::new("expires", Form::Scalar, "The last valid day, in UTC, as YYYY-MM-DD.");
-pub(super) const FORM: Form = Form::Fields(&[NAME, REASON, RULES, CHECKS, MATCH, VALUES, EXPIRES]);
+pub(super) const EXPIRES: Setting = Setting::new("expires", Form::Scalar, "The last valid day, in UTC, as YYYY-MM-DD.");
+pub(super) const FORM: Form = Form::Fields(&[NAME, REASON, OWNER, LINK, RULES, CHECKS, MATCH, VALUES, EXPIRES]);
 
 /// The values that an exception is limited to.
 pub(crate) struct Values {
@@ -63,23 +66,46 @@ fn key_of(dimension: Dimension) -> &'static str {
     }
 }
 
+fn read_reason(field: Field, exception: &str) -> String {
+    let reason = on_one_line(&field.literal());
+    if reason.is_empty() {
+        field.mistake("the reason is empty", "say why the exception is needed");
+    }
+    if reason.split(|c: char| !c.is_alphanumeric()).any(|word| word == "TODO") || reason.eq_ignore_ascii_case("todo") {
+        field.notice(format!("the reason of the exception {exception} still says TODO"), "say why it is needed, or remove it");
+    }
+    reason
+}
+
 /// An exception lets some violations of some rules through.
 pub(crate) struct Exception {
     pub(crate) name: Arc<str>,
+    pub(crate) reason: String,
+    pub(crate) owner: Option<String>,
+    pub(crate) link: Option<String>,
+    /// The names of the rules that it loosens.
+    pub(crate) rules: Vec<String>,
     pub(crate) checks: Option<Vec<String>>,
     pub(crate) selector: Selector,
     pub(crate) values: Option<Values>,
     pub(crate) expires: Option<Date>,
+    /// Whether some setting holds `${namespace.labels.KEY}`.
+    pub(super) uses_namespace_labels: bool,
 }
 
 impl Exception {
     /// How long before its end an exception is announced.
     pub(crate) const NOTICE_DAYS: i32 = 14;
 
-    pub(super) fn read(entry: Field) -> Self {
-        if let Some(reason) = entry.get(&REASON).filter(|reason| reason.literal().trim().is_empty()) {
-            reason.mistake("the reason is empty", "say why the exception is needed");
-        }
+    /// `today` is the day from which `exceptionLimits` counts.
+    pub(super) fn read(entry: Field, today: Date) -> Self {
+        let (exception, uses_namespace_labels) = entry.resolver.noting_labels(|| Self::read_settings(entry));
+        ExceptionLimits::read(entry.resolver).verify(&exception, entry, today);
+        Self { uses_namespace_labels, ..exception }
+    }
+
+    fn read_settings(entry: Field) -> Self {
+        let name: Arc<str> = entry.get(&NAME).map(Field::literal).unwrap_or_default().into();
         let lists = [RULES, CHECKS, VALUES].into_iter().filter_map(|setting| entry.get(&setting));
         for empty in lists.filter(|list| (list.node.is_list() || list.node.is_map()) && list.node.children().is_empty())
         {
@@ -93,11 +119,16 @@ impl Exception {
         });
         let date = |text: &str| text.parse().ok().filter(|_| text.len() == "YYYY-MM-DD".len());
         Self {
-            name: entry.get(&NAME).map(Field::literal).unwrap_or_default().into(),
+            reason: entry.get(&REASON).map(|reason| read_reason(reason, &name)).unwrap_or_default(),
+            name,
+            owner: entry.get(&OWNER).and_then(Field::text).map(|text| on_one_line(&text)).filter(|text| !text.is_empty()),
+            link: entry.get(&LINK).and_then(Field::link),
+            rules: entry.get(&RULES).into_iter().flat_map(Field::items).map(|rule| rule.literal().into_owned()).collect(),
             checks: entry.get(&CHECKS).map(|list| list.items().map(|id| id.literal().into_owned()).collect()),
             selector: entry.get(&MATCH).map(Selector::read).unwrap_or_default(),
             values,
             expires: entry.get(&EXPIRES).and_then(|field| field.parsed("a date", "write YYYY-MM-DD", date)),
+            uses_namespace_labels: false,
         }
     }
 

@@ -1,6 +1,6 @@
 //! The top-level keys of a policy file.
 
-use super::{exception, rule, sources};
+use super::{exception, exception_limits, rule, sources};
 use crate::checks::{CLUSTER_DOMAIN, COVERS};
 use crate::settings::{Form, Setting};
 
@@ -51,4 +51,5 @@ pub(crate) const FORM: Form = Form::Fields(&[
     CLUSTER_DOMAIN,
     RULES,
     EXCEPTIONS,
+    exception_limits::SETTING,
 ]);

@@ -5,6 +5,7 @@ mod compile;
 mod entries;
 mod error;
 mod exception;
+mod exception_limits;
 mod file;
 mod index;
 mod rule;

@@ -6,33 +6,34 @@ use super::seen_kinds;
 use super::selector::{self, Selector};
 use crate::checks::{BLOCKS, Block, Check, EXPRESSION, Reliance, Write, covers};
 use crate::kinds::{Kind, Object, View};
-use crate::model::{CheckId, MALFORMED, Outcome, Repair};
+use crate::model::{CheckId, MALFORMED, Outcome, Purpose, Repair};
 use crate::settings::{Field, Form, Setting};
-use crate::values::text::quoted;
+use crate::values::text::{on_one_line, quoted};
 use crate::views::{Direction, Exposure, Families};
 
 pub(super) const NAME: Setting =
     Setting::new("name", Form::Scalar, "A unique name, shown in every finding.").required();
-const DESCRIPTION: Setting = Setting::new("description", Form::Scalar, "Why the rule exists. `explain` shows it.");
+const DESCRIPTION: Setting = Setting::new("description", Form::Scalar, "Why the rule exists. Denials and reports show it.");
+const LINK: Setting = Setting::new("link", Form::Scalar, "A URL that says more, or whom to ask. It is shown with the description.");
 const MODE: Setting = Setting::new(
     "mode",
-    Form::Choice(&["deny", "warn", "audit"]),
+    Form::VariableChoice(&["deny", "warn", "audit"]),
     "`deny` (default) refuses; `warn` admits and tells the client; `audit` admits, records and never repairs.",
 );
 const MUTATE: Setting = Setting::new(
     "mutate",
-    Form::Choice(&["none", "add", "overwrite"]),
+    Form::VariableChoice(&["none", "add", "overwrite"]),
     "`none` (default); `add` supplies what is missing; `overwrite` also replaces and removes.",
 );
 const EXISTING: Setting = Setting::new(
     "existing",
-    Form::Choice(&["warn", "deny"]),
+    Form::VariableChoice(&["warn", "deny"]),
     "What an update gets for a violation that the stored object already had: `warn` (default) or `deny`.",
 );
 pub(super) const MATCH: Setting = Setting::new("match", selector::FORM, "The objects that it applies to.");
 pub(super) const EXCLUDE: Setting = Setting::new("exclude", selector::FORM, "Objects that it leaves alone.");
 
-const OWN: [Setting; 7] = [NAME, DESCRIPTION, MODE, MUTATE, EXISTING, MATCH, EXCLUDE];
+const OWN: [Setting; 8] = [NAME, DESCRIPTION, LINK, MODE, MUTATE, EXISTING, MATCH, EXCLUDE];
 const SETTINGS: [Setting; OWN.len() + BLOCKS.len()] = {
     let mut all = [NAME; OWN.len() + BLOCKS.len()];
     let mut at = 0;
@@ -73,7 +74,7 @@ pub(crate) enum Mutate {
 /// A rule applies its checks to the objects that it selects.
 pub(crate) struct Rule {
     pub(crate) name: Arc<str>,
-    pub(crate) description: Option<String>,
+    pub(crate) purpose: Option<Arc<Purpose>>,
     pub(crate) mode: Mode,
     pub(crate) mutate: Mutate,
     pub(crate) denies_existing: bool,
@@ -83,6 +84,8 @@ pub(crate) struct Rule {
     /// The kinds that it names, or else those that it sees with no `covers`. Only these meet a block that judges any kind.
     own_kinds: Vec<Kind<'static>>,
     pub(super) blocks: Vec<ReadBlock>,
+    /// Whether some setting holds `${namespace.labels.KEY}`.
+    pub(super) uses_namespace_labels: bool,
 }
 
 /// A block of a rule, with the checks that its settings turn on.
@@ -90,7 +93,12 @@ pub(super) type ReadBlock = (&'static Block, Vec<Box<dyn Check>>);
 
 impl Rule {
     pub(super) fn read(entry: Field) -> Self {
-        let choice = |setting| entry.get(setting).map(Field::literal).unwrap_or_default();
+        let (rule, uses_namespace_labels) = entry.resolver.noting_labels(|| Self::read_settings(entry));
+        Self { uses_namespace_labels, ..rule }
+    }
+
+    fn read_settings(entry: Field) -> Self {
+        let choice = |setting| entry.choice(setting).unwrap_or_default();
         let mode = match &*choice(&MODE) {
             "warn" => Mode::Warn,
             "audit" => Mode::Audit,
@@ -111,8 +119,8 @@ impl Rule {
         let kinds = seen_under(covers(entry.resolver));
         let own_kinds = if selector.kinds.is_some() { kinds.clone() } else { seen_under(Families::default()) };
         let rule = Self {
-            name: choice(&NAME).into(),
-            description: entry.get(&DESCRIPTION).map(|text| text.literal().into_owned()),
+            name: entry.get(&NAME).map(Field::literal).unwrap_or_default().into(),
+            purpose: read_purpose(entry).map(Arc::new),
             mode,
             mutate,
             denies_existing: choice(&EXISTING) == "deny",
@@ -121,6 +129,7 @@ impl Rule {
             kinds,
             own_kinds,
             blocks,
+            uses_namespace_labels: false,
         };
         if is_sound {
             seen_kinds::verify(&rule, entry);
@@ -177,6 +186,12 @@ impl Rule {
     pub(crate) fn may_make(&self, repair: &Repair) -> bool {
         self.mutate == Mutate::Overwrite || (self.mutate == Mutate::Add && !repair.overwrites)
     }
+}
+
+fn read_purpose(entry: Field) -> Option<Purpose> {
+    let description = entry.get(&DESCRIPTION).map(|text| on_one_line(&text.literal())).filter(|text| !text.is_empty());
+    let link = entry.get(&LINK).and_then(Field::link);
+    (description.is_some() || link.is_some()).then_some(Purpose { description, link })
 }
 
 fn read_blocks(entry: Field) -> Vec<ReadBlock> {

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::Report;
 use super::sarif::relative_path;
+use super::{Report, ToldRules};
 use crate::model::Outcome;
 use crate::values::text::printable;
 use crate::yaml::Position;
@@ -30,6 +30,7 @@ fn command(
 }
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut told = ToldRules::default();
     for (identity, entry) in report.entries() {
         let level = match entry.finding.outcome {
             _ if report.fails(entry) => "error",
@@ -38,7 +39,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             Outcome::Excepted => continue,
         };
         let title = format!("{} ({})", entry.finding.check, entry.finding.outcome.name());
-        command(out, level, &title, entry.file(identity), entry.position, &entry.sentence(identity))?;
+        command(out, level, &title, entry.file(identity), entry.position, &entry.sentence(identity, &mut told))?;
     }
     let diagnostics = report
         .notices

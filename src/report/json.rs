@@ -1,14 +1,15 @@
 //! `--format json`.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Entry, Identity, Judged, Report};
+use super::{Entry, Identity, Judged, Report, ToldRules};
 use crate::manifests::Diagnostic;
-use crate::model::{Outcome, Related};
+use crate::model::{Outcome, Purpose, Related};
 
 /// Objects that are written side by side before the output moves on. It bounds the memory.
 const BATCH: usize = 1024;
@@ -101,5 +102,10 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     let (errors, notices) = (diagnostics(&report.errors), diagnostics(&report.notices));
-    writeln!(out, "],\n \"errors\": {errors},\n \"notices\": {notices},\n \"summary\": {}}}", json!(report.counts))
+    let rule = |(name, purpose): &(Arc<str>, Arc<Purpose>)| {
+        json!({"name": name, "description": purpose.description, "link": purpose.link})
+    };
+    let rules: serde_json::Value = ToldRules::of(report).0.iter().map(rule).collect();
+    writeln!(out, "],\n \"rules\": {rules},")?;
+    writeln!(out, " \"errors\": {errors},\n \"notices\": {notices},\n \"summary\": {}}}", json!(report.counts))
 }

@@ -5,19 +5,21 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Entry, Report};
+use super::{Entry, Report, ToldRules};
 use crate::values::text::printable;
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut suites = BTreeMap::<&str, Vec<TestCase>>::new();
+    let mut told = ToldRules::default();
     for object in &report.objects {
         let identity = &object.identity;
-        let line = |entry: &Entry| {
+        let mut line = |entry: &Entry| {
             let place = entry
                 .position
                 .map(|at| format!("{}:{}:{}: ", printable(entry.file(identity)), at.line, at.column))
                 .unwrap_or_default();
-            format!("{place}{}[{}] {}\n", entry.finding.outcome.name(), entry.finding.check, entry.sentence(identity))
+            let sentence = entry.sentence(identity, &mut told);
+            format!("{place}{}[{}] {sentence}\n", entry.finding.outcome.name(), entry.finding.check)
         };
         let (failing, others): (Vec<_>, Vec<_>) = object.entries.iter().partition(|entry| report.fails(entry));
         let mut status = if failing.is_empty() {
@@ -27,7 +29,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         };
         if let Some(first) = failing.first() {
             status.set_type(&*first.finding.check).set_message(&*printable(&first.finding.message));
-            status.set_description(failing.iter().copied().map(line).collect::<String>());
+            status.set_description(failing.iter().copied().map(&mut line).collect::<String>());
         }
         let mut case = TestCase::new(identity.described(), status);
         if !others.is_empty() {

@@ -14,10 +14,11 @@ pub(crate) mod text;
 use std::io::{self, Write};
 use std::sync::{Arc, LazyLock};
 
+use indexmap::IndexSet;
 pub(crate) use json::diagnostics as diagnostics_as_json;
 
 use crate::manifests::{Counts, Diagnostic, Found, Unrendered, Visited};
-use crate::model::{Basis, Finding, Outcome, Scope, UNKNOWN_OBJECT};
+use crate::model::{Basis, Finding, Outcome, Purpose, Scope, UNKNOWN_OBJECT};
 use crate::values::text::printable;
 use crate::yaml::Position;
 
@@ -200,6 +201,7 @@ fn unknown_object((diagnostic, address): (Diagnostic, String)) -> Judged {
     let finding = Finding {
         check: UNKNOWN_OBJECT.clone(),
         rule: "".into(),
+        purpose: None,
         outcome: Outcome::Unknown,
         exceptions: Vec::new(),
         pointer: String::new(),
@@ -240,11 +242,12 @@ impl Entry {
     }
 
     /// Everything about it on one line, for formats that have no fields for the parts.
-    fn sentence(&self, identity: &Identity) -> String {
+    fn sentence(&self, identity: &Identity, told: &mut ToldRules) -> String {
         let finding = &self.finding;
         let cluster = self.cluster.as_ref().map(|cluster| format!(", cluster {cluster}")).unwrap_or_default();
+        let purpose = told.tell(finding).map(|purpose| format!(". About the rule: {purpose}")).unwrap_or_default();
         let text = format!(
-            "{}: {}: {} (rule {}{cluster}). Help: {}",
+            "{}: {}: {} (rule {}{cluster}). Help: {}{purpose}",
             identity.described(),
             finding.field(),
             finding.message,
@@ -252,6 +255,33 @@ impl Entry {
             finding.help
         );
         printable(&text).into_owned()
+    }
+}
+
+/// The rules whose purpose a report has given, so that it gives each once. A link may differ between clusters.
+#[derive(Default)]
+struct ToldRules(IndexSet<(Arc<str>, Arc<Purpose>)>);
+
+impl ToldRules {
+    /// The purpose of the finding's rule, the first time that it is asked for. An excepted finding needs none.
+    fn tell<'f>(&mut self, finding: &'f Finding) -> Option<&'f Purpose> {
+        let purpose = finding.purpose.as_ref().filter(|_| finding.outcome != Outcome::Excepted)?;
+        self.0.insert((finding.rule.clone(), purpose.clone())).then_some(purpose)
+    }
+
+    /// Those of a whole report, in the order of their first findings.
+    fn of(report: &Report) -> Self {
+        let mut told = Self::default();
+        let mut last: Option<&Arc<Purpose>> = None;
+        for (_, Entry { finding, .. }) in report.entries() {
+            // Findings of one rule often come in a row, and comparing pointers is cheaper than hashing.
+            let is_repeat = last.zip(finding.purpose.as_ref()).is_some_and(|(last, own)| Arc::ptr_eq(last, own));
+            if !is_repeat && finding.outcome != Outcome::Excepted {
+                told.tell(finding);
+                last = finding.purpose.as_ref();
+            }
+        }
+        told
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::{Entry, Identity, Report};
+use super::{Entry, Identity, Report, ToldRules};
 use crate::model::Outcome;
 use crate::values::text::cut;
 
@@ -22,11 +22,17 @@ fn status(outcome: Outcome) -> &'static str {
 }
 
 /// No time goes in, so that the same findings give the same report.
-fn result(identity: &Identity, entry: &Entry) -> Value {
+fn result(identity: &Identity, entry: &Entry, told: &mut ToldRules) -> Value {
     let finding = &entry.finding;
     let mut resource = json!({"apiVersion": identity.api_version, "kind": identity.kind, "name": identity.name});
     if let Some(namespace) = &identity.namespace {
         resource["namespace"] = namespace.as_str().into();
+    }
+    let mut properties = json!({"outcome": finding.outcome, "help": cut(&finding.help, 512)});
+    if let Some(purpose) = told.tell(finding) {
+        for (key, text) in [("description", &purpose.description), ("link", &purpose.link)] {
+            text.iter().for_each(|text| properties[key] = cut(text, 1024).into());
+        }
     }
     json!({
         "source": "fleetgate",
@@ -35,7 +41,7 @@ fn result(identity: &Identity, entry: &Entry) -> Value {
         "result": status(finding.outcome),
         "message": cut(&format!("{}: {}", finding.field(), finding.message), 1024),
         "resources": [resource],
-        "properties": {"outcome": finding.outcome, "help": cut(&finding.help, 512)},
+        "properties": properties,
     })
 }
 
@@ -48,9 +54,9 @@ pub(crate) fn by_namespace(report: &Report) -> BTreeMap<Option<String>, (Value, 
     let content = |mut entries: Vec<(&Identity, &Entry)>| {
         entries.sort_by_key(|(identity, entry)| (entry.finding.outcome, &identity.kind, &identity.name));
         let count = |name| entries.iter().filter(|(_, entry)| status(entry.finding.outcome) == name).count();
-        let mut bytes = 0;
+        let (mut bytes, mut told) = (0, ToldRules::default());
         let results =
-            entries.iter().take(MAX_RESULTS).map(|(identity, entry)| result(identity, entry)).take_while(|result| {
+            entries.iter().take(MAX_RESULTS).map(|(identity, entry)| result(identity, entry, &mut told)).take_while(|result| {
                 bytes += result.to_string().len();
                 bytes <= MAX_BYTES
             });

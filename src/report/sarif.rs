@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Entry, Identity, Report, fingerprint, manual};
+use super::{Entry, Identity, Report, ToldRules, fingerprint, manual};
 use crate::manifests::Diagnostic;
 use crate::model::{CheckId, Outcome};
 use crate::values::text::printable;
@@ -54,6 +54,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         report.entries().map(|(_, entry)| &entry.finding).filter(|finding| finding.outcome != Outcome::Excepted);
     let ids = Vec::from_iter(shown.map(|finding| &finding.check).collect::<BTreeSet<_>>());
     let mut repeats = HashMap::<String, usize>::new();
+    let mut told = ToldRules::default();
     let result = |(identity, entry): (&Identity, &Entry)| {
         let (finding, fingerprint) = (&entry.finding, fingerprint::of(identity, entry));
         // Excepted findings count too, so that adding an exception renumbers no other.
@@ -68,7 +69,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "ruleId": finding.check,
             "ruleIndex": ids.binary_search(&&finding.check).unwrap_or_default(),
             "level": level,
-            "message": message(&entry.sentence(identity)),
+            "message": message(&entry.sentence(identity, &mut told)),
             "locations": location(entry.file(identity), entry.position),
             "partialFingerprints": {"fleetgate/v1": format!("{fingerprint}:{repeat}")},
             "properties": {"outcome": finding.outcome, "rule": &*finding.rule},

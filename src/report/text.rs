@@ -7,8 +7,8 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indexmap::IndexSet;
 
-use super::Report;
 use super::grouping::{self, Cause};
+use super::{Report, ToldRules};
 use crate::document::Span;
 use crate::document::pointer::field_path;
 use crate::manifests::Diagnostic;
@@ -169,6 +169,13 @@ impl<'w> Printer<'w> {
             if cause.entry.finding.outcome != Outcome::Excepted || report.fails(cause.entry) {
                 self.entry(&cause)?;
             }
+        }
+        let ToldRules(told) = ToldRules::of(report);
+        for (rule, purpose) in &told {
+            writeln!(self.out, "rule {rule}: {purpose}")?;
+        }
+        if !told.is_empty() {
+            writeln!(self.out)?;
         }
         self.diagnostics(&report.errors, &report.notices)?;
 

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::template::Template;
-use super::{Item, List, Pattern, Resolver, Setting, Templated};
+use super::{Form, Item, List, Pattern, Resolver, Setting, Templated};
 use crate::document::{Content, Node};
-use crate::values::text::quoted;
+use crate::values::text::{is_disruptive, quoted, suggestion};
 use crate::values::{Addresses, Cidr, Ports};
+
+const LONGEST_LINK: usize = 500;
 
 /// A field is a value in a policy, with the variables of one cluster.
 #[derive(Clone, Copy)]
@@ -117,7 +119,7 @@ impl<'p> Field<'p> {
         self.templates().filter_map(|(item, template)| {
             if template.is_open() {
                 item.mistake(
-                    "${namespace} and ${name} cannot be used in this setting",
+                    "${namespace}, its labels and ${name} cannot be used in this setting",
                     "write the value out, or use a var",
                 );
             }
@@ -140,7 +142,7 @@ impl<'p> Field<'p> {
     pub(crate) fn key(self) -> Option<String> {
         let template = self.only(self.resolver.expand(self.node.key(), self.node))?;
         if template.is_open() {
-            self.mistake("${namespace} and ${name} cannot be used in a key", "write the key out, or use a var");
+            self.mistake("${namespace}, its labels and ${name} cannot be used in a key", "write the key out, or use a var");
         }
         Some(template.to_string())
     }
@@ -152,6 +154,26 @@ impl<'p> Field<'p> {
             self.mistake(format!("{} is not {noun}", quoted(&text)), help);
         }
         value
+    }
+
+    /// The value of a setting whose form is `VariableChoice`.
+    pub(crate) fn choice(self, setting: &Setting) -> Option<String> {
+        let (field, Form::VariableChoice(choices)) = (self.get(setting)?, setting.form) else { return None };
+        let text = field.text()?;
+        if !choices.contains(&&*text) {
+            let message = format!("{} cannot be {}", quoted(setting.key), quoted(&text));
+            field.mistake(message, suggestion(&text, choices.iter().copied()));
+        }
+        Some(text)
+    }
+
+    /// Where to read more. It is shown on one line with other text, so it may hold no space.
+    pub(crate) fn link(self) -> Option<String> {
+        let is_link = |text: &str| {
+            (1..=LONGEST_LINK).contains(&text.len()) && !text.contains(|c: char| c.is_whitespace() || is_disruptive(c))
+        };
+        let help = format!("write a URL of at most {LONGEST_LINK} bytes, with %20 for a space");
+        self.parsed("a link", &help, |text| is_link(text).then(|| text.to_owned()))
     }
 
     pub(crate) fn count(self) -> Option<i64> {
@@ -170,7 +192,7 @@ impl<'p> Field<'p> {
         if self.node.is_list() || values.len() != 1 { values.into() } else { values.swap_remove(0) }
     }
 
-    fn words(self) -> impl Iterator<Item = (Self, String)> {
+    pub(super) fn words(self) -> impl Iterator<Item = (Self, String)> {
         self.texts().flat_map(|(item, text)| words_of(&text).map(|word| (item, word.to_owned())).collect::<Vec<_>>())
     }
 

@@ -30,6 +30,8 @@ pub(crate) enum Form {
     Scalar,
     Flag,
     Choice(&'static [&'static str]),
+    /// A choice that a variable may make, so that it can differ between clusters.
+    VariableChoice(&'static [&'static str]),
     Fields(&'static [Setting]),
     ListOf(&'static Form),
     /// Any keys.
@@ -46,7 +48,7 @@ impl Form {
 
     fn takes(&self, content: &Content) -> bool {
         match self {
-            Self::Scalar | Self::Choice(_) => !matches!(content, Content::List | Content::Map),
+            Self::Scalar | Self::Choice(_) | Self::VariableChoice(_) => !matches!(content, Content::List | Content::Map),
             Self::Flag => super::field::flag(content).is_some(),
             Self::Fields(_) | Self::MapOf(_) => matches!(content, Content::Map),
             Self::ListOf(_) => matches!(content, Content::List),
@@ -59,7 +61,7 @@ impl Form {
         match self {
             Self::Scalar | Self::Any => "a single value".to_owned(),
             Self::Flag => "true or false".to_owned(),
-            Self::Choice(choices) => format!("one of {}", choices.join(", ")),
+            Self::Choice(choices) | Self::VariableChoice(choices) => format!("one of {}", choices.join(", ")),
             Self::Fields(settings) => {
                 format!(
                     "a map with keys from {}",
@@ -91,7 +93,8 @@ impl Form {
             (Self::Either(forms), Some(content)) => {
                 forms.iter().filter(|form| form.takes(content)).take(1).for_each(|form| form.visit(node, mistakes));
             }
-            (Self::Choice(choices), _) => {
+            (Self::VariableChoice(_), _) if super::field::scalar_text(node).contains("${") => {}
+            (Self::Choice(choices) | Self::VariableChoice(choices), _) => {
                 let written = super::field::scalar_text(node);
                 if !choices.contains(&&*written) {
                     let message = format!("{} cannot be {}", subject(), quoted(&written));

@@ -2,6 +2,7 @@
 
 mod field;
 mod form;
+mod named_addresses;
 mod pattern;
 mod resolver;
 mod schema;
@@ -9,10 +10,11 @@ mod template;
 
 pub(crate) use field::{Field, scalar_text, words_of};
 pub(crate) use form::{Form, Setting};
+pub(crate) use named_addresses::NamedAddresses;
 pub(crate) use pattern::Pattern;
 pub(crate) use resolver::{Definitions, Fleet, Resolver};
 pub(crate) use schema::json_schema;
-pub(crate) use template::{Item, List, NoObject, ObjectNames, Templated};
+pub(crate) use template::{Item, List, NoObject, ObjectNames, Templated, unless_absent};
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

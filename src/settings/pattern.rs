@@ -1,6 +1,6 @@
 //! Regular expressions in settings.
 //!
-//! One that holds `${namespace}` or `${name}` is still compiled only once. A group of one letter marks each variable's place,
+//! One that holds a variable of the object, such as `${name}`, is still compiled only once. A group of one letter marks each variable's place,
 //! and a small matcher walks the compiled automaton, taking the object's name wherever it meets a mark.
 
 use std::borrow::Cow;
@@ -107,7 +107,7 @@ impl Pattern {
 
 /// One place of a variable in a pattern.
 struct Mark {
-    is_namespace: bool,
+    variable: Piece,
     ignores_case: bool,
 }
 
@@ -122,18 +122,18 @@ impl Marked {
         let pieces = template.0.iter().enumerate().map(|(place, piece)| match piece {
             Piece::Text(text) => text.clone(),
             Piece::Inserted(text) => regex_syntax::escape(text),
-            Piece::Namespace | Piece::Name => format!("(?P<{MARK}{place}>{LETTER})"),
+            Piece::Namespace | Piece::Name | Piece::NamespaceLabel(_) => format!("(?P<{MARK}{place}>{LETTER})"),
         });
         let parsed = regex_syntax::parse(&anchored(&pieces.collect::<String>())).ok()?;
         let automaton = NFA::compiler().build_from_hir(&parsed).ok()?;
         let mut marks = BTreeMap::new();
         for (place, piece) in template.0.iter().enumerate() {
-            if matches!(piece, Piece::Namespace | Piece::Name) {
+            if piece.is_open() {
                 let (name, groups) = (format!("{MARK}{place}"), automaton.group_info());
                 let slot = groups.slot(PatternID::ZERO, groups.to_index(PatternID::ZERO, &name)?)?;
                 // Under `(?i)`, a letter is parsed as a class of its cases.
                 let ignores_case = matches!(group(&parsed, &name)?.kind(), HirKind::Class(_));
-                marks.insert(slot, Mark { is_namespace: *piece == Piece::Namespace, ignores_case });
+                marks.insert(slot, Mark { variable: piece.clone(), ignores_case });
             }
         }
         Some(Self { automaton, marks })
@@ -150,8 +150,8 @@ impl Marked {
 
     /// Follows every path through the automaton at once, one byte at a time, so it is linear in the text.
     fn matches(&self, object: &dyn ObjectNames, text: &str) -> Read<bool> {
-        let name_of = |mark: &Mark| if mark.is_namespace { object.namespace() } else { object.name() };
-        self.marks.values().try_for_each(|mark| name_of(mark).map(drop))?;
+        let marks = self.marks.iter().map(|(slot, mark)| Ok((*slot, (mark, mark.variable.text_for(object)?))));
+        let marks: BTreeMap<_, _> = marks.collect::<Read<_>>()?;
         let (bytes, states) = (text.as_bytes(), self.automaton.states());
         budget::spend(states.len() / 16);
         // For each state, the place in the text after the one at which it was last visited.
@@ -181,8 +181,8 @@ impl Marked {
                         pending.extend([alt1, alt2]);
                         None
                     }
-                    State::Capture { slot, next, .. } => match self.marks.get(&slot.as_usize()) {
-                        Some(mark) => mark.end_of(name_of(mark)?, bytes, at).zip(self.past_letter(*next)),
+                    State::Capture { slot, next, .. } => match marks.get(&slot.as_usize()) {
+                        Some((mark, name)) => mark.end_of(name, bytes, at).zip(self.past_letter(*next)),
                         None => Some((at, *next)),
                     },
                 };
@@ -230,13 +230,18 @@ mod tests {
         fn name(&self) -> Read<&str> {
             Ok("ab")
         }
+
+        fn namespace_label(&self, key: &str) -> Read<String> {
+            Ok(key.to_owned())
+        }
     }
 
-    /// `N` stands for `${name}` and `S` for `${namespace}`.
+    /// `N` stands for `${name}` `S` for `${namespace}`, and `L` for a label.
     fn pattern(short: &str) -> Pattern {
         let piece = |letter| match letter {
             'N' => Piece::Name,
             'S' => Piece::Namespace,
+            'L' => Piece::NamespaceLabel("b.".to_owned()),
             other => Piece::Text(other.to_string()),
         };
         Pattern::new(Template(short.chars().map(piece).collect()).compile().unwrap())
@@ -248,7 +253,7 @@ mod tests {
         for place in 0..1365 {
             texts.extend(["a", "b", ".", "A"].map(|letter| format!("{}{letter}", texts[place])));
         }
-        for short in ["N", "S|N", r"\w*N\.?", "(N|b)+", "(?i)N.", "(?i:a)N", r".*\bS\b.*", "(N){2}a?", "NS", "[^b]N"] {
+        for short in ["N", "S|N", r"\w*N\.?", "(N|b)+", "(?i)N.", "(?i:a)N", r".*\bS\b.*", "(N){2}a?", "NS", "[^b]N", "L+N"] {
             let pattern = pattern(short);
             assert!(pattern.marked.is_some(), "{short}");
             let compiled = pattern.source.resolve(&Named).unwrap();

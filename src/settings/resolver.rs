@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::template::{Piece, Template};
 use super::{Field, Mistakes};
 use crate::document::Node;
-use crate::values::Addresses;
+use crate::values::{Addresses, is_label_key};
 use crate::values::text::{quoted, suggestion};
 
 const DEEPEST_REFERENCE: usize = 32;
@@ -83,6 +83,8 @@ pub(crate) struct Resolver<'p> {
     resolved: Resolved,
     resolving: RefCell<Vec<(Sort, String)>>,
     used_local: Cell<bool>,
+    /// How many settings so far hold a label of the object's namespace.
+    label_uses: Cell<usize>,
     /// How many items list variables have added to the vars so far.
     spread_into_vars: [Cell<usize>; 2],
 }
@@ -96,6 +98,7 @@ impl<'p> Resolver<'p> {
             resolved: Resolved::default(),
             resolving: RefCell::default(),
             used_local: Cell::new(false),
+            label_uses: Cell::new(0),
             spread_into_vars: Default::default(),
         }
     }
@@ -127,6 +130,13 @@ impl<'p> Resolver<'p> {
         let before = self.mistakes().count();
         let value = read();
         (value, before == self.mistakes().count())
+    }
+
+    /// Also tells whether it holds a label of the object's namespace.
+    pub(crate) fn noting_labels<T>(&self, read: impl FnOnce() -> T) -> (T, bool) {
+        let before = self.label_uses.get();
+        let value = read();
+        (value, before != self.label_uses.get())
     }
 
     /// Does costly work on a field once for the whole fleet, or once for each set of `templates` that it expands to.
@@ -175,6 +185,14 @@ impl<'p> Resolver<'p> {
 
     fn var(&'p self, name: &str, at: Node) -> Rc<[Template]> {
         let only = |piece: Piece| Rc::from([Template(vec![piece])]);
+        // A var of that very name comes first.
+        if let Some(key) = name.strip_prefix(Piece::LABEL_PREFIX).filter(|_| self.definition(Sort::Var, name).is_none()) {
+            if !is_label_key(key) {
+                let help = "write ${namespace.labels.team} or ${namespace.labels.example.com/team}";
+                self.mistakes().add(at, format!("{} is no label's key", quoted(key)), help);
+            }
+            return only(Piece::NamespaceLabel(key.to_owned()));
+        }
         match (name, self.cluster) {
             ("namespace", _) => only(Piece::Namespace),
             ("name", _) => only(Piece::Name),
@@ -264,6 +282,9 @@ impl<'p> Resolver<'p> {
             Some(cluster) => {
                 format!("define it for the cluster {} too, or in the top-level `{section}`", quoted(cluster))
             }
+            None if name.starts_with("namespace.") => {
+                "of the namespace, there are ${namespace} and ${namespace.labels.KEY}".to_owned()
+            }
             None => format!(
                 "define it under `{section}`; {}",
                 suggestion(name, self.names(sort).into_iter().chain(built_in))
@@ -318,6 +339,7 @@ impl<'p> Resolver<'p> {
             rest = after;
         }
         push(&mut all, rest);
+        self.label_uses.update(|count| count + usize::from(all.iter().any(Template::has_namespace_label)));
         all
     }
 }

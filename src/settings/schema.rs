@@ -23,6 +23,7 @@ fn describe(form: &Form) -> Value {
             let typed = |choice: &&str| choice.parse::<i64>().map_or_else(|_| json!(choice), Value::from);
             json!({"enum": choices.iter().map(typed).collect::<Value>()})
         }
+        Form::VariableChoice(choices) => json!({"anyOf": [{"enum": choices}, {"type": "string", "pattern": "\\$\\{"}]}),
         Form::Fields(settings) => {
             let described = settings.iter().map(|s| (s.key, with(json!({"description": s.doc}), &s.form)));
             let mut schema =

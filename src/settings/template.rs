@@ -1,11 +1,11 @@
-//! Settings that hold `${namespace}` or `${name}`, and so are finished for each object.
+//! Settings that hold `${namespace}`, `${name}` or a label of the namespace, and so are finished for each object.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt::{self, Display};
 
 use crate::budget;
-use crate::document::{Gap, Read};
+use crate::document::{Cause, Gap, Read};
 use crate::values::text::{listing, quoted};
 use crate::values::{Glob, HostPattern};
 
@@ -13,6 +13,8 @@ use crate::values::{Glob, HostPattern};
 pub(crate) trait ObjectNames {
     fn namespace(&self) -> Read<&str>;
     fn name(&self) -> Read<&str>;
+    /// The gap's cause is `Absent` if the namespace is known, and has no such label or an empty one.
+    fn namespace_label(&self, key: &str) -> Read<String>;
 }
 
 /// For asking, at load, what holds for every object.
@@ -26,6 +28,18 @@ impl ObjectNames for NoObject {
     fn name(&self) -> Read<&str> {
         Err(Gap::unknown("there is no object", "judge an object"))
     }
+
+    fn namespace_label(&self, _: &str) -> Read<String> {
+        self.name().map(str::to_owned)
+    }
+}
+
+/// `None` for a value that depends on a label which the namespace lacks.
+pub(crate) fn unless_absent<T>(value: Read<T>) -> Read<Option<T>> {
+    match value {
+        Err(gap) if gap.cause == Cause::Absent => Ok(None),
+        other => other.map(Some),
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +49,26 @@ pub(super) enum Piece {
     Inserted(String),
     Namespace,
     Name,
+    /// The key of a label of the object's namespace.
+    NamespaceLabel(String),
+}
+
+impl Piece {
+    pub(super) const LABEL_PREFIX: &str = "namespace.labels.";
+
+    /// Whether it waits for an object.
+    pub(super) fn is_open(&self) -> bool {
+        !matches!(self, Self::Text(_) | Self::Inserted(_))
+    }
+
+    pub(super) fn text_for<'t>(&'t self, object: &'t dyn ObjectNames) -> Read<Cow<'t, str>> {
+        Ok(match self {
+            Self::Text(text) | Self::Inserted(text) => text.into(),
+            Self::Namespace => object.namespace()?.into(),
+            Self::Name => object.name()?.into(),
+            Self::NamespaceLabel(key) => object.namespace_label(key)?.into(),
+        })
+    }
 }
 
 /// A template is a setting's text with its vars replaced.
@@ -43,7 +77,11 @@ pub(crate) struct Template(pub(super) Vec<Piece>);
 
 impl Template {
     pub(crate) fn is_open(&self) -> bool {
-        self.0.iter().any(|piece| matches!(piece, Piece::Namespace | Piece::Name))
+        self.0.iter().any(Piece::is_open)
+    }
+
+    pub(super) fn has_namespace_label(&self) -> bool {
+        self.0.iter().any(|piece| matches!(piece, Piece::NamespaceLabel(_)))
     }
 
     /// This text, a dot, the object's namespace and a suffix.
@@ -62,13 +100,9 @@ impl Template {
     pub(super) fn render<T: Item>(&self, object: &dyn ObjectNames) -> Read<String> {
         let mut text = String::new();
         for piece in &self.0 {
-            let next = match piece {
-                Piece::Inserted(inserted) if T::ESCAPES_VARS => T::escape(inserted),
-                Piece::Text(written) | Piece::Inserted(written) => written.into(),
-                Piece::Namespace => T::escape(object.namespace()?),
-                Piece::Name => T::escape(object.name()?),
-            };
-            text.push_str(&next);
+            let next = piece.text_for(object)?;
+            let is_literal = piece.is_open() || (T::ESCAPES_VARS && matches!(piece, Piece::Inserted(_)));
+            text.push_str(&if is_literal { T::escape(&next) } else { Cow::Borrowed(&*next) });
         }
         budget::spend(30 + text.len());
         Ok(text)
@@ -83,6 +117,9 @@ impl Template {
             }
             fn name(&self) -> Read<&str> {
                 Ok("sample")
+            }
+            fn namespace_label(&self, _: &str) -> Read<String> {
+                Ok("sample".to_owned())
             }
         }
         let value = T::parse(&self.render::<T>(&Sample).unwrap_or_default())?;
@@ -102,6 +139,7 @@ impl Display for Template {
             Piece::Text(text) | Piece::Inserted(text) => formatter.write_str(text),
             Piece::Namespace => formatter.write_str("${namespace}"),
             Piece::Name => formatter.write_str("${name}"),
+            Piece::NamespaceLabel(key) => write!(formatter, "${{{}{key}}}", Piece::LABEL_PREFIX),
         })
     }
 }
@@ -195,9 +233,11 @@ impl<T: Item> List<T> {
         (self.fixed.len() == self.all.len()).then_some(&self.fixed)
     }
 
+    /// The items, without those that depend on a label which the namespace lacks.
     pub(crate) fn resolve(&self, object: &dyn ObjectNames) -> Read<Vec<T>> {
         budget::spend(20 * self.all.len());
-        self.all.iter().map(|item| Ok(item.resolve(object)?.into_owned())).collect()
+        let items = self.all.iter().filter_map(|item| unless_absent(item.resolve(object)).transpose());
+        items.map(|item| item.map(Cow::into_owned)).collect()
     }
 
     /// The items, without those that depend on a name which the object lacks.
@@ -211,12 +251,29 @@ impl<T: Item> List<T> {
 
     /// For a test that more items can only help: the object's names are needed only if the fixed items fail it.
     pub(crate) fn suffices(&self, object: &dyn ObjectNames, test: impl Fn(&[T]) -> bool) -> Read<bool> {
-        Ok(test(&self.fixed) || (self.as_fixed().is_none() && test(&self.resolve(object)?)))
+        if test(&self.fixed) {
+            return Ok(true);
+        }
+        if self.as_fixed().is_some() {
+            return Ok(false);
+        }
+        match self.resolve(object) {
+            Ok(items) => Ok(test(&items)),
+            Err(_) if test(&self.known(object)) => Ok(true),
+            Err(gap) => Err(gap),
+        }
     }
 
     pub(crate) fn any(&self, object: &dyn ObjectNames, test: impl Fn(&T) -> bool) -> Read<bool> {
         budget::spend(self.all.len() / 2);
         self.suffices(object, |items| items.iter().any(&test))
+    }
+
+    /// As `any`, for a list that tightens a rule. An item whose label the namespace lacks could be anything, so it counts.
+    pub(crate) fn any_or_absent(&self, object: &dyn ObjectNames, test: impl Fn(&T) -> bool) -> Read<bool> {
+        let is_absent = |item: &Templated<T>| item.resolve(object).is_err_and(|gap| gap.cause == Cause::Absent);
+        let has_label = |item: &&Templated<T>| matches!(item, Templated::Open(open) if open.has_namespace_label());
+        Ok(self.any(object, test)? || (self.as_fixed().is_none() && self.all.iter().filter(has_label).any(is_absent)))
     }
 
     pub(crate) fn first(&self, object: &dyn ObjectNames) -> Option<T> {

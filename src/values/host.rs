@@ -1,11 +1,10 @@
-//! Host names, which may be wildcards, and the patterns that judge them.
+//! Host names, which may be wildcards.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::Glob;
+use super::HostPattern;
 use crate::budget;
 
 /// How many labels a leading `*` in an object's host stands for.
@@ -132,81 +131,33 @@ impl<'a> Host<'a> {
         self.name.split_once('.').map(|(_, parent)| format!("*.{parent}"))
     }
 
-    /// The host at each depth that a pattern of `longest` labels can tell apart.
+    /// The host at each depth that a pattern of `longest` labels can tell apart. A `*` in a label is any text with no dot.
     fn spellings(&self, longest: usize) -> impl Iterator<Item = Labels<'_>> {
+        // A glob with more than one open place is read as the wildcard that holds it.
+        let text = match self.inexact.as_deref() {
+            Some(Inexact::Glob(text)) if !text.contains('?') && text.matches('*').count() == 1 => text.as_str(),
+            _ => &self.name,
+        };
         let deepest = if self.spans_dots() { longest } else { 0 };
-        (0..=deepest).map(|extra| {
-            budget::spend(4 + self.name.len() / 4);
-            std::iter::repeat_n("*", extra).chain(self.name.split('.')).collect()
+        (0..=deepest).map(move |dots| {
+            budget::spend(4 + text.len() / 4);
+            let Some(star) = text.find('*').filter(|_| dots > 0) else { return text.split('.').collect() };
+            let (start, end) = (&text[..=star], &text[star..]);
+            start.split('.').chain(std::iter::repeat_n("*", dots - 1)).chain(end.split('.')).collect()
         })
     }
 
     /// Whether every name that this host covers matches some pattern.
     pub(crate) fn is_within(&self, patterns: &[HostPattern]) -> bool {
-        let longest = if self.is_wildcard() { patterns.iter().map(|pattern| pattern.0.len()).max() } else { None };
-        let mut spellings = self.spellings(longest.unwrap_or(0));
-        spellings
-            .all(|labels| patterns.iter().any(|pattern| pattern.matches(&labels, |label, literal| label == literal)))
+        let longest = if self.is_wildcard() { patterns.iter().map(HostPattern::label_count).max() } else { None };
+        self.spellings(longest.unwrap_or(0)).all(|labels| patterns.iter().any(|pattern| pattern.covers(&labels)))
     }
 
     /// Whether any name that this host covers matches the pattern.
     pub(crate) fn overlaps(&self, pattern: &HostPattern) -> bool {
-        if let Some(Inexact::Glob(text)) = self.inexact.as_deref()
-            && !pattern.0.iter().any(|label| label.contains('*'))
-        {
-            budget::spend(20 + 4 * text.len());
-            return Glob::new(&text.replace('?', "*")).matches(&pattern.to_string());
+        match self.inexact.as_deref() {
+            Some(Inexact::Glob(text)) => pattern.meets_glob(text),
+            _ => self.spellings(pattern.label_count()).any(|labels| pattern.meets(&labels)),
         }
-        let could_be = |label: &str, literal: &str| match label.rsplit_once('*') {
-            Some((_, suffix)) => literal.ends_with(suffix),
-            None => label == literal,
-        };
-        self.spellings(pattern.0.len()).any(|labels| pattern.matches(&labels, could_be))
-    }
-}
-
-/// A pattern for hosts in a policy, where `*` is one label and `**` one or more.
-#[derive(Clone, Debug)]
-pub(crate) struct HostPattern(Vec<String>);
-
-impl HostPattern {
-    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
-        let text = text.strip_suffix('.').unwrap_or(text).to_ascii_lowercase();
-        let labels: Vec<String> = text.split('.').map(str::to_owned).collect();
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_*:\0".contains(c);
-        for label in &labels {
-            if label.contains('*') && label != "*" && label != "**" {
-                return Err("a star stands for whole labels: write `*` for one and `**` for one or more");
-            }
-            if label.is_empty() || !label.chars().all(is_allowed) || text.contains(':') && text.contains('.') {
-                return Err("write a DNS name such as *.example.com, with no scheme, port or path");
-            }
-        }
-        Ok(Self(labels))
-    }
-
-    /// Greedy matching that returns only to the latest `**`, so it is never exponential.
-    fn matches(&self, labels: &[&str], fits: impl Fn(&str, &str) -> bool) -> bool {
-        let (mut step, mut at, mut resume) = (0, 0, None);
-        while let Some(label) = labels.get(at) {
-            budget::spend(1);
-            match self.0.get(step).map(String::as_str) {
-                Some("**") => resume = Some((step, at)),
-                Some(part) if part == "*" || fits(label, part) => {}
-                _ => {
-                    let Some((star, taken)) = resume else { return false };
-                    (step, at) = (star, taken + 1);
-                    resume = Some((step, at));
-                }
-            }
-            (step, at) = (step + 1, at + 1);
-        }
-        step == self.0.len()
-    }
-}
-
-impl fmt::Display for HostPattern {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0.join("."))
     }
 }

@@ -55,3 +55,9 @@ impl Term {
         }
     }
 }
+
+/// Whether Kubernetes would take it as the key of a label or an annotation.
+pub(crate) fn is_label_key(key: &str) -> bool {
+    let (prefix, name) = key.split_once('/').unwrap_or(("none", key));
+    prefix.split('.').chain([name]).all(|part| !part.is_empty() && is_label_value(part))
+}

@@ -9,7 +9,7 @@ use super::metrics::{KindLabel, Metrics};
 use super::reload::Loaded;
 use super::reply::Reply;
 use super::review::{Admission, Review};
-use super::summary::Summary;
+use super::summary::{Logged, Summary};
 use crate::budget::{Allowance, Overrun, Usage};
 use crate::cluster::{Answers, Claimant, Inquiry, LiveFacts, Questions};
 use crate::document::Node;
@@ -199,9 +199,11 @@ fn log(admission: &Admission, object: &Object, summary: &Summary, usage: Usage) 
     let (user, namespace, name, uid, kind) = (&*user, &*namespace, &*name, &*uid, &*object.kind.name);
     let (operation, dry_run) = (&*admission.operation, admission.is_dry_run);
     tracing::Span::current().record("uid", uid);
-    for (tally, field) in &summary.logged {
+    for Logged { tally, field, detail } in &summary.logged {
         let tally = &summary.tallies[*tally];
         let (outcome, check, rule, field) = (tally.outcome.name(), &*tally.check, &*tally.rule, field.as_str());
+        let value = detail.as_ref().and_then(|detail| detail.1.as_deref());
+        let detail = detail.as_ref().map(|detail| detail.0.as_str());
         tracing::info!(
             message = "finding",
             outcome,
@@ -213,6 +215,8 @@ fn log(admission: &Admission, object: &Object, summary: &Summary, usage: Usage) 
             namespace,
             name,
             field,
+            value,
+            detail,
             dry_run,
             uid
         );

@@ -9,6 +9,7 @@ use crate::cluster::DOMAIN;
 use crate::document::Node;
 use crate::kinds::Kind;
 use crate::model::Stored;
+use crate::loading::today;
 use crate::policy::{ClusterSet, Policy};
 use crate::values::text::{cut, printable};
 
@@ -49,7 +50,7 @@ fn judge(server: &Server, config_map: Node, stored: Option<Node>) -> Result<Vec<
     let no_sources = |_: &str| Err("a ConfigMap holds no source files".to_owned());
     let cluster = stated(config_map).or(source.cluster.clone()).filter(|name| !name.is_empty());
     let (kept, text) = (ClusterSet::Only(cluster.as_deref()), text.trim_start_matches('\u{feff}'));
-    let policy = Policy::load_for(kept, key, text, &no_sources).map_err(|error| error.to_string())?;
+    let policy = Policy::load_for(kept, today(), key, text, &no_sources).map_err(|error| error.to_string())?;
     let notices = policy
         .notices
         .iter()

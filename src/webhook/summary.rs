@@ -7,7 +7,8 @@ use json_patch::PatchOperation;
 
 use crate::document::pointer::field_path;
 use crate::engine::{Proposal, Ruling};
-use crate::model::{CheckId, Impact, Outcome, Wording};
+use crate::model::{CheckId, Impact, Outcome, Purpose, Wording};
+use crate::policy::Rule;
 use crate::values::text::{counted, cut, printable};
 
 /// In bytes, before JSON's escapes, which can double them.
@@ -16,6 +17,8 @@ const DENIAL_BYTES: usize = 16 << 10;
 const WARNING_BYTES: usize = 3000;
 const LONGEST_LINE: usize = 1000;
 const LONGEST_FIELD: usize = 512;
+/// More rules than this would not fit into a reply with their purposes.
+const MAX_PURPOSES: usize = 64;
 /// One review cannot flood the log.
 const MAX_LOG_LINES: usize = 100;
 
@@ -28,13 +31,21 @@ pub(super) struct Tally {
     pub(super) count: u64,
 }
 
+/// A finding for the log.
+pub(super) struct Logged {
+    /// The place of its tally.
+    pub(super) tally: usize,
+    pub(super) field: String,
+    /// In `audit` mode, where no client is told: what is wrong, and the value that a list would need to hold.
+    pub(super) detail: Option<Box<(String, Option<String>)>>,
+}
+
 pub(super) struct Summary {
     pub(super) tallies: Vec<Tally>,
     pub(super) denials: Lines,
     pub(super) warnings: Lines,
     pub(super) patch: Vec<PatchOperation>,
-    /// The findings for the log, each as the place of its tally and its field.
-    pub(super) logged: Vec<(usize, String)>,
+    pub(super) logged: Vec<Logged>,
     pub(super) unlogged: usize,
 }
 
@@ -58,7 +69,11 @@ impl Summary {
         let field = std::cell::LazyCell::new(|| shown_field(&ruling.violation.field.pointer()));
         let tally = self.count(rule, check, outcome, ruling.violation.exceptions());
         if !matches!(outcome, Outcome::Warn | Outcome::Excepted) {
-            self.log(tally, || field.clone());
+            let detail = || {
+                let value = ruling.violation.scope.offending_value(check).map(|value| within(value, LONGEST_LINE));
+                Box::new((within(ruling.wording().message, LONGEST_LINE), value))
+            };
+            self.log(|| Logged { tally, field: field.clone(), detail: (outcome == Outcome::Audit).then(detail) });
         }
         let line = || {
             let Wording { message, help } = ruling.wording();
@@ -66,14 +81,16 @@ impl Summary {
         };
         if outcome.blocks() {
             self.denials.add(check, line);
+            self.denials.explain(ruling.rule, check);
         } else if outcome == Outcome::Warn {
             self.warnings.add(check, line);
+            self.warnings.explain(ruling.rule, check);
         }
     }
 
     pub(super) fn add_repair(&mut self, made: Proposal) {
         let tally = self.count(&made.rule, &made.check, Outcome::Mutated, &[]);
-        self.log(tally, || shown_field(&made.pointer));
+        self.log(|| Logged { tally, field: shown_field(&made.pointer), detail: None });
         if made.repair.impact == Impact::Nodes {
             self.warnings.add(&made.check, || {
                 let (check, edits) = (&made.check, made.repair.described());
@@ -106,9 +123,9 @@ impl Summary {
         self.tallies.len() - 1
     }
 
-    fn log(&mut self, tally: usize, field: impl FnOnce() -> String) {
+    fn log(&mut self, entry: impl FnOnce() -> Logged) {
         if self.logged.len() < MAX_LOG_LINES {
-            self.logged.push((tally, field()));
+            self.logged.push(entry());
         } else {
             self.unlogged += 1;
         }
@@ -133,13 +150,15 @@ pub(super) struct Lines {
     checks: Vec<(CheckId, usize, Option<String>)>,
     /// The lines of later findings, each with the place of its check.
     others: Vec<(usize, String)>,
+    /// The rules that have a purpose, each with the check of its first finding.
+    purposes: Vec<(Arc<str>, CheckId, Arc<Purpose>)>,
     first_bytes: usize,
     other_bytes: usize,
 }
 
 impl Lines {
     fn within(limit: usize) -> Self {
-        Self { limit, checks: Vec::new(), others: Vec::new(), first_bytes: 0, other_bytes: 0 }
+        Self { limit, checks: Vec::new(), others: Vec::new(), purposes: Vec::new(), first_bytes: 0, other_bytes: 0 }
     }
 
     /// The line is written only if there may be room for it.
@@ -159,7 +178,15 @@ impl Lines {
         }
     }
 
-    /// A last line names the checks of the findings that do not fit.
+    /// Notes a rule's purpose, once.
+    fn explain(&mut self, rule: &Rule, check: &CheckId) {
+        let is_new = || self.purposes.len() < MAX_PURPOSES && !self.purposes.iter().any(|(name, ..)| *name == rule.name);
+        if let Some(purpose) = rule.purpose.as_ref().filter(|_| is_new()) {
+            self.purposes.push((rule.name.clone(), check.clone(), purpose.clone()));
+        }
+    }
+
+    /// One line names the checks of the findings that do not fit. The rules' purposes follow, in room of their own.
     pub(super) fn finish(mut self) -> Vec<String> {
         let firsts = self.checks.iter_mut().enumerate().filter_map(|(place, (.., first))| Some((place, first.take()?)));
         let (candidates, mut lines, mut used) = (Vec::from_iter(firsts.chain(self.others)), Vec::new(), 0);
@@ -177,6 +204,15 @@ impl Lines {
                 self.checks.iter().filter(|(_, count, _)| *count > 0).map(|(check, ..)| &**check).collect();
             let (left, checks) = (counted(left, "more finding"), Vec::from_iter(checks).join(", "));
             lines.push(format!("{left} of {checks}; `fleetgate check` lists them all"));
+        }
+        // With the warnings' own limit, that stays under the API server's.
+        let mut room = self.limit / 3;
+        for (rule, check, purpose) in &self.purposes {
+            let line = format!("[{check}] About the rule {rule}: {}", purpose.within(self.limit / 10));
+            if let Some(left) = room.checked_sub(line.len()) {
+                room = left;
+                lines.push(line);
+            }
         }
         lines
     }

@@ -17,13 +17,13 @@ impl Check for AllowedIssuers {
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        let (object, Some(issuance)) = (subject.object, subject.exposure.issuance()) else { return Ok(()) };
+        let Some(issuance) = subject.exposure.issuance() else { return Ok(()) };
         out.each(issuance.issuers.clone()?, |out, issuer| {
-            if !self.0.allow(object, &issuer)? {
+            if !self.0.allow(subject, &issuer)? {
                 let wording =
-                    move |_: &_| Wording::new(format!("the {} is not allowed", issuer.key()), self.0.help(object));
+                    move |_: &_| Wording::new(format!("the {} is not allowed", issuer.key()), self.0.help(subject));
                 out.add(issuer.node, scope_of(&issuer), wording)
-                    .repaired_by(move |_| Ok(self.0.settle(object, issuance)));
+                    .repaired_by(move |_| Ok(self.0.settle(subject, issuance)));
             }
             Ok(())
         })

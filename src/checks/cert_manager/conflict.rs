@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::Issuers;
 use crate::checks::{Check, Subject};
 use crate::document::Read;
-use crate::kinds::Object;
 use crate::model::{CheckId, Dimension, Repair, Scope, Violations, Wording};
 use crate::values::text::quoted;
 use crate::views::{Conflict, Issuance};
@@ -16,10 +15,10 @@ pub(super) struct NoConflicts(pub(super) Arc<Issuers>);
 
 impl NoConflicts {
     /// Replacing an issuer is the repair of `issuer/not-allowed`, which an exception can hold back.
-    fn repair(&self, object: &Object, issuance: &Issuance) -> Option<Repair> {
+    fn repair(&self, subject: &Subject, issuance: &Issuance) -> Option<Repair> {
         let named = issuance.issuers.as_deref().unwrap_or_default();
-        let can_keep = named.is_empty() || named.iter().any(|issuer| matches!(self.0.allow(object, issuer), Ok(true)));
-        if can_keep { self.0.settle(object, issuance) } else { None }
+        let can_keep = named.is_empty() || named.iter().any(|issuer| matches!(self.0.allow(subject, issuer), Ok(true)));
+        if can_keep { self.0.settle(subject, issuance) } else { None }
     }
 }
 
@@ -33,13 +32,13 @@ impl Check for NoConflicts {
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        let (object, Some(issuance)) = (subject.object, subject.exposure.issuance()) else { return Ok(()) };
+        let Some(issuance) = subject.exposure.issuance() else { return Ok(()) };
         issuance.has_issuer_field.clone()?;
-        let repair = move |_: &Scope| Ok(self.repair(object, issuance));
+        let repair = move |_: &Scope| Ok(self.repair(subject, issuance));
         out.each(&issuance.conflicts, |out, conflict| {
             match conflict.clone()? {
                 Conflict::EmptyName(field) => {
-                    let wording = move |_: &_| wording("the issuer's name is empty", &self.0.help(object));
+                    let wording = move |_: &_| wording("the issuer's name is empty", &self.0.help(subject));
                     out.add(field, Scope::key(field.key()), wording).repaired_by(repair);
                 }
                 Conflict::Clash { field, other, is_redundant } => {

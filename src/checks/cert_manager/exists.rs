@@ -5,7 +5,7 @@ use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::kinds::Kind;
 use crate::model::{CheckId, Dimension, FactKind, Violations, Wording};
-use crate::settings::{Field, Form, ObjectNames, Setting};
+use crate::settings::{Field, Form, Setting};
 
 pub(super) const SETTING: Setting =
     Setting::new("issuerMustExist", Form::Flag, "The named issuer must exist in the cluster.");

@@ -1,5 +1,6 @@
 //! The issuers that a rule allows, and the repairs that name one of them.
 
+use crate::checks::Subject;
 use crate::document::Read;
 use crate::kinds::{CLUSTER_ISSUER, Kind, Object};
 use crate::model::{Edit, Impact, Repair};
@@ -59,39 +60,39 @@ impl Issuers {
         ["ClusterIssuer", "Issuer"].map(|kind| Kind::new(IssuerKey::GROUP, kind)).into_iter().chain(listed).collect()
     }
 
-    pub(super) fn allow(&self, object: &Object, issuer: &IssuerUse) -> Read<bool> {
+    pub(super) fn allow(&self, subject: &Subject, issuer: &IssuerUse) -> Read<bool> {
         let Some(lists) = &self.0 else { return Ok(true) };
         for list in lists.iter().filter(|list| list.group == issuer.group && list.kind == issuer.kind) {
-            if list.names.contains(object, issuer.name)? {
+            if list.names.contains(subject, issuer.name)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    pub(super) fn first(&self, object: &Object) -> Option<IssuerKey> {
+    pub(super) fn first(&self, subject: &Subject) -> Option<IssuerKey> {
         let mut lists = self.0.iter().flatten();
-        lists.find_map(|list| Some(IssuerKey::new(&list.group, &list.kind, &list.names.first(object)?)))
+        lists.find_map(|list| Some(IssuerKey::new(&list.group, &list.kind, &list.names.first(subject)?)))
     }
 
     /// Keeps the one allowed issuer that the object names, or takes the first if it names none of them.
-    pub(super) fn settle(&self, object: &Object, issuance: &Issuance) -> Option<Repair> {
+    pub(super) fn settle(&self, subject: &Subject, issuance: &Issuance) -> Option<Repair> {
         let mut allowed = Vec::new();
         for issuer in issuance.issuers.as_ref().ok()? {
-            if self.allow(object, issuer).ok()? {
+            if self.allow(subject, issuer).ok()? {
                 allowed.push(issuer.key());
             }
         }
         allowed.dedup();
-        let issuer = if allowed.len() > 1 { None } else { allowed.pop().or_else(|| self.first(object)) };
-        Some(Repair { overwrites: true, ..switch_to(object, issuance, &issuer?)? })
+        let issuer = if allowed.len() > 1 { None } else { allowed.pop().or_else(|| self.first(subject)) };
+        Some(Repair { overwrites: true, ..switch_to(subject.object, issuance, &issuer?)? })
     }
 
-    pub(super) fn help(&self, object: &Object) -> String {
+    pub(super) fn help(&self, subject: &Subject) -> String {
         let Some(lists) = &self.0 else { return format!("set the annotation {CLUSTER_ISSUER}") };
         let each = lists
             .iter()
-            .flat_map(|list| list.names.each_shown(object).map(|name| IssuerKey::new(&list.group, &list.kind, &name)));
+            .flat_map(|list| list.names.each_shown(subject).map(|name| IssuerKey::new(&list.group, &list.kind, &name)));
         format!("name one of these issuers: {}", listing(each))
     }
 }

@@ -44,10 +44,10 @@ impl Check for RequiredIssuer {
         } else {
             return Ok(());
         };
-        out.add(field, Scope::default(), move |_| Wording::new(message, self.issuers.help(object)))
+        out.add(field, Scope::default(), move |_| Wording::new(message, self.issuers.help(subject)))
             .because(basis)
             .repaired_by(move |_| {
-                Ok(self.issuers.first(object).and_then(|issuer| switch_to(object, issuance, &issuer)))
+                Ok(self.issuers.first(subject).and_then(|issuer| switch_to(object, issuance, &issuer)))
             });
         Ok(())
     }

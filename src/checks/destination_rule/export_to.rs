@@ -8,7 +8,7 @@ use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::kinds::Object;
 use crate::model::{Area, Basis, CheckId, Dimension, Edit, Impact, Name, Repair, Scope, Violations, Wording};
-use crate::settings::{Field, Form, List, ObjectNames, Setting};
+use crate::settings::{Field, Form, List, Setting};
 use crate::values::Requirement;
 use crate::values::text::quoted;
 
@@ -30,14 +30,14 @@ impl AllowedExports {
         Some(Self { targets: block.get(&SETTING)?.list(), domain: domain.clone() })
     }
 
-    fn allows(&self, object: &Object, target: &str) -> Read<bool> {
-        if self.targets.any(object, |listed| listed == "*" || listed == target)? {
+    fn allows(&self, subject: &Subject, target: &str) -> Read<bool> {
+        if self.targets.any(subject, |listed| listed == "*" || listed == target)? {
             return Ok(true);
         }
         Ok(match target {
             "*" => false,
-            "." => self.targets.contains(object, object.namespace()?)?,
-            namespace => self.targets.contains(object, ".")? && namespace == object.namespace()?,
+            "." => self.targets.contains(subject, subject.object.namespace()?)?,
+            namespace => self.targets.contains(subject, ".")? && namespace == subject.object.namespace()?,
         })
     }
 
@@ -53,15 +53,15 @@ impl AllowedExports {
         Scope { name, values: Some(Box::new(namespaces)), ..Scope::over(vec![host.clone()]) }
     }
 
-    fn wording(&self, object: &Object, target: &str, reason: &str) -> Wording {
+    fn wording(&self, subject: &Subject, target: &str, reason: &str) -> Wording {
         Wording::new(
             format!("exports to {}, which is not allowed{reason}", quoted(target)),
-            format!("set exportTo within: {}", self.targets.shown(object)),
+            format!("set exportTo within: {}", self.targets.shown(subject)),
         )
     }
 
-    fn repair(&self, object: &Object) -> Read<Option<Repair>> {
-        let targets = Some(self.targets.resolve(object)?).filter(|targets| !targets.is_empty());
+    fn repair(&self, subject: &Subject) -> Read<Option<Repair>> {
+        let targets = Some(self.targets.resolve(subject)?).filter(|targets| !targets.is_empty());
         Ok(targets.map(|targets| Repair::adding(Impact::Live, Edit::Set("/spec/exportTo".into(), targets.into()))))
     }
 }
@@ -76,18 +76,18 @@ impl Check for AllowedExports {
         let (list, host) = (object.spec.get("exportTo"), LazyCell::new(|| steered(object, &self.domain)));
         if list.items()?.is_empty() {
             let target = if object.spec.get("workloadSelector").map()?.is_some() { "." } else { "*" };
-            if !self.allows(object, target)? {
-                let wording = move |_: &_| self.wording(object, target, " (it has no exportTo)");
+            if !self.allows(subject, target)? {
+                let wording = move |_: &_| self.wording(subject, target, " (it has no exportTo)");
                 let violation = out.add(list, Self::scope(object, target, &host), wording).because(Basis::Omitted);
                 if target == "*" {
-                    violation.repaired_by(move |_| self.repair(object));
+                    violation.repaired_by(move |_| self.repair(subject));
                 }
             }
         }
         out.each(list.items()?, |out, item| {
             let target = item.text_or_empty()?;
-            if !self.allows(object, target)? {
-                out.add(item, Self::scope(object, target, &host), move |_| self.wording(object, target, ""));
+            if !self.allows(subject, target)? {
+                out.add(item, Self::scope(object, target, &host), move |_| self.wording(subject, target, ""));
             }
             Ok(())
         })

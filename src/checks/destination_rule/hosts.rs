@@ -47,9 +47,9 @@ impl Check for AllowedHosts {
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
         let host = destination_rule::host(object, &self.domain)?;
-        if !self.patterns.suffices(object, |patterns| host.is_within(patterns))? {
+        if !self.patterns.suffices(subject, |patterns| host.is_within(patterns))? {
             out.add(object.spec.get("host"), Scope::of_host(Some(&host)), move |_| {
-                let help = format!("use a host that matches one of: {}", self.patterns.shown(object));
+                let help = format!("use a host that matches one of: {}", self.patterns.shown(subject));
                 Wording::new(format!("the host {} is not allowed", quoted(host.name())), help)
             });
         }
@@ -75,7 +75,7 @@ impl Check for ForbiddenHosts {
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
-        let is_forbidden = |host: &Host| self.patterns.any(object, |pattern| host.overlaps(pattern));
+        let is_forbidden = |host: &Host| self.patterns.any_or_absent(subject, |pattern| host.overlaps(pattern));
         let host = match destination_rule::host(object, &self.domain) {
             Ok(host) => host,
             // A short name passes in an unknown namespace if it would in every one.
@@ -86,7 +86,7 @@ impl Check for ForbiddenHosts {
         };
         if is_forbidden(&host)? {
             out.add(object.spec.get("host"), Scope::of_host(Some(&host)), move |_| {
-                Wording::new(forbidden_message(&host), format!("use a host outside: {}", self.patterns.shown(object)))
+                Wording::new(forbidden_message(&host), format!("use a host outside: {}", self.patterns.shown(subject)))
             });
         }
         Ok(())

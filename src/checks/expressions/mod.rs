@@ -19,7 +19,7 @@ use super::{Block, Check, Subject};
 use crate::document::{Content, Gap, Node, Read};
 use crate::kinds::{Object, Place};
 use crate::model::{CheckId, Scope, Violations, Wording};
-use crate::settings::{Field, Form, ObjectNames, Setting, Templated};
+use crate::settings::{Field, Form, Setting, Templated};
 use crate::values::text::{cut, printable, quoted};
 
 const NAME: Setting = Setting::new("name", Form::Scalar, "Makes the check id `expression/NAME`.").required();
@@ -91,16 +91,16 @@ impl Check for Expression {
         let result = bindings::evaluate(&self.program, subject).map_err(|error| cause(&error, object));
         if result != Ok(Some(true)) {
             let field = fields.iter().find(|field| field.is_written()).or(fields.first());
-            out.add(field.copied().unwrap_or(object.root), scope(), move |_| self.wording(object, &result));
+            out.add(field.copied().unwrap_or(object.root), scope(), move |_| self.wording(subject, &result));
         }
         Ok(())
     }
 }
 
 impl Expression {
-    fn wording(&self, object: &Object, result: &Result<Option<bool>, String>) -> Wording {
+    fn wording(&self, subject: &Subject, result: &Result<Option<bool>, String>) -> Wording {
         let message = match &self.message {
-            Some(message) => printable(&message.shown(object)).into_owned(),
+            Some(message) => printable(&message.shown(subject)).into_owned(),
             None => "the expression is not true".to_owned(),
         };
         let message = match result {

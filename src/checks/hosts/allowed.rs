@@ -41,8 +41,7 @@ impl Check for AllowedHosts {
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        let object = subject.object;
-        let help = move || format!("use a host that matches one of: {}", self.patterns.shown(object));
+        let help = move || format!("use a host that matches one of: {}", self.patterns.shown(subject));
         out.each(subject.exposure.hosts(), |out, mention| {
             let mention = mention?;
             if mention.host.is_none() && !self.allows_catch_all {
@@ -52,7 +51,7 @@ impl Check for AllowedHosts {
                 out.add(mention.node, scope, wording).check = &CATCH_ALL_ID;
             }
             if let Some(host) =
-                failing(mention, |host| Ok(!self.patterns.suffices(object, |all| host.is_within(all))?))?
+                failing(mention, |host| Ok(!self.patterns.suffices(subject, |all| host.is_within(all))?))?
             {
                 let verdict = if host.is_wildcard() { "covers names that are not allowed" } else { "is not allowed" };
                 out.add(mention.node, Scope::of_host(Some(host)), move |_| {

@@ -8,7 +8,7 @@ use crate::kinds::{Kind, View};
 use crate::model::{
     CheckId, Claim, Contender, Dimension, FactKind, HeldIn, Holder, Name, Owner, Scope, Violations, Wording,
 };
-use crate::settings::{Field, Form, ObjectNames, Setting};
+use crate::settings::{Field, Form, Setting};
 use crate::values::text::quoted;
 use crate::views::{Families, Mention};
 

@@ -6,7 +6,7 @@ use std::fmt;
 use super::{class, source};
 use crate::checks::{Check, Subject, covers};
 use crate::document::Read;
-use crate::kinds::{Object, View};
+use crate::kinds::View;
 use crate::model::{Area, CheckId, Dimension, Name, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Item, List, ObjectNames, Setting};
 use crate::values::text::{cut, quoted};
@@ -64,7 +64,7 @@ impl fmt::Display for GatewayPattern {
 const OWN_NAMESPACE: &str = "(own)";
 
 /// An object's names, with that stand-in. A parent beside it then matches `${namespace}`, whichever that is.
-struct InAnyNamespace<'o>(&'o Object<'o>);
+struct InAnyNamespace<'o>(&'o dyn ObjectNames);
 
 impl ObjectNames for InAnyNamespace<'_> {
     fn namespace(&self) -> Read<&str> {
@@ -73,6 +73,10 @@ impl ObjectNames for InAnyNamespace<'_> {
 
     fn name(&self) -> Read<&str> {
         self.0.name()
+    }
+
+    fn namespace_label(&self, key: &str) -> Read<String> {
+        self.0.namespace_label(key)
     }
 }
 
@@ -95,7 +99,8 @@ impl AllowedGateways {
         Some(Self(Some(list.list())))
     }
 
-    fn allows(&self, object: &Object, parent: &Parent) -> Read<bool> {
+    fn allows(&self, subject: &Subject, parent: &Parent) -> Read<bool> {
+        let object = subject.object;
         let Some(patterns) = &self.0 else {
             return match parent.namespace {
                 None => Ok(true),
@@ -106,9 +111,9 @@ impl AllowedGateways {
         let allows_in = |names: &dyn ObjectNames, namespace: &str| {
             patterns.any(names, |pattern| pattern.namespace.matches(namespace) && pattern.has_name_of(parent))
         };
-        let names = InAnyNamespace(object);
+        let names = InAnyNamespace(subject);
         match (parent.namespace, object.namespace()) {
-            (Some(namespace), Ok(_)) | (None, Ok(namespace)) => allows_in(object, namespace),
+            (Some(namespace), Ok(_)) | (None, Ok(namespace)) => allows_in(subject, namespace),
             (namespace, Err(gap)) => {
                 if allows_in(&names, namespace.unwrap_or(OWN_NAMESPACE))? {
                     return Ok(true);
@@ -123,7 +128,7 @@ impl AllowedGateways {
         }
     }
 
-    fn wording(&self, object: &Object, parent: &Parent, scope: &Scope) -> Wording {
+    fn wording(&self, subject: &Subject, parent: &Parent, scope: &Scope) -> Wording {
         let whole = scope.name.as_ref().and_then(Name::text).unwrap_or_default();
         let target = match (scope.listener(), parent.name) {
             (_, Parent::ANY) => "every default Gateway".to_owned(),
@@ -141,11 +146,11 @@ impl AllowedGateways {
         let has_some_listener = |pattern: &GatewayPattern| {
             pattern.name.matches(parent.name) && pattern.namespace.matches(whole.split('/').next().unwrap_or_default())
         };
-        let needs_listener = parent.listener.is_none() && matches!(patterns.any(object, has_some_listener), Ok(true));
+        let needs_listener = parent.listener.is_none() && matches!(patterns.any(subject, has_some_listener), Ok(true));
         let reason = if needs_listener { " (only some of its listeners are, and this takes them all)" } else { "" };
         Wording::new(
             format!("attaches to {target}, which is not allowed{reason}"),
-            format!("attach it to one of: {}", patterns.shown(object)),
+            format!("attach it to one of: {}", patterns.shown(subject)),
         )
     }
 }
@@ -163,7 +168,7 @@ impl Check for AllowedGateways {
         let (object, sites) = (subject.object, LazyCell::new(|| super::sites(&subject.exposure, None)));
         out.each(subject.exposure.parents(), |out, parent| {
             let parent = parent?;
-            if self.allows(object, &parent)? {
+            if self.allows(subject, &parent)? {
                 return Ok(());
             }
             let namespace = parent.namespace.or(object.namespace().ok()).unwrap_or(".");
@@ -176,7 +181,7 @@ impl Check for AllowedGateways {
                 values: Some(Box::new(listeners)),
                 ..Scope::over(vec![Area { sites: Some(sites.clone()), subset, ports, peers: None }])
             };
-            out.add(parent.node, scope, move |scope| self.wording(object, &parent, scope));
+            out.add(parent.node, scope, move |scope| self.wording(subject, &parent, scope));
             Ok(())
         })
     }

@@ -4,7 +4,7 @@ use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::kinds::View;
 use crate::model::{Area, Basis, CheckId, Dimension, Scope, Violations, Wording};
-use crate::settings::{Field, Form, Setting};
+use crate::settings::{Field, Form, NamedAddresses, Setting};
 use crate::values::text::{hex, listing, quoted};
 use crate::values::{Addresses, OpenPorts, Ports};
 use crate::views::{Admitted, Openness};
@@ -14,38 +14,48 @@ pub(super) const SETTING: Setting =
 pub(super) static ID: CheckId =
     CheckId::new("ingress/source-not-allowed", &[Dimension::Cidrs]).also_named_by(Dimension::Hosts).growing_as_one();
 
-pub(super) struct AllowedSources(Addresses);
+pub(super) struct AllowedSources(NamedAddresses);
 
 impl AllowedSources {
     pub(super) fn read(block: Field) -> Option<Self> {
-        Some(Self(block.get(&SETTING)?.addresses()))
+        Some(Self(NamedAddresses::read([block.get(&SETTING)?])))
     }
 
+    /// `listed` are the addresses that the object admits.
     /// `site_count` is how many sites the object has, so that the message can name those which exceptions have left.
-    fn wording(&self, scope: &Scope, openness: &Openness, site_count: usize) -> Wording {
+    fn wording(&self, scope: &Scope, listed: &Addresses, openness: &Openness, site_count: usize) -> Wording {
         let (reason, remedy) = match openness {
             Openness::Listed => (String::new(), "list only".to_owned()),
             Openness::NoList { list_key } => (" (it has no source list)".to_owned(), format!("set {list_key} to")),
             Openness::Voided { list_key, .. } => {
-                (" (this annotation voids the source list)".to_owned(), format!("remove it, and set {list_key} to"))
+                (" (this annotation lets clients past the source list)".to_owned(), format!("remove it, and set {list_key} to"))
             }
             Openness::UnknownController(class) => (
-                format!(" (the class {} has no source list that can be judged)", quoted(class)),
+                format!(" (the class {} has no source list that fleetgate can read)", quoted(class)),
                 "use an nginx or ALB class, and list only".to_owned(),
             ),
             Openness::Unlimited { reason, remedy, .. } => (format!(" ({reason})"), (*remedy).to_owned()),
         };
         let addresses = scope.addresses();
-        let is_everyone = addresses.union(&self.0) == Addresses::all();
-        let mut admitted = if is_everyone { "everyone".to_owned() } else { addresses.to_string() };
+        let (mut admitted, mut verdict) = (addresses.to_string(), "not allowed".to_owned());
+        if addresses.union(&self.0.all) == Addresses::all() {
+            admitted = "everyone".to_owned();
+        } else {
+            // The blocks of the list that hold more than is allowed, and not the pieces that are left of them.
+            let wide: Addresses = listed.blocks().filter(|block| addresses.overlaps(&(*block).into())).collect();
+            if let Some(allowed) = self.0.met_by(&wide).filter(|_| wide.contains(&addresses)) {
+                let rest = NamedAddresses::if_few(&addresses).map(|rest| format!(" by {rest}")).unwrap_or_default();
+                (admitted, verdict) = (wide.to_string(), format!("wider than {allowed}{rest}"));
+            }
+        }
         if let Some(sites) =
             scope.areas.first().and_then(|area| area.sites.as_ref()).filter(|left| left.len() < site_count)
         {
-            let hosts = sites.iter().map(|site| site.host.as_ref().map_or("the catch-all", |host| host.written()));
+            let hosts = sites.iter().map(|site| site.host.as_ref().map_or("every host", |host| host.written()));
             admitted = format!("{admitted} to {}", listing(hosts));
         }
         Wording::new(
-            format!("admits {admitted}, which is not allowed{reason}"),
+            format!("admits {admitted}, which is {verdict}{reason}"),
             format!("{remedy} addresses within: {}", self.0),
         )
     }
@@ -62,16 +72,16 @@ impl Check for AllowedSources {
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
-        if self.0 == Addresses::all() {
+        if self.0.all == Addresses::all() {
             return Ok(());
         }
         out.each(subject.exposure.sources()?, |out, admitted| {
-            let Admitted { node, addresses, ports, openness, entrances } = admitted?;
+            let Admitted { node, addresses: listed, ports, openness, entrances } = admitted?;
             let mut areas = Vec::new();
             if let Some(guessed) = guessed_ports(&openness, &ports) {
-                areas.push(Area::to(Addresses::all().without(&self.0), guessed));
+                areas.push(Area::to(Addresses::all().without(&self.0.all), guessed));
             }
-            let addresses = addresses.without(&self.0);
+            let addresses = listed.without(&self.0.all);
             if !addresses.is_empty() {
                 areas.push(Area::to(addresses, ports));
             }
@@ -88,7 +98,7 @@ impl Check for AllowedSources {
                 Openness::Unlimited { .. } => (Basis::Text(node.key().to_owned()), None),
                 Openness::Voided { list, .. } => (Basis::Voided, list.is_written().then_some(list)),
             };
-            let violation = out.add(node, Scope::over(areas), move |scope| self.wording(scope, &openness, site_count));
+            let violation = out.add(node, Scope::over(areas), move |scope| self.wording(scope, &listed, &openness, site_count));
             violation.because(basis).related = void_list.map(|list| (list, "this list has no effect"));
             Ok(())
         })

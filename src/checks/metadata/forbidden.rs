@@ -31,7 +31,7 @@ impl Check for ForbiddenKeys {
         let section = self.section;
         out.each(subject.object.metadata.get(section.key).entries()?, |out, entry| {
             let key = entry.key();
-            if self.patterns.any(subject.object, |pattern| pattern.matches(key))? {
+            if self.patterns.any_or_absent(subject, |pattern| pattern.matches(key))? {
                 let wording = move |_: &_| {
                     Wording::new(format!("the {} {} is forbidden", section.noun, quoted(key)), "remove it")
                 };
@@ -39,7 +39,7 @@ impl Check for ForbiddenKeys {
                     Ok(Some(Repair::overwriting(section.impact(key), vec![Edit::Remove(section.pointer(key))])))
                 });
             } else if let Some(ends) = around_placeholder(key)
-                && self.patterns.any(subject.object, |pattern| may_match(ends, pattern))?
+                && self.patterns.any(subject, |pattern| may_match(ends, pattern))?
             {
                 let gap =
                     Gap::unknown(format!("the key {} has a placeholder", quoted(key)), "check the rendered output");

@@ -4,7 +4,7 @@ use super::{Section, scope_of};
 use crate::checks::required::{FORM, Required};
 use crate::checks::{Check, Subject};
 use crate::document::{Node, Read};
-use crate::kinds::{Object, entry_text};
+use crate::kinds::entry_text;
 use crate::model::{CheckId, Edit, Repair, Violations, Wording};
 use crate::settings::{Field, Setting};
 use crate::values::text::quoted;
@@ -27,7 +27,7 @@ impl RequiredEntries {
 
     fn judge_entry<'a>(
         &self,
-        object: &'a Object,
+        subject: &'a Subject,
         required: &'a Required,
         field: Node<'a>,
         out: &mut Violations<'a>,
@@ -37,26 +37,26 @@ impl RequiredEntries {
         }
         let (section, key, value) = (self.section, &required.key, entry_text(field)?);
         if let Some(value) = value
-            && required.allows(object, value)?
+            && required.allows(subject, value)?
         {
             return Ok(());
         }
         let wording = move |_: &_| {
             let state = match value {
-                Some(_) if object.is_secret() && !section.holds_labels => "has another value".to_owned(),
+                Some(_) if subject.object.is_secret() && !section.holds_labels => "has another value".to_owned(),
                 Some(value) => format!("is {}", quoted(value)),
                 None => "is missing".to_owned(),
             };
             Wording::new(
                 format!("the {} {} {state}", section.noun, quoted(key)),
-                format!("set it {}", required.wanted(object)),
+                format!("set it {}", required.wanted(subject)),
             )
         };
         out.add(field, scope_of(key, field), wording).repaired_by(move |_| {
             let set = |supplied: String| {
                 Repair::adding(section.impact(key), Edit::Set(section.pointer(key), supplied.into()))
             };
-            Ok(required.supplied(object)?.map(|supplied| Repair { overwrites: value.is_some(), ..set(supplied) }))
+            Ok(required.supplied(subject)?.map(|supplied| Repair { overwrites: value.is_some(), ..set(supplied) }))
         });
         Ok(())
     }
@@ -77,7 +77,7 @@ impl Check for RequiredEntries {
         for required in &self.entries {
             let field = entries.get(&required.key);
             let id = if field.is_written() { &self.section.wrong } else { &self.section.missing };
-            out.under(id, |out| self.judge_entry(subject.object, required, field, out));
+            out.under(id, |out| self.judge_entry(subject, required, field, out));
         }
         Ok(())
     }

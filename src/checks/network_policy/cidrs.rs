@@ -1,44 +1,34 @@
 //! The addresses that an object opens.
 
 use std::cell::{LazyCell, OnceCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use ipnet::IpNet;
 
+use super::cidr_list::{self, CidrList};
 use super::{CIDRS_OR_PORTS, OpenRule, Side};
 use crate::budget;
 use crate::checks::{Check, Reliance, Subject};
 use crate::document::{Node, Read, pointer};
 use crate::model::{Area, Basis, CheckId, Cut, Edit, Impact, Repair, Scope, Violation, Violations, Wording};
-use crate::settings::{Field, Form, Setting};
-use crate::values::text::listing;
+use crate::settings::{Field, NamedAddresses, Setting};
+use crate::values::text::{listing, quoted};
 use crate::values::{Addresses, Ports};
 use crate::views::{Direction, IpBlock, Peer};
 
-const CIDRS: Setting = Setting::new("cidrs", Form::ONE_OR_MORE, "Addresses.").required();
-const PORTS: Setting = Setting::new("ports", Form::ONE_OR_MORE, "The only ports that this entry is about.");
-const ENTRIES: Form =
-    Form::Either(&[Form::ListOf(&Form::Either(&[Form::Scalar, Form::Fields(&[CIDRS, PORTS])])), Form::Scalar]);
 pub(super) const ALLOWED: Setting = Setting::new(
     "allowedCIDRs",
-    ENTRIES,
+    cidr_list::FORM,
     "The only addresses that may be opened. `{cidrs, ports}` allows them on those ports.",
 );
 pub(super) const FORBIDDEN: Setting = Setting::new(
     "forbiddenCIDRs",
-    ENTRIES,
+    cidr_list::FORM,
     "Addresses that must not be opened. `{cidrs, ports}` forbids them on those ports.",
 );
 pub(super) static NOT_ALLOWED_ID: CheckId = CheckId::new("networkpolicy/cidr-not-allowed", CIDRS_OR_PORTS);
 pub(super) static FORBIDDEN_ID: CheckId = CheckId::new("networkpolicy/cidr-forbidden", CIDRS_OR_PORTS);
-
-/// A policy's list of addresses, some of which count only on certain ports.
-pub(super) struct CidrList {
-    on_any_port: Addresses,
-    on_some_ports: Vec<(Addresses, Ports)>,
-    shown: String,
-}
 
 /// Addresses that a rule opens, and where it says so.
 struct Opened<'a, 'r, 'o> {
@@ -49,37 +39,6 @@ struct Opened<'a, 'r, 'o> {
     /// Whether they are of a set, which opens nothing until a policy selects it.
     is_set: bool,
     rule: &'r OpenRule<'a, 'o>,
-}
-
-impl CidrList {
-    pub(super) fn read(list: Field) -> Self {
-        let mut by_ports = BTreeMap::<Ports, Vec<_>>::new();
-        for entry in list.items() {
-            let (addresses, ports) = match entry.get(&CIDRS) {
-                Some(cidrs) => (cidrs.addresses(), entry.get(&PORTS).map(Field::ports)),
-                None => (entry.addresses(), None),
-            };
-            by_ports.entry(ports.unwrap_or_else(Ports::all)).or_default().extend(addresses.iter());
-        }
-        let on_any_port: Addresses = by_ports.remove(&Ports::all()).into_iter().flatten().collect();
-        let on_some_ports: Vec<_> =
-            by_ports.into_iter().map(|(ports, ranges)| (Addresses::from_iter(ranges), ports)).collect();
-        let pairs =
-            on_some_ports.iter().map(|(addresses, ports)| Area::to(addresses.clone(), ports.clone()).to_string());
-        let shown = listing(on_any_port.blocks().map(|block| block.to_string()).chain(pairs));
-        Self { on_any_port, on_some_ports, shown }
-    }
-
-    /// The ports on which it has every one of these addresses.
-    pub(super) fn ports_with(&self, addresses: &Addresses) -> Ports {
-        let unlisted = Area::to(addresses.without(&self.on_any_port), Ports::of_any_protocol());
-        let mut areas = Vec::from_iter((!unlisted.is_empty()).then_some(unlisted));
-        for (cidrs, ports) in &self.on_some_ports {
-            Area::subtract(&mut areas, &Cut::new(None, Some(cidrs), Some(ports)));
-        }
-        let lacking = areas.iter().flat_map(|area| &area.ports).flat_map(|ports| ports.possible.iter());
-        Ports::of_any_protocol().without(&lacking.collect())
-    }
 }
 
 impl Side {
@@ -112,15 +71,45 @@ impl Side {
     }
 }
 
+/// A peer as its author wrote it, for a message.
+struct Written {
+    /// The subject of a sentence, such as `0.0.0.0/0`.
+    name: String,
+    addresses: Addresses,
+    /// How it comes to these addresses, in parentheses after a space. It is empty where that is plain.
+    reason: String,
+}
+
+impl Written {
+    /// What stands for the addresses of a scope, where they are too many blocks to list.
+    fn whole_or_part(&self, left: &Scope) -> String {
+        match self.addresses.enclosing_block() {
+            Some(block) if left.addresses() != block.into() => format!("parts of {block}"),
+            Some(block) => block.to_string(),
+            None => "many addresses".to_owned(),
+        }
+    }
+}
+
+/// The areas of a scope. `many` stands for addresses that are too many blocks to list.
+fn described(scope: &Scope, many: &str) -> String {
+    listing(scope.areas.iter().map(|area| match (&area.peers, &area.ports) {
+        (Some(peers), Some(ports)) if NamedAddresses::if_few(&peers.addresses).is_none() => {
+            format!("{many} on {}", ports.possible)
+        }
+        _ => area.to_string(),
+    }))
+}
+
 impl<'a> Opened<'a, '_, '_> {
-    /// `depends_on_ports` says that some choice of ports would pass. `verdict` ends the message.
+    /// `depends_on_ports` says that some choice of ports would pass.
     fn report<'v>(
         &self,
         out: &'v mut Violations<'a>,
         areas: Vec<Area>,
         depends_on_ports: bool,
-        verdict: &'static str,
         help: &'a str,
+        message: impl Fn(&Written, &Scope) -> String + 'a,
     ) -> Read<&'v mut Violation<'a>> {
         self.rule.require_ports()?;
         let (reason, advice) = match self.block {
@@ -130,12 +119,17 @@ impl<'a> Opened<'a, '_, '_> {
             }
             block => (block.and_then(|block| block.reason), ""),
         };
+        let (block, traffic_rule) = (self.block, self.rule.rule);
         let violation = self.rule.report(out, self.field, self.rule.scope(areas), move |scope| {
+            let name = match block.map(|block| block.cidr_field.written()) {
+                None => "this rule".to_owned(),
+                Some(None) => "this peer".to_owned(),
+                Some(Some(text)) if text.parse::<IpNet>().is_ok() => text.to_owned(),
+                Some(Some(text)) => quoted(text),
+            };
+            let addresses = block.map_or_else(|| traffic_rule.all_peers().addresses, |block| block.addresses.clone());
             let reason = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-            Wording::new(
-                format!("opens {}, which is {verdict}{reason}", listing(&scope.areas)),
-                [help, advice].concat(),
-            )
+            Wording::new(message(&Written { name, addresses, reason }, scope), [help, advice].concat())
         });
         if self.has_no_peers {
             violation.because(Basis::Omitted);
@@ -154,7 +148,16 @@ pub(super) struct AllowedCidrs {
 impl AllowedCidrs {
     pub(super) fn read(block: Field, side: &Side) -> Option<Self> {
         let list = CidrList::read(block.get(&ALLOWED)?);
-        Some(Self { side: side.clone(), help: format!("open only: {}", list.shown), list })
+        Some(Self { side: side.clone(), help: format!("open only: {}", list.shown()), list })
+    }
+
+    fn message(&self, written: &Written, left: &Scope) -> String {
+        let Written { name, addresses, reason } = written;
+        if let Some(allowed) = self.list.on_any_port.met_by(addresses) {
+            let rest = described(left, "other addresses");
+            return format!("{name} is wider than {allowed}: it also opens {rest}{reason}");
+        }
+        format!("opens {}, which is not allowed{reason}", described(left, &written.whole_or_part(left)))
     }
 }
 
@@ -170,20 +173,20 @@ impl Check for AllowedCidrs {
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let entries = self.list.on_some_ports.iter();
         let cuts =
-            LazyCell::new(|| Vec::from_iter(entries.map(|(cidrs, ports)| Cut::new(None, Some(cidrs), Some(ports)))));
+            LazyCell::new(|| Vec::from_iter(entries.map(|(cidrs, ports)| Cut::new(None, Some(&cidrs.all), Some(ports)))));
         self.side.each_block(subject, out, |out, opening| {
-            let mut unlisted = opening.addresses.without(&self.list.on_any_port);
+            let mut unlisted = opening.addresses.without(&self.list.on_any_port.all);
             if unlisted.is_empty() {
                 return Ok(());
             }
             let mut areas = vec![Area::to(unlisted.clone(), opening.rule.widest_ports())];
             for ((cidrs, _), cut) in self.list.on_some_ports.iter().zip(&*cuts) {
                 Area::subtract(&mut areas, cut);
-                unlisted = unlisted.without(cidrs);
+                unlisted = unlisted.without(&cidrs.all);
             }
             let areas = opening.rule.undenied(areas);
             if !areas.is_empty() {
-                opening.report(out, areas, unlisted.is_empty(), "not allowed", &self.help)?;
+                opening.report(out, areas, unlisted.is_empty(), &self.help, |written, left| self.message(written, left))?;
             }
             Ok(())
         })
@@ -201,9 +204,17 @@ impl ForbiddenCidrs {
         let list = CidrList::read(block.get(&FORBIDDEN)?);
         Some(Self {
             side: side.clone(),
-            help: format!("leave out, with a narrower cidr or an except: {}", list.shown),
+            help: format!("leave out, with a narrower cidr or an except: {}", list.shown()),
             list,
         })
+    }
+
+    fn message(&self, written: &Written, left: &Scope) -> String {
+        let opened = left.addresses();
+        let networks = Vec::from_iter(self.list.networks_met_by(&opened).take(9));
+        let under = if networks.is_empty() { String::new() } else { format!(" as part of {}", listing(networks)) };
+        let by = if opened == written.addresses { String::new() } else { format!("{} ", written.name) };
+        format!("{by}opens {}, which is forbidden{under}{}", described(left, "some addresses"), written.reason)
     }
 
     /// What every stored peer with a given CIDR leaves out.
@@ -229,8 +240,8 @@ impl ForbiddenCidrs {
     ) -> Option<Repair> {
         let has_every_port = |area: &&Area| area.ports.as_ref().is_some_and(|own| own.possible == *ports);
         let closed = Scope::over(left.areas.iter().filter(has_every_port).cloned().collect()).addresses();
-        let holes = closed.intersection(&self.list.on_any_port);
-        if holes.is_empty() || self.list.on_any_port.contains(&block.cidr.into()) {
+        let holes = closed.intersection(&self.list.on_any_port.all);
+        if holes.is_empty() || self.list.on_any_port.all.contains(&block.cidr.into()) {
             return None;
         }
         let list = pointer::join(&block.cidr_field.parent().pointer(), block.holes_key?);
@@ -255,13 +266,13 @@ impl Check for ForbiddenCidrs {
         // The repairs share one reading of the stored object, and a clean object allocates nothing.
         let stored_holes = OnceCell::<Rc<OnceCell<_>>>::new();
         self.side.each_block(subject, out, |out, opening| {
-            let inside = opening.addresses.intersection(&self.list.on_any_port);
+            let inside = opening.addresses.intersection(&self.list.on_any_port.all);
             let mut areas = Vec::new();
             if !inside.is_empty() {
                 areas.push(Area::to(inside.clone(), opening.rule.widest_ports()));
             }
             for (cidrs, ports) in &self.list.on_some_ports {
-                let addresses = opening.addresses.intersection(cidrs).without(&inside);
+                let addresses = opening.addresses.intersection(&cidrs.all).without(&inside);
                 if !addresses.is_empty() {
                     areas.push(Area::to(addresses, opening.rule.widest_ports().within(ports)));
                 }
@@ -271,7 +282,7 @@ impl Check for ForbiddenCidrs {
             if areas.is_empty() {
                 return Ok(());
             }
-            let violation = opening.report(out, areas, inside.is_empty(), "forbidden", &self.help)?;
+            let violation = opening.report(out, areas, inside.is_empty(), &self.help, |written, left| self.message(written, left))?;
             if let Some(block) = opening.block {
                 let (ports, stored) =
                     (opening.rule.widest_ports().possible, stored_holes.get_or_init(Rc::default).clone());

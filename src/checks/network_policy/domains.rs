@@ -1,6 +1,6 @@
 //! The names that an object opens.
 
-use super::cidrs::CidrList;
+use super::cidr_list::CidrList;
 use super::{Side, cidrs};
 use crate::checks::{Check, Subject};
 use crate::document::Read;
@@ -52,7 +52,7 @@ impl Check for AllowedDomains {
             return Ok(());
         }
         let help = move || match &self.patterns {
-            Some(patterns) => format!("open only names that match one of: {}", patterns.shown(object)),
+            Some(patterns) => format!("open only names that match one of: {}", patterns.shown(subject)),
             None => "open addresses in its place, or ask for the name in the rule's `allowedDomains`".to_owned(),
         };
         self.side.each_rule(subject, out, |out, open| {
@@ -60,7 +60,7 @@ impl Check for AllowedDomains {
                 let Peer::Domain(host) = peer? else { return Ok(()) };
                 let ports = Some(open.ports_for_one_peer().without(&self.open_ports));
                 let area = Area { ports, ..Area::at(Site::of(Some(host))) };
-                let is_listed = |patterns: &List<HostPattern>| patterns.suffices(object, |all| host.is_within(all));
+                let is_listed = |patterns: &List<HostPattern>| patterns.suffices(subject, |all| host.is_within(all));
                 if area.is_empty() || self.patterns.as_ref().map_or(Ok(false), is_listed)? {
                     return Ok(());
                 }

@@ -1,6 +1,6 @@
 //! Peers whose addresses are set elsewhere.
 
-use super::cidrs::CidrList;
+use super::cidr_list::CidrList;
 use super::{Side, cidrs};
 use crate::checks::{Check, Subject};
 use crate::document::Read;

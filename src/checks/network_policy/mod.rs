@@ -2,6 +2,7 @@
 
 mod all_namespaces;
 mod ambiguous_cidr;
+mod cidr_list;
 mod cidrs;
 mod domains;
 mod indirect;

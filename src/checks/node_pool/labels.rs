@@ -4,7 +4,7 @@ use super::could_strand;
 use crate::checks::required::{self, Required};
 use crate::checks::{Check, Subject};
 use crate::document::{Read, pointer};
-use crate::kinds::{Object, entry_text, node_pool};
+use crate::kinds::{entry_text, node_pool};
 use crate::model::{CheckId, Dimension, Edit, Impact, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Setting};
 use crate::values::Requirement;
@@ -36,13 +36,13 @@ impl Check for RequiredLabels {
 }
 
 /// The values that pass, of those that a node could have.
-fn passing(object: &Object, label: &Required, possible: &Requirement) -> Read<Requirement> {
+fn passing(subject: &Subject, label: &Required, possible: &Requirement) -> Read<Requirement> {
     if label.takes_any_value() {
         return Ok(Requirement::absent().complement());
     }
     let mut passing = Vec::new();
     for value in possible.listed().into_iter().flatten() {
-        if label.allows(object, &value)? {
+        if label.allows(subject, &value)? {
             passing.push(value);
         }
     }
@@ -57,15 +57,15 @@ fn judge_label<'a>(subject: &'a Subject, label: &'a Required, out: &mut Violatio
     }
     let constraint = node_pool::constraint(object, key)?;
     let possible = constraint.as_ref().map_or_else(Requirement::absent, |constraint| constraint.values.clone());
-    let allowed = passing(object, label, &possible)?;
+    let allowed = passing(subject, label, &possible)?;
     if allowed.contains(&possible) {
         return Ok(());
     }
     let scope = Scope { values: Some(Box::new(possible.without(&allowed))), ..Scope::key(key) };
-    let help = move || format!("set it in spec.template.metadata.labels {}", label.wanted(object));
+    let help = move || format!("set it in spec.template.metadata.labels {}", label.wanted(subject));
     let value = entry_text(written)?;
     let violation = match constraint {
-        Some(constraint) if value.map_or(Ok(true), |value| label.allows(object, value))? => {
+        Some(constraint) if value.map_or(Ok(true), |value| label.allows(subject, value))? => {
             out.add(constraint.node, scope, move |_| {
                 Wording::new(format!("the requirements leave the node label {} with {possible}", quoted(key)), help())
             })
@@ -76,7 +76,7 @@ fn judge_label<'a>(subject: &'a Subject, label: &'a Required, out: &mut Violatio
                 Wording::new(format!("the node label {} is {state}", quoted(key)), help())
             };
             out.add(written, scope, wording).repaired_by(move |_| {
-                let Some(supplied) = label.supplied(object)? else { return Ok(None) };
+                let Some(supplied) = label.supplied(subject)? else { return Ok(None) };
                 let edit = Edit::Set(pointer::join("/spec/template/metadata/labels", key), supplied.into());
                 let repair = Repair { overwrites: value.is_some(), ..Repair::adding(Impact::Nodes, edit) };
                 Ok(Some(repair).filter(|repair| !could_strand(subject, key, repair)))

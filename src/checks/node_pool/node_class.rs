@@ -29,10 +29,10 @@ impl Check for AllowedNodeClasses {
         let object = subject.object;
         let field = node_pool::node_spec(object).at(&["nodeClassRef", "name"]);
         let name = field.text_or_empty()?;
-        if !self.0.any(object, |pattern| pattern.matches(name))? {
+        if !self.0.any(subject, |pattern| pattern.matches(name))? {
             let violation = out.add(field, Scope::key(name), move |_| {
                 let message = format!("the node class {} is not allowed", quoted(name));
-                Wording::new(message, format!("use one of: {}", self.0.shown(object)))
+                Wording::new(message, format!("use one of: {}", self.0.shown(subject)))
             });
             violation.replaces_nodes = true;
         }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::could_strand;
 use crate::checks::{Check, Subject, required};
 use crate::document::Read;
-use crate::kinds::{Object, node_pool};
+use crate::kinds::node_pool;
 use crate::model::{CheckId, Dimension, Edit, Impact, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::Requirement;
@@ -87,15 +87,15 @@ impl KeyLimit {
         Some(Self { key, allowed: values.as_fixed().map(one_of), wanted: Wanted::Values(values) })
     }
 
-    fn listed_values(&self, object: &Object) -> Read<Vec<String>> {
-        if let Wanted::Values(values) = &self.wanted { values.resolve(object) } else { Ok(Vec::new()) }
+    fn listed_values(&self, subject: &Subject) -> Read<Vec<String>> {
+        if let Wanted::Values(values) = &self.wanted { values.resolve(subject) } else { Ok(Vec::new()) }
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
         let allowed = match &self.allowed {
             Some(fixed) => Cow::Borrowed(fixed),
-            None => Cow::Owned(one_of(&self.listed_values(object)?)),
+            None => Cow::Owned(one_of(&self.listed_values(subject)?)),
         };
         let (entry, beyond) = match node_pool::constraint(object, &self.key)? {
             Some(constraint) if allowed.contains(&constraint.values) => return Ok(()),
@@ -128,7 +128,7 @@ impl KeyLimit {
     }
 
     fn repair(&self, subject: &Subject) -> Read<Option<Repair>> {
-        let values = self.listed_values(subject.object)?;
+        let values = self.listed_values(subject)?;
         let entry = match self.wanted {
             Wanted::Absent => json!({"key": self.key, "operator": "DoesNotExist"}),
             _ if values.is_empty() => return Ok(None),

@@ -75,7 +75,7 @@ impl Taint {
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let object = subject.object;
         let found = self.find(object, "taints")?;
-        let value = self.value.as_ref().map(|value| value.resolve(object)).transpose()?;
+        let value = self.value.as_ref().map(|value| value.resolve(subject)).transpose()?;
         let actual = found.filter(|_| value.is_some()).map(|taint| taint.get("value").text_or_empty()).transpose()?;
         if found.is_some() && actual == value.as_deref().map(String::as_str) {
             return Ok(());

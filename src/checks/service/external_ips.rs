@@ -3,7 +3,7 @@
 use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::model::{Area, Basis, CheckId, Dimension, Scope, Violations, Wording};
-use crate::settings::{Field, Form, Setting};
+use crate::settings::{Field, Form, NamedAddresses, Setting};
 use crate::values::text::quoted;
 use crate::values::{Addresses, Cidr, Ports};
 
@@ -11,15 +11,15 @@ pub(super) const SETTING: Setting =
     Setting::new("allowedExternalIPs", Form::ONE_OR_MORE, "The only addresses that `externalIPs` may hold.");
 pub(super) static ID: CheckId = CheckId::new("service/external-ip-not-allowed", &[Dimension::Cidrs]);
 
-pub(super) struct AllowedExternalIps(Addresses);
+pub(super) struct AllowedExternalIps(NamedAddresses);
 
 impl AllowedExternalIps {
     pub(super) fn read(block: Field) -> Option<Self> {
-        Some(Self(block.get(&SETTING)?.addresses()))
+        Some(Self(NamedAddresses::read([block.get(&SETTING)?])))
     }
 
     fn help(&self) -> String {
-        if self.0.is_empty() { "remove it".to_owned() } else { format!("use an address within: {}", self.0) }
+        if self.0.all.is_empty() { "remove it".to_owned() } else { format!("use an address within: {}", self.0) }
     }
 }
 
@@ -37,7 +37,7 @@ impl Check for AllowedExternalIps {
                 Cidr::Ambiguous(why) => return Err(malformed(why)),
                 _ => return Err(malformed("is not an address")),
             };
-            if !self.0.holds(block.addr()) {
+            if !self.0.all.holds(block.addr()) {
                 let scope = Scope::over(vec![Area::to(Addresses::from(block), Ports::all())]);
                 let wording =
                     move |_: &_| Wording::new(format!("the external IP {} is not allowed", quoted(text)), self.help());
