@@ -15,11 +15,12 @@ lint: tools
 	cargo clippy --locked --all-targets -- -D warnings
 	rustfmt --check fuzz/targets/*.rs
 	$(LINT) cargo deny check licenses bans sources
+	$(LINT) scripts/check-advisories $(ADVISORIES)
 	$(LINT) shellcheck .ci/run scripts/*
 	$(LINT) ruff check benches
 	$(LINT) ruff format --check benches
 	$(LINT) mypy --strict benches
-	$(LINT) actionlint examples/github-workflow.yaml
+	$(LINT) actionlint examples/github-workflow.yaml .github/workflows/*.yaml
 	PATH="$(CURDIR)/.tools/test/bin:$$PATH" helm lint charts/fleetgate
 
 generate:

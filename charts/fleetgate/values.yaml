@@ -1,5 +1,5 @@
 image:
-  # Build it from the Containerfile, and push it to a registry that the cluster can pull from.
+  # A release's chart names that release's image. From a checkout, build the Containerfile and push it to your registry.
   repository: fleetgate
   # Default: the chart's appVersion.
   tag: ""
@@ -22,7 +22,7 @@ covers: []
 # What fleetgate may read. The chart finds these in `policy`; set them with existingConfigMap.
 # Under Argo CD, keep one on while you remove the rule that needs it.
 facts:
-  # For namespaceSelector.
+  # For namespaceSelector, ${namespace.labels.KEY} and namespaceObject.
   namespaces: false
   # For certManager.issuerMustExist, with the API groups of any external issuers.
   issuers: false

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use crate::document::Read;
 use crate::settings::{Field, Form, List, ObjectNames, Pattern, Setting, Templated, unless_absent};
-use crate::values::{is_label_key, is_label_value};
 use crate::values::text::quoted;
+use crate::values::{is_label_key, is_label_value};
 
 const VALUES: Setting = Setting::new("values", Form::ONE_OR_MORE, "The value must be one of these.");
 const PATTERN: Setting = Setting::new("pattern", Form::Scalar, "A regular expression that must match the whole value.");

@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use super::FleetBindings;
+use super::{AdmissionBindings, FleetBindings};
 use crate::document::{Gap, Read};
 use crate::kinds::{Object, entry_text};
+use crate::model::{Facts, Isolation, Labels, Review, Stored, User};
 use crate::settings::ObjectNames;
-use crate::values::text::quoted;
-use crate::model::{Facts, Isolation, Labels, Stored};
 use crate::values::Addresses;
+use crate::values::text::quoted;
 use crate::views::{Controllers, Exposure, Traffic};
 
 /// A cluster as the policy declares it.
@@ -44,8 +44,10 @@ pub(crate) struct Subject<'o> {
     pub(crate) traffic: Traffic<'o>,
     pub(crate) exposure: Exposure<'o>,
     pub(crate) stored: Option<&'o dyn Stored>,
-    /// It is false for an object that is only read, from a file or from storage.
-    pub(crate) has_user: bool,
+    /// `None` for an object that is only read, from a file or from storage.
+    pub(crate) user: Option<User<'o>>,
+    pub(crate) review: Option<&'o dyn Review>,
+    pub(crate) admission: AdmissionBindings,
     pub(crate) environment: &'o Environment,
     pub(crate) facts: &'o dyn Facts,
     pub(crate) isolation: Option<&'o Isolation<'o>>,

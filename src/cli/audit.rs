@@ -12,8 +12,8 @@ use crate::model::Outcome;
 use crate::offline::audit::{Tally, audit_fleet};
 use crate::offline::auditor::Auditor;
 use crate::policy::ClusterSet;
+use crate::report::table::Table;
 use crate::report::{Format, Report};
-use crate::values::text::printable;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -93,7 +93,7 @@ fn run_continuously(args: &Args, interval: Duration) -> CommandResult {
 fn row(tally: &Tally) -> Vec<String> {
     let count = |outcome| tally.outcomes.iter().filter(|own| **own == outcome).count();
     let numbers = [tally.objects].into_iter().chain(TABLE_OUTCOMES.map(count)).chain([tally.errors]);
-    let names = [&tally.context, tally.cluster.as_deref().unwrap_or("-")].map(|name| printable(name).into_owned());
+    let names = [tally.context.clone(), tally.cluster.clone().unwrap_or_default()];
     names.into_iter().chain(numbers.map(|number| number.to_string())).collect()
 }
 
@@ -103,12 +103,6 @@ const TABLE_OUTCOMES: [Outcome; 5] =
 fn write_table(rows: &[Vec<String>], out: &mut dyn Write) -> std::io::Result<()> {
     let titles =
         ["context", "cluster", "objects"].into_iter().chain(TABLE_OUTCOMES.map(Outcome::name)).chain(["errors"]);
-    let titles: Vec<_> = titles.map(str::to_uppercase).collect();
-    let all = || std::iter::once(&titles).chain(rows);
-    let width = |column: usize| all().map(|row| row[column].chars().count()).max().unwrap_or(0);
     writeln!(out)?;
-    all().try_for_each(|row| {
-        let cells: Vec<_> = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
-        writeln!(out, "{}", cells.join("  ").trim_end())
-    })
+    Table { titles: titles.collect(), rows: rows.to_vec() }.write_text(out)
 }

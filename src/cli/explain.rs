@@ -23,7 +23,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> CommandResult {
     let text = match &args.subjects[..] {
         [] if args.render.is_on => return objects(args.judge.open(Some(&args.render), &[])?),
-        [] => match args.judge.names_clusters().then(|| args.judge.open(None, &[])) {
+        [] => match args.judge.session.names_clusters().then(|| args.judge.open(None, &[])) {
             Some(Ok(sessions)) => return objects(sessions),
             // The clusters have no `manifests`.
             None | Some(Err(CommandError::Usage(_))) => manual::page(),

@@ -9,11 +9,12 @@ use super::reader::{Paths, Reader};
 use super::rendering::RenderArgs;
 use super::{CommandError, output};
 use crate::cluster::Credentials;
+use crate::kinds::Kind;
 use crate::loading::{self, LoadError, PolicySource};
 use crate::manifests::{Diagnostic, Inputs, ReadOptions};
 use crate::offline::live::Target;
 use crate::offline::{Requester, Session, kinds_of, uncovered_kinds_of};
-use crate::policy::{ClusterPolicy, ClusterSet, Policy};
+use crate::policy::{ClusterError, ClusterPolicy, ClusterSet, Policy};
 
 #[derive(clap::Args)]
 pub(super) struct PolicyArgs {
@@ -126,18 +127,25 @@ impl RequestArgs {
     }
 }
 
-/// The flags of the commands that judge files under one policy.
+/// The flags of the commands that read files for some clusters of one policy.
 #[derive(clap::Args)]
-pub(super) struct JudgeArgs {
+pub(super) struct SessionArgs {
     #[command(flatten)]
-    policy: PolicyArgs,
+    pub(super) policy: PolicyArgs,
     /// Judge for every cluster of the policy
     #[arg(long, conflicts_with = "cluster")]
     all_clusters: bool,
     #[command(flatten)]
-    read: ReadArgs,
+    pub(super) read: ReadArgs,
     #[command(flatten)]
     request: RequestArgs,
+}
+
+/// The same, for the commands that can judge an object as an update.
+#[derive(clap::Args)]
+pub(super) struct JudgeArgs {
+    #[command(flatten)]
+    pub(super) session: SessionArgs,
     /// Earlier versions of the objects, as a path or as git:REVISION. An object found there is judged as an update
     #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
@@ -151,22 +159,45 @@ pub(super) struct Sessions {
 }
 
 impl JudgeArgs {
+    pub(super) fn open(&self, render: Option<&RenderArgs>, paths: &[PathBuf]) -> Result<Sessions, CommandError> {
+        let SessionArgs { policy, all_clusters, .. } = &self.session;
+        let policy =
+            policy.load(if *all_clusters { ClusterSet::All } else { ClusterSet::Only(policy.cluster.as_deref()) })?;
+        self.session.open(&policy, &[], self.baseline.as_deref(), render, paths)
+    }
+}
+
+impl SessionArgs {
     pub(super) fn names_clusters(&self) -> bool {
         self.policy.path().is_some() && (self.all_clusters || self.policy.cluster.is_some())
     }
 
-    pub(super) fn open(&self, render: Option<&RenderArgs>, paths: &[PathBuf]) -> Result<Sessions, CommandError> {
-        let name = self.policy.cluster.as_deref();
-        let policy = self.policy.load(if self.all_clusters { ClusterSet::All } else { ClusterSet::Only(name) })?;
-        let clusters = if self.all_clusters { policy.clusters.clone() } else { vec![policy.cluster(name)?.clone()] };
-        let reader =
-            Reader::new(&self.read, render.and_then(|render| render.renderer(&self.read, &kinds_of(&clusters))));
+    pub(super) fn clusters(&self, policy: &Policy) -> Result<Vec<Arc<ClusterPolicy>>, ClusterError> {
+        Ok(if self.all_clusters {
+            policy.clusters.clone()
+        } else {
+            vec![policy.cluster(self.policy.cluster.as_deref())?.clone()]
+        })
+    }
+
+    /// `more_kinds` are read beside those that the rules see.
+    pub(super) fn open(
+        &self,
+        policy: &Policy,
+        more_kinds: &[Kind<'static>],
+        baseline: Option<&Path>,
+        render: Option<&RenderArgs>,
+        paths: &[PathBuf],
+    ) -> Result<Sessions, CommandError> {
+        let clusters = self.clusters(policy)?;
+        let kinds = [&kinds_of(&clusters), more_kinds].concat();
+        let reader = Reader::new(&self.read, render.and_then(|render| render.renderer(&self.read, &kinds)));
         let (mut parts, mut unjudged) = (Vec::new(), Vec::new());
         if paths.is_empty() {
             for cluster in clusters {
-                match Paths::of_cluster(&policy, cluster.name()) {
+                match Paths::of_cluster(policy, cluster.name()) {
                     Some(own) => parts.push((vec![cluster], own)),
-                    None => unjudged.push(Paths::missing_for(&policy, cluster.name().unwrap_or_default())),
+                    None => unjudged.push(Paths::missing_for(policy, cluster.name().unwrap_or_default())),
                 }
             }
         } else {
@@ -186,8 +217,9 @@ impl JudgeArgs {
         let open = |(clusters, paths): (Vec<_>, Paths)| {
             let uncovered = uncovered_kinds_of(&clusters);
             let mut session = self.read.session(clusters, reader.inputs(&paths));
-            (session.requester, session.notices) = (self.request.requester(), loading::notices(&policy));
-            let earlier = self.baseline.as_ref().map(|place| reader.earlier(place, &paths, &session.inputs));
+            session.reading.kinds.extend_from_slice(more_kinds);
+            (session.requester, session.notices) = (self.request.requester(), loading::notices(policy));
+            let earlier = baseline.map(|place| reader.earlier(place, &paths, &session.inputs));
             session.learn(&facts, earlier.transpose().map_err(|error| vec![error])?)?;
             session.reading.uncovered = uncovered;
             if has_many {

@@ -7,6 +7,7 @@ mod explain;
 mod fix;
 mod init;
 mod inputs;
+mod list;
 mod output;
 mod reach;
 mod reader;
@@ -56,6 +57,9 @@ enum Command {
     Init(init::Args),
     /// Judge what live clusters store
     Audit(audit::Args),
+    /// List the hosts that are served, or the policy's exceptions
+    #[command(subcommand)]
+    List(list::Subject),
     /// Show what pods can reach, and what can reach them, under all network policies together
     Reach(reach::Args),
     /// Describe a check, or say which rules match the objects in a file
@@ -135,6 +139,7 @@ pub fn run() -> ExitCode {
         Command::Diff(args) => diff::run(&args),
         Command::Init(args) => init::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::List(subject) => list::run(&subject),
         Command::Reach(args) => reach::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Render(args) => render::run(&args),

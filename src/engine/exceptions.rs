@@ -159,6 +159,5 @@ fn applies(exception: &Exception, Violation { check, scope, .. }: &Violation, su
     }
     let strings = values.strings.as_ref().filter(|_| scope.has(Dimension::Strings));
     is_named
-        && strings
-            .is_none_or(|strings| scope.is_named_in(|text| matches!(strings.contains(subject, text), Ok(true))))
+        && strings.is_none_or(|strings| scope.is_named_in(|text| matches!(strings.contains(subject, text), Ok(true))))
 }

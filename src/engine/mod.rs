@@ -23,15 +23,8 @@ use crate::budget::{self, Allowance, Usage};
 use crate::checks::Subject;
 use crate::document::Document;
 use crate::kinds::Object;
-use crate::model::{Facts, Isolation, Stored};
+use crate::model::{Facts, Isolation, Review, Stored, User};
 use crate::policy::ClusterPolicy;
-
-/// The user who sends a request.
-#[derive(Clone, Copy)]
-pub(crate) struct User<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) groups: &'a [&'a str],
-}
 
 /// A request is everything about a write but its object.
 #[derive(Clone, Copy)]
@@ -41,6 +34,8 @@ pub(crate) struct Request<'a> {
     pub(crate) stored: Option<&'a dyn Stored>,
     /// With `None`, no user or group matches.
     pub(crate) user: Option<User<'a>>,
+    /// `None` offline.
+    pub(crate) review: Option<&'a dyn Review>,
     pub(crate) today: Date,
     pub(crate) facts: &'a dyn Facts,
     pub(crate) isolation: Option<&'a Isolation<'a>>,
@@ -56,6 +51,7 @@ impl<'a> Request<'a> {
             policy,
             stored: None,
             user: None,
+            review: None,
             today,
             facts,
             isolation: None,
@@ -83,7 +79,9 @@ impl<'a> Request<'a> {
             traffic: object.traffic(),
             exposure: object.exposure(&environment.controllers),
             stored: self.stored,
-            has_user: self.user.is_some(),
+            user: self.user,
+            review: self.review,
+            admission: Default::default(),
             environment,
             facts: self.facts,
             isolation: self.isolation,

@@ -111,6 +111,11 @@ impl<'a> Kind<'a> {
         self.known().map(|known| known.name)
     }
 
+    /// Its plural in the API's paths, for a kind in the table.
+    pub(crate) fn resource(&self) -> Option<&'static str> {
+        self.known().map(|known| known.resource)
+    }
+
     pub(crate) fn is_primary(&self) -> bool {
         self.known().is_some_and(|known| known.is_primary)
     }

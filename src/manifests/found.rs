@@ -95,6 +95,11 @@ impl<'a> Provenance<'a> {
         }
     }
 
+    /// Whether a cluster holds the object already.
+    pub(crate) fn is_stored(&self) -> bool {
+        matches!(self, Self::Cluster)
+    }
+
     pub(crate) fn planned(&self) -> Option<&Planned<'a>> {
         if let Self::Plan(planned) = self { Some(planned) } else { None }
     }
@@ -144,6 +149,11 @@ impl<'a> Found<'a> {
         let item = part.and_then(|part| part.descendants().skip(1).find(is_wrong));
         let own = item.and_then(|item| self.provenance.spot(&item.pointer())).map(|spot| spot.given(help));
         Some(own.filter(|own| own.file != whole.file && own.file != self.file.name).unwrap_or(whole))
+    }
+
+    /// A text of the object, or what stands for it if a Terraform plan marks it as sensitive.
+    pub(crate) fn shown<'t>(&self, text: &'t str) -> &'t str {
+        self.provenance.planned().map_or(text, |planned| planned.sensitive.shown(text))
     }
 
     /// At the object's first line.
@@ -231,7 +241,7 @@ impl<T> Default for Visited<T> {
 }
 
 impl<T> Visited<T> {
-    pub(super) fn then(mut self, next: Self) -> Self {
+    pub(crate) fn then(mut self, next: Self) -> Self {
         self.results.extend(next.results);
         self.errors.extend(next.errors);
         self.notices.extend(next.notices);
@@ -246,17 +256,14 @@ impl<T> Visited<T> {
         self
     }
 
-    pub(crate) fn map<U>(self, convert: impl FnMut(T) -> U) -> Visited<U> {
-        let Self { results, errors, notices, unknown, counts, unrendered, sightings } = self;
-        Visited {
-            results: results.into_iter().map(convert).collect(),
-            errors,
-            notices,
-            unknown,
-            counts,
-            unrendered,
-            sightings,
-        }
+    pub(crate) fn map<U>(mut self, convert: impl FnMut(T) -> U) -> Visited<U> {
+        let results = std::mem::take(&mut self.results).into_iter().map(convert).collect();
+        self.with_results(results)
+    }
+
+    pub(crate) fn with_results<U>(self, results: Vec<U>) -> Visited<U> {
+        let Self { results: _, errors, notices, unknown, counts, unrendered, sightings } = self;
+        Visited { results, errors, notices, unknown, counts, unrendered, sightings }
     }
 
     pub(super) fn skipped() -> Self {

@@ -16,6 +16,7 @@ use super::{Origin, SourceFile};
 
 /// The extended attribute in which Linux keeps a file's ACL.
 const ACL: &str = "system.posix_acl_access";
+const MACOS_OWN: [&str; 2] = ["com.apple.provenance", "com.apple.macl"];
 
 /// Whether a signal may end the process now, and the signal that has come since it may not.
 static SIGNALS: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
@@ -106,7 +107,8 @@ fn copy_access(from: &File, to: &File) -> Result<()> {
         if to.list_xattr()?.any(|name| name == OsStr::new(ACL)) {
             to.remove_xattr(ACL)?;
         }
-        for name in names {
+        // macOS keeps these for itself, and lets no program set some of them.
+        for name in names.filter(|name| !MACOS_OWN.iter().any(|own| name == OsStr::new(own))) {
             if let Some(value) = from.get_xattr(&name)?
                 && to.get_xattr(&name)?.as_ref() != Some(&value)
             {

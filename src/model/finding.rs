@@ -60,7 +60,8 @@ pub(crate) struct Purpose {
 impl Purpose {
     /// As sentences, with the description cut to a length. No full stop follows the link, so that it can be clicked.
     pub(crate) fn within(&self, longest_description: usize) -> String {
-        let description = self.description.as_deref().map(|text| cut(&printable(text), longest_description).into_owned());
+        let description =
+            self.description.as_deref().map(|text| cut(&printable(text), longest_description).into_owned());
         match (description, &self.link) {
             (Some(text), Some(link)) if text.ends_with(['.', '!', '?']) => format!("{text} See {link}"),
             (Some(text), Some(link)) => format!("{text}. See {link}"),

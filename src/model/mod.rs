@@ -10,6 +10,7 @@ mod host_index;
 mod isolation;
 mod repair;
 mod scope;
+mod sender;
 mod violation;
 
 pub(crate) use area::{Area, Cut, Sites};
@@ -22,4 +23,5 @@ pub(crate) use host_index::HostIndex;
 pub(crate) use isolation::{Isolation, Isolator, Isolators, namespace_outline};
 pub(crate) use repair::{Edit, Impact, Repair};
 pub(crate) use scope::{Amount, Name, Scope};
+pub(crate) use sender::{Review, User};
 pub(crate) use violation::{Basis, Excuses, Violation, Violations, Wording};

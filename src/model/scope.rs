@@ -158,7 +158,8 @@ impl Scope {
     pub(crate) fn offending_value(&self, check: &CheckId) -> Option<String> {
         const MOST_BLOCKS: usize = 32;
         let is_named_by = |list| check.named_by.contains(&list);
-        let addresses = Some(self.addresses()).filter(|addresses| is_named_by(Dimension::Cidrs) && !addresses.is_empty());
+        let addresses =
+            Some(self.addresses()).filter(|addresses| is_named_by(Dimension::Cidrs) && !addresses.is_empty());
         if let Some(addresses) = addresses {
             let blocks: Vec<_> = match addresses.blocks().nth(MOST_BLOCKS) {
                 None => addresses.blocks().collect(),

@@ -11,6 +11,7 @@ pub(crate) mod fix;
 mod hosts;
 pub(crate) mod init;
 mod isolation;
+pub(crate) mod list;
 pub(crate) mod live;
 mod open_namespaces;
 pub(crate) mod reach;

@@ -7,10 +7,10 @@ use super::Session;
 use super::facts::OfflineFacts;
 use super::session::Destination;
 use crate::document::{Document, Node};
-use crate::engine::{Request, User};
+use crate::engine::Request;
 use crate::kinds::{DefaultClass, Object, Place};
 use crate::manifests::Found;
-use crate::model::{Finding, Outcome, Owner, Stored};
+use crate::model::{Finding, Outcome, Owner, Stored, User};
 use crate::report::{Format, Judged, Report};
 use crate::values::text::quoted;
 

@@ -19,6 +19,11 @@ impl Policy {
         Self::load_for(ClusterSet::All, Date::MAX, file, text, read_source)
     }
 
+    /// It has the default controllers, for a command that reads objects and judges none.
+    pub(crate) fn with_no_rules() -> Result<Self, PolicyError> {
+        Self::load("", "{version: 1, rules: []}", &|_| Ok(Vec::new()))
+    }
+
     pub(crate) fn load_for(
         kept: ClusterSet,
         today: Date,
@@ -60,7 +65,13 @@ fn read_sources(
     Ok(sourced)
 }
 
-fn compile(root: Node, read_source: ReadSource, kept: ClusterSet, today: Date, mistakes: &Mistakes) -> Result<Policy, Vec<Mistake>> {
+fn compile(
+    root: Node,
+    read_source: ReadSource,
+    kept: ClusterSet,
+    today: Date,
+    mistakes: &Mistakes,
+) -> Result<Policy, Vec<Mistake>> {
     let sourced = read_sources(root, read_source, mistakes)?;
     let supplement = sourced.as_ref().map(Document::from_value).unwrap_or_default();
     let (top, named) = clusters::declared([supplement.root(), root], mistakes);
@@ -82,7 +93,8 @@ fn compile(root: Node, read_source: ReadSource, kept: ClusterSet, today: Date, m
     let manifests = manifests.collect();
     let bindings = Arc::new(FleetBindings::new(described.clone()));
 
-    let (mut entries, mut compiled) = (Entries::new(root, named.keys().copied().collect(), today, mistakes), Vec::new());
+    let (mut entries, mut compiled) =
+        (Entries::new(root, named.keys().copied().collect(), today, mistakes), Vec::new());
     for (resolver, cluster) in resolvers.iter().zip(&described) {
         let policy = entries.for_cluster(resolver, clusters::environment(resolver, cluster, &bindings));
         if kept.holds(policy.name()) {

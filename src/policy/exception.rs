@@ -72,7 +72,10 @@ fn read_reason(field: Field, exception: &str) -> String {
         field.mistake("the reason is empty", "say why the exception is needed");
     }
     if reason.split(|c: char| !c.is_alphanumeric()).any(|word| word == "TODO") || reason.eq_ignore_ascii_case("todo") {
-        field.notice(format!("the reason of the exception {exception} still says TODO"), "say why it is needed, or remove it");
+        field.notice(
+            format!("the reason of the exception {exception} still says TODO"),
+            "say why it is needed, or remove it",
+        );
     }
     reason
 }
@@ -121,9 +124,18 @@ impl Exception {
         Self {
             reason: entry.get(&REASON).map(|reason| read_reason(reason, &name)).unwrap_or_default(),
             name,
-            owner: entry.get(&OWNER).and_then(Field::text).map(|text| on_one_line(&text)).filter(|text| !text.is_empty()),
+            owner: entry
+                .get(&OWNER)
+                .and_then(Field::text)
+                .map(|text| on_one_line(&text))
+                .filter(|text| !text.is_empty()),
             link: entry.get(&LINK).and_then(Field::link),
-            rules: entry.get(&RULES).into_iter().flat_map(Field::items).map(|rule| rule.literal().into_owned()).collect(),
+            rules: entry
+                .get(&RULES)
+                .into_iter()
+                .flat_map(Field::items)
+                .map(|rule| rule.literal().into_owned())
+                .collect(),
             checks: entry.get(&CHECKS).map(|list| list.items().map(|id| id.literal().into_owned()).collect()),
             selector: entry.get(&MATCH).map(Selector::read).unwrap_or_default(),
             values,

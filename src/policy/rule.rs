@@ -13,8 +13,10 @@ use crate::views::{Direction, Exposure, Families};
 
 pub(super) const NAME: Setting =
     Setting::new("name", Form::Scalar, "A unique name, shown in every finding.").required();
-const DESCRIPTION: Setting = Setting::new("description", Form::Scalar, "Why the rule exists. Denials and reports show it.");
-const LINK: Setting = Setting::new("link", Form::Scalar, "A URL that says more, or whom to ask. It is shown with the description.");
+const DESCRIPTION: Setting =
+    Setting::new("description", Form::Scalar, "Why the rule exists. Denials and reports show it.");
+const LINK: Setting =
+    Setting::new("link", Form::Scalar, "A URL that says more, or whom to ask. It is shown with the description.");
 const MODE: Setting = Setting::new(
     "mode",
     Form::VariableChoice(&["deny", "warn", "audit"]),

@@ -102,9 +102,7 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     let (errors, notices) = (diagnostics(&report.errors), diagnostics(&report.notices));
-    let rule = |(name, purpose): &(Arc<str>, Arc<Purpose>)| {
-        json!({"name": name, "description": purpose.description, "link": purpose.link})
-    };
+    let rule = |(name, purpose): &(Arc<str>, Arc<Purpose>)| json!({"name": name, "description": purpose.description, "link": purpose.link});
     let rules: serde_json::Value = ToldRules::of(report).0.iter().map(rule).collect();
     writeln!(out, "],\n \"rules\": {rules},")?;
     writeln!(out, " \"errors\": {errors},\n \"notices\": {notices},\n \"summary\": {}}}", json!(report.counts))

@@ -5,10 +5,12 @@ mod github;
 mod grouping;
 mod json;
 mod junit;
+pub(crate) mod list;
 pub(crate) mod manual;
 pub(crate) mod policy_report;
 pub(crate) mod reach;
 mod sarif;
+pub(crate) mod table;
 pub(crate) mod text;
 
 use std::io::{self, Write};
@@ -47,8 +49,7 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub(crate) fn of(found: &Found) -> Self {
-        let shown =
-            |text: &str| found.provenance.planned().map_or(text, |planned| planned.sensitive.shown(text)).to_owned();
+        let shown = |text: &str| found.shown(text).to_owned();
         Self {
             api_version: found.object.api_version.to_owned(),
             kind: found.object.kind.name.to_string(),

@@ -56,10 +56,12 @@ pub(crate) fn by_namespace(report: &Report) -> BTreeMap<Option<String>, (Value, 
         let count = |name| entries.iter().filter(|(_, entry)| status(entry.finding.outcome) == name).count();
         let (mut bytes, mut told) = (0, ToldRules::default());
         let results =
-            entries.iter().take(MAX_RESULTS).map(|(identity, entry)| result(identity, entry, &mut told)).take_while(|result| {
-                bytes += result.to_string().len();
-                bytes <= MAX_BYTES
-            });
+            entries.iter().take(MAX_RESULTS).map(|(identity, entry)| result(identity, entry, &mut told)).take_while(
+                |result| {
+                    bytes += result.to_string().len();
+                    bytes <= MAX_BYTES
+                },
+            );
         let results: Vec<_> = results.collect();
         let summary =
             json!({"pass": 0, "fail": count("fail"), "warn": count("warn"), "error": count("error"), "skip": 0});

@@ -142,7 +142,10 @@ impl<'p> Field<'p> {
     pub(crate) fn key(self) -> Option<String> {
         let template = self.only(self.resolver.expand(self.node.key(), self.node))?;
         if template.is_open() {
-            self.mistake("${namespace}, its labels and ${name} cannot be used in a key", "write the key out, or use a var");
+            self.mistake(
+                "${namespace}, its labels and ${name} cannot be used in a key",
+                "write the key out, or use a var",
+            );
         }
         Some(template.to_string())
     }

@@ -48,7 +48,9 @@ impl Form {
 
     fn takes(&self, content: &Content) -> bool {
         match self {
-            Self::Scalar | Self::Choice(_) | Self::VariableChoice(_) => !matches!(content, Content::List | Content::Map),
+            Self::Scalar | Self::Choice(_) | Self::VariableChoice(_) => {
+                !matches!(content, Content::List | Content::Map)
+            }
             Self::Flag => super::field::flag(content).is_some(),
             Self::Fields(_) | Self::MapOf(_) => matches!(content, Content::Map),
             Self::ListOf(_) => matches!(content, Content::List),

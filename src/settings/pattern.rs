@@ -253,7 +253,9 @@ mod tests {
         for place in 0..1365 {
             texts.extend(["a", "b", ".", "A"].map(|letter| format!("{}{letter}", texts[place])));
         }
-        for short in ["N", "S|N", r"\w*N\.?", "(N|b)+", "(?i)N.", "(?i:a)N", r".*\bS\b.*", "(N){2}a?", "NS", "[^b]N", "L+N"] {
+        for short in
+            ["N", "S|N", r"\w*N\.?", "(N|b)+", "(?i)N.", "(?i:a)N", r".*\bS\b.*", "(N){2}a?", "NS", "[^b]N", "L+N"]
+        {
             let pattern = pattern(short);
             assert!(pattern.marked.is_some(), "{short}");
             let compiled = pattern.source.resolve(&Named).unwrap();

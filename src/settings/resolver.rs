@@ -9,8 +9,8 @@ use std::sync::Arc;
 use super::template::{Piece, Template};
 use super::{Field, Mistakes};
 use crate::document::Node;
-use crate::values::{Addresses, is_label_key};
 use crate::values::text::{quoted, suggestion};
+use crate::values::{Addresses, is_label_key};
 
 const DEEPEST_REFERENCE: usize = 32;
 /// In bytes, for one setting after its variables are spread.
@@ -186,7 +186,8 @@ impl<'p> Resolver<'p> {
     fn var(&'p self, name: &str, at: Node) -> Rc<[Template]> {
         let only = |piece: Piece| Rc::from([Template(vec![piece])]);
         // A var of that very name comes first.
-        if let Some(key) = name.strip_prefix(Piece::LABEL_PREFIX).filter(|_| self.definition(Sort::Var, name).is_none()) {
+        if let Some(key) = name.strip_prefix(Piece::LABEL_PREFIX).filter(|_| self.definition(Sort::Var, name).is_none())
+        {
             if !is_label_key(key) {
                 let help = "write ${namespace.labels.team} or ${namespace.labels.example.com/team}";
                 self.mistakes().add(at, format!("{} is no label's key", quoted(key)), help);

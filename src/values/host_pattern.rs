@@ -35,7 +35,9 @@ impl Label {
                 budget::spend(parts.len() + label.len() / 8);
                 let [first, middle @ .., last] = &parts[..] else { return false };
                 let between = label.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-                between.and_then(|text| middle.iter().try_fold(text, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+                between
+                    .and_then(|text| middle.iter().try_fold(text, |rest, part| Some(rest.split_once(part)?.1)))
+                    .is_some()
             }
             Self::Any | Self::OneOrMore => true,
         }

@@ -10,6 +10,7 @@ mod labels;
 mod ports;
 mod quantity;
 mod ranges;
+pub(crate) mod re2;
 mod regex;
 mod requirement;
 mod shared;

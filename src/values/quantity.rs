@@ -17,7 +17,7 @@ impl Quantity {
         if whole.len() + fraction.len() == 0 || fraction.contains('.') {
             return None;
         }
-        let (twos, tens) = scale(suffix)?;
+        let (twos, tens) = Self::powers_of(suffix)?;
         // Digits past the nineteenth only round up, so that the product below always fits.
         let mut digits = whole.bytes().chain(fraction.bytes()).skip_while(|digit| *digit == b'0');
         let kept = digits.by_ref().take(19).fold(0, |sum, digit| sum * 10 + u128::from(digit - b'0'));
@@ -29,14 +29,14 @@ impl Quantity {
         let billionths = i128::try_from(billionths).unwrap_or(i128::MAX);
         Some(Self(if text.starts_with('-') { -billionths } else { billionths }))
     }
-}
 
-/// A suffix as powers of two and of ten.
-fn scale(suffix: &str) -> Option<(usize, i32)> {
-    if let Some(step) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|binary| *binary == suffix) {
-        return Some((10 * (step + 1), 0));
+    /// A suffix as powers of two and of ten.
+    pub(crate) fn powers_of(suffix: &str) -> Option<(usize, i32)> {
+        if let Some(step) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|binary| *binary == suffix) {
+            return Some((10 * (step + 1), 0));
+        }
+        let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].into_iter().zip((-9..).step_by(3));
+        let named = decimal.into_iter().find(|(name, _)| *name == suffix).map(|(_, tens)| tens);
+        Some((0, named.or_else(|| suffix.strip_prefix(['e', 'E'])?.parse().ok())?))
     }
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].into_iter().zip((-9..).step_by(3));
-    let named = decimal.into_iter().find(|(name, _)| *name == suffix).map(|(_, tens)| tens);
-    Some((0, named.or_else(|| suffix.strip_prefix(['e', 'E'])?.parse().ok())?))
 }

@@ -4,6 +4,7 @@
 //! place in the pattern. Short searches simply pay that worst price. Longer ones run on a lazy DFA of their own, which
 //! starts empty and shows what it has built, and pay the worst price only if that fills up.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex_automata::hybrid::dfa::{Cache, DFA};
@@ -78,28 +79,74 @@ impl Regex {
         series: &mut Searches,
         pay: impl Fn(usize) -> Result<(), E>,
     ) -> Result<bool, E> {
-        let worst = text.len().saturating_mul(self.width).saturating_add(8);
+        Ok(match self.pay_for_search(&Input::new(text).earliest(true), series, pay)? {
+            Searched::Lazily(end) => end.is_some(),
+            Searched::Not => self.whole.is_match(text),
+        })
+    }
+
+    /// The first match that starts at or after a place. `pay` is as for `is_match`.
+    pub(crate) fn find_from<E>(
+        &self,
+        text: &str,
+        start: usize,
+        series: &mut Searches,
+        pay: impl Fn(usize) -> Result<(), E>,
+    ) -> Result<Option<Range<usize>>, E> {
+        let mut input = Input::new(text).range(start..);
+        match self.pay_for_search(&input, series, &pay)? {
+            Searched::Lazily(None) => return Ok(None),
+            Searched::Lazily(Some(end)) => {
+                input.set_end(end);
+                pay(self.worst_price(&input))?;
+            }
+            Searched::Not => {}
+        }
+        Ok(self.whole.search(&input).map(|found| found.range()))
+    }
+
+    fn worst_price(&self, input: &Input) -> usize {
+        input.get_span().len().saturating_mul(self.width).saturating_add(8)
+    }
+
+    /// Runs a long search on the lazy DFA. For any other, it pays the worst price.
+    fn pay_for_search<E>(
+        &self,
+        input: &Input,
+        series: &mut Searches,
+        pay: impl Fn(usize) -> Result<(), E>,
+    ) -> Result<Searched, E> {
+        let worst = self.worst_price(input);
         series.short_steps = series.short_steps.saturating_add(worst);
         if series.short_steps > SHORT_STEPS && !series.has_filled_up {
             if self.lazy.get().is_none() {
                 budget::require_allowance(budget::SET_UP_STEPS);
             }
-            pay(8 + text.len() / 3)?;
+            // One of many searches through a text reads only a part of it, and pays for that afterwards.
+            let is_first = input.start() == 0;
+            pay(8 + if is_first { input.end() / 3 } else { 0 })?;
             if let Some(lazy) = self.lazy.get_or_init(|| self.build_lazy()) {
                 let before = series.states.as_ref().map_or(0, Cache::memory_usage);
                 let states = series.states.get_or_insert_with(|| lazy.create_cache());
-                let (empty, found) =
-                    (states.memory_usage(), lazy.try_search_fwd(states, &Input::new(text).earliest(true)));
+                let (empty, read_before) = (states.memory_usage(), states.search_total_len());
+                let found = lazy.try_search_fwd(states, input);
+                let read = if is_first { 0 } else { states.search_total_len().saturating_sub(read_before) };
                 budget::hold(states.memory_usage().saturating_sub(before));
-                pay(states.memory_usage().saturating_sub(empty) * (1 + self.width / 32))?;
+                pay(read / 3 + states.memory_usage().saturating_sub(empty) * (1 + self.width / 32))?;
                 if let Ok(found) = found {
-                    return Ok(found.is_some());
+                    return Ok(Searched::Lazily(found.map(|found| found.offset())));
                 }
             }
             series.has_filled_up = true;
         }
-        pay(worst).map(|()| self.whole.is_match(text))
+        pay(worst).map(|()| Searched::Not)
     }
+}
+
+enum Searched {
+    /// With the end of the match, if there is one.
+    Lazily(Option<usize>),
+    Not,
 }
 
 #[test]

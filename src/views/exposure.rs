@@ -91,6 +91,11 @@ pub(crate) trait ExposureReader: Sync {
         Ok(Vec::new())
     }
 
+    /// Whether its controller takes its TLS and its clients from another object, as nginx does for a canary.
+    fn is_canary(&self, _: Body) -> Read<bool> {
+        Ok(false)
+    }
+
     fn parents<'a>(&self, _: Body<'a>) -> Vec<Read<Parent<'a>>> {
         Vec::new()
     }
@@ -155,6 +160,10 @@ impl<'a> Exposure<'a> {
 
     pub(crate) fn holds_by_class(&self) -> bool {
         self.reader.holds_by_class()
+    }
+
+    pub(crate) fn is_canary(&self) -> Read<bool> {
+        self.reader.is_canary(self.body)
     }
 
     pub(crate) fn parents(&self) -> Vec<Read<Parent<'a>>> {

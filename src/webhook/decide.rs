@@ -13,10 +13,10 @@ use super::summary::{Logged, Summary};
 use crate::budget::{Allowance, Overrun, Usage};
 use crate::cluster::{Answers, Claimant, Inquiry, LiveFacts, Questions};
 use crate::document::Node;
-use crate::engine::{self, Request, User};
+use crate::engine::{self, Request};
 use crate::kinds::{Kind, Object, Place, View, node_pool};
 use crate::loading::today;
-use crate::model::{Contender, MALFORMED, Outcome, Stored};
+use crate::model::{Contender, MALFORMED, Outcome, Stored, User};
 use crate::policy::ClusterPolicy;
 use crate::values::text::{cut, printable};
 use crate::views::Controllers;
@@ -116,6 +116,7 @@ impl<'a> Decider<'a> {
         let request = Request {
             stored: stored.as_ref().map(|stored| stored as &dyn Stored),
             user: Some(User { name: &admission.user, groups: &groups }),
+            review: Some(&review),
             is_scale,
             allowance: round.allowance,
             ..Request::new(self.policy, today(), &inquiry)

@@ -8,8 +8,8 @@ use super::{Server, decide::Route};
 use crate::cluster::DOMAIN;
 use crate::document::Node;
 use crate::kinds::Kind;
-use crate::model::Stored;
 use crate::loading::today;
+use crate::model::Stored;
 use crate::policy::{ClusterSet, Policy};
 use crate::values::text::{cut, printable};
 

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::intake::RequestError;
 use crate::document::{Document, JsonError, JsonReader, Node};
-use crate::model::Stored;
+use crate::model::{self, Stored};
 
 /// A string that is copied only if it has escapes. Null and absent are empty.
 type Text<'a> = Cow<'a, str>;
@@ -53,7 +53,47 @@ const MAX_GROUPS: usize = 100_000;
 pub(super) struct Review<'a> {
     pub(super) api_version: Text<'a>,
     pub(super) request: Admission<'a>,
+    body: &'a str,
+    request_json: OnceCell<String>,
 }
+
+impl model::Review for Review<'_> {
+    fn request_json(&self) -> &str {
+        self.request_json.get_or_init(|| {
+            let mut members = Vec::new();
+            let mut keep = |reader: &mut JsonReader, key: &str| {
+                let value = reader.skip()?;
+                if EXPRESSION_FIELDS.contains(&key) && value != "\"\"" {
+                    members.push(format!("\"{key}\":{value}"));
+                }
+                Ok(())
+            };
+            // The body has been read once already, so this cannot fail.
+            let _ = JsonReader::whole(self.body, |reader| {
+                reader.members(
+                    |reader, key| if key == "request" { reader.members(&mut keep) } else { reader.skip().map(drop) },
+                )
+            });
+            format!("{{{}}}", members.join(","))
+        })
+    }
+}
+
+/// What an expression sees of a request.
+const EXPRESSION_FIELDS: [&str; 12] = [
+    "kind",
+    "resource",
+    "subResource",
+    "requestKind",
+    "requestResource",
+    "requestSubResource",
+    "name",
+    "namespace",
+    "operation",
+    "userInfo",
+    "dryRun",
+    "options",
+];
 
 impl<'a> Review<'a> {
     /// The request's namespace, from only the start of a body. It is empty if that does not hold one.
@@ -74,7 +114,7 @@ impl<'a> Review<'a> {
 
     pub(super) fn parse(body: &'a [u8]) -> Result<Self, RequestError> {
         let text = str::from_utf8(body).map_err(|error| RequestError::Invalid(error.to_string()))?;
-        let (mut review, mut kind, mut has_request) = (Self::default(), Text::default(), false);
+        let (mut review, mut kind, mut has_request) = (Self { body: text, ..Self::default() }, Text::default(), false);
         let read_member = |reader: &mut JsonReader<'a>, key: &str| match key {
             "apiVersion" => reader.text().map(|text| review.api_version = text),
             "kind" => reader.text().map(|text| kind = text),

@@ -180,7 +180,8 @@ impl Lines {
 
     /// Notes a rule's purpose, once.
     fn explain(&mut self, rule: &Rule, check: &CheckId) {
-        let is_new = || self.purposes.len() < MAX_PURPOSES && !self.purposes.iter().any(|(name, ..)| *name == rule.name);
+        let is_new =
+            || self.purposes.len() < MAX_PURPOSES && !self.purposes.iter().any(|(name, ..)| *name == rule.name);
         if let Some(purpose) = rule.purpose.as_ref().filter(|_| is_new()) {
             self.purposes.push((rule.name.clone(), check.clone(), purpose.clone()));
         }

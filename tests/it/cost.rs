@@ -65,6 +65,11 @@ fn expressions_pay_for_what_they_really_do() {
         format!("{rules}.map(r, r.host).distinct().size() == 3000"),
         format!("{notes}.a.replace('c', {notes}.b) == {notes}.a && lists.range(3) == [0, 1, 2]"),
         format!("{rules}.all(r, object.?spec.?rules.hasValue())"),
+        format!("{rules}.all(i, r, r.host.find('[0-9]+') == string(i)) && {notes}.a.findAll('a').size() == 30000"),
+        format!("sets.equivalent({rules}.map(r, r.host), {rules}.transformList(i, r, r.host))"),
+        format!(
+            "{rules}.transformMapEntry(i, r, {{r.host: i}}).all(host, i, !format.dns1123Subdomain().validate(host).hasValue())"
+        ),
         format!("lists.range(100).all(n, ({rules} + []).size() > n)"),
     ] {
         check(&cheap).exits(0);
@@ -76,6 +81,13 @@ fn expressions_pay_for_what_they_really_do() {
         (format!("{rules}.all(r, {notes}.a.split('').size() > 0)"), "/spec/rules"),
         (format!("{rules}.all(r, !'a'.matches(r.host + {notes}.pattern))"), "/spec/rules"),
         (format!("'a'.matches('(?i)' + {notes}.pattern + {notes}.pattern)"), "/metadata/annotations/pattern"),
+        (format!("{rules}.all(i, r, {rules}.exists(j, other, i == j))"), "/spec/rules"),
+        (format!("{rules}.transformMap(i, r, {notes}.a + 'b').size() > 0"), "/spec/rules"),
+        (format!("sets.contains({rules}, {rules})"), "/spec/rules"),
+        (format!("{notes}.a.findAll('a*b|a').size() > 0"), "/metadata/annotations/a"),
+        (format!("[url('/' + {notes}.a)].all(u, {rules}.all(r, u.getEscapedPath() != ''))"), "/metadata/annotations/a"),
+        (format!("{rules}.all(r, format.uri().validate({notes}.a).hasValue())"), "/spec/rules"),
+        (format!("{rules}.all(r, {rules}.indexOf(r) >= 0)"), "/spec/rules"),
         (format!("({rules} + {rules}).distinct().size() > 0"), "/spec/rules"),
     ] {
         assert_eq!(check(&costly).says("cost limit").findings(), [format!("deny expression/e0 {field}")]);

@@ -76,6 +76,8 @@
 {{- $facts := deepCopy .Values.facts -}}
 {{- $policy := include "fleetgate.policy" . | fromJson -}}
 {{- $exceptions := $policy.exceptions | default list -}}
+{{- /* A label of the namespace may stand in any setting or var, and namespaceObject in any expression. */ -}}
+{{- if regexMatch "\\$\\{namespace\\.labels\\.|namespaceObject" (toJson $policy) }}{{ $_ := set $facts "namespaces" true }}{{ end -}}
 {{- range $rule := $policy.rules -}}
   {{- $selectors := list $rule.match $rule.exclude -}}
   {{- range $exceptions -}}

@@ -43,7 +43,7 @@ impl Check for NoConflicts {
                 }
                 Conflict::Clash { field, other, is_redundant } => {
                     let violation = out.add(field, Scope::key(field.key()), move |_| {
-                        wording(&format!("it is set beside {}", other.key()), "remove one of the two")
+                        wording(&format!("this annotation is set beside {}", other.key()), "remove one of the two")
                     });
                     violation.related = Some((other, "this is the other annotation"));
                     // With no list to go by, another kind or group may be what the author meant.

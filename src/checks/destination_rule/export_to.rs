@@ -10,7 +10,7 @@ use crate::kinds::Object;
 use crate::model::{Area, Basis, CheckId, Dimension, Edit, Impact, Name, Repair, Scope, Violations, Wording};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::Requirement;
-use crate::values::text::quoted;
+use crate::values::text::{listing, quoted};
 
 pub(super) const SETTING: Setting = Setting::new(
     "allowedExportTo",
@@ -54,9 +54,15 @@ impl AllowedExports {
     }
 
     fn wording(&self, subject: &Subject, target: &str, reason: &str) -> Wording {
+        let meaning = |target: &str| match target {
+            "*" => "\"*\" (every namespace)".to_owned(),
+            "." => "\".\" (its own namespace)".to_owned(),
+            namespace => quoted(namespace),
+        };
+        let allowed = listing(self.targets.each_shown(subject).map(|target| meaning(&target)));
         Wording::new(
-            format!("exports to {}, which is not allowed{reason}", quoted(target)),
-            format!("set exportTo within: {}", self.targets.shown(subject)),
+            format!("exports to {}, which is not allowed{reason}", meaning(target)),
+            format!("list in exportTo only: {allowed}"),
         )
     }
 

@@ -3,18 +3,21 @@
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use cel::common::types::{CelBool, CelNull};
+use cel::common::types::CelNull;
+use cel::common::value::Val;
 use cel::{Context, ExecutionError, Value};
 use serde_json::json;
 
 use super::compile::Program;
 use super::patterns::{self, FixedPatterns};
 use super::values::{self, Boxed};
-use super::{cost, functions};
+use super::{cost, library};
 use crate::budget;
 use crate::checks::{Cluster, Environment, Subject};
+use crate::document::Document;
 
-pub(super) const NAMES: [&str; 5] = ["object", "oldObject", "vars", "cluster", "clusters"];
+pub(super) const NAMES: [&str; 7] =
+    ["object", "oldObject", "request", "namespaceObject", "vars", "cluster", "clusters"];
 
 /// What the expressions of all clusters share. Each part is made when the first expression needs it.
 #[derive(Default)]
@@ -59,7 +62,7 @@ impl FleetBindings {
 fn shared(environment: &Environment) -> Context<'static, 'static> {
     let fleet = &environment.fleet;
     let described = fleet.described.get_or_init(|| fleet.describe());
-    let mut context = functions::context(environment.cluster.clone(), fleet.patterns.clone());
+    let mut context = library::context(environment.cluster.clone(), fleet.patterns.clone());
     context.add_variable_as_val("clusters", described.list.clone());
     if let Some([cluster, vars]) = described.each.get(&environment.cluster.name) {
         context.add_variable_as_val("cluster", cluster.clone());
@@ -68,11 +71,17 @@ fn shared(environment: &Environment) -> Context<'static, 'static> {
     context
 }
 
-/// The expression's result, or `None` if that is no boolean.
-pub(super) fn evaluate(program: &Program, subject: &Subject) -> Result<Option<bool>, ExecutionError> {
+/// What `read` makes of the expression's value. A `namespaceObject` that is not known is left out, so it is an error to need it.
+pub(super) fn evaluate<T>(
+    program: &Program,
+    subject: &Subject,
+    read: impl FnOnce(&dyn Val) -> T,
+) -> Result<T, ExecutionError> {
     let environment = subject.environment;
     let shared = environment.expressions.get_or_init(|| budget::unmetered(|| shared(environment)));
     let stored = if program.reads_old_object { subject.stored_object() } else { None };
+    let request = (!program.request_paths.is_empty()).then(|| subject.admission.request(subject));
+    let namespace = program.reads_namespace.then(|| subject.admission.namespace(subject).ok()).flatten();
     let result = cost::metered(|| {
         budget::spend(program.steps * cost::STEP);
         let mut scope = shared.new_inner_scope();
@@ -81,7 +90,12 @@ pub(super) fn evaluate(program: &Program, subject: &Subject) -> Result<Option<bo
             "oldObject",
             stored.as_ref().map_or_else(|| Box::new(CelNull) as Boxed, values::of_object),
         );
-        Ok(Value::resolve_val(&program.tree, &scope)?.downcast_ref::<CelBool>().map(|flag| *flag.inner()))
+        for (name, document) in [("request", request), ("namespaceObject", namespace)] {
+            if let Some(root) = document.map(Document::root) {
+                scope.add_variable_as_val(name, values::of_node(root, None));
+            }
+        }
+        Ok(read(&*Value::resolve_val(&program.tree, &scope)?))
     });
     patterns::end_evaluation();
     result

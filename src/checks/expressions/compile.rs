@@ -6,8 +6,8 @@ use cel::ExecutionError;
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
 
 use super::cost::{self, Use};
-use super::{bindings, costly, functions, patterns};
-use crate::values::text::{quoted, suggestion};
+use super::{bindings, costly, dialect, library, patterns};
+use crate::values::text::{cut, on_one_line, quoted, suggestion};
 
 const LONGEST_SOURCE: usize = 16 << 10;
 const DEEPEST_NESTING: u16 = 32;
@@ -20,6 +20,11 @@ const BUILT_IN: &[&str] = &[
     "base64",
     "strings",
     "lists",
+    "sets",
+    "format",
+    "net",
+    "google",
+    "optional_type",
     "ip",
     "int",
     "uint",
@@ -45,6 +50,9 @@ pub(super) struct Program {
     pub(super) vars: Vec<String>,
     pub(super) networks: Vec<String>,
     pub(super) reads_old_object: bool,
+    pub(super) reads_namespace: bool,
+    /// The longest fixed paths of `request` that it names.
+    pub(super) request_paths: Vec<Vec<String>>,
     /// How many operations it has, with each loop's body counted once.
     pub(super) steps: usize,
 }
@@ -62,27 +70,26 @@ impl Program {
         })
     }
 
+    /// Whether it may read this field of `request`.
+    pub(super) fn reads_of_request(&self, field: &str) -> bool {
+        self.request_paths.iter().any(|path| path.first().is_none_or(|first| first == field))
+    }
+
     fn parse(source: &str) -> Result<Self, Diagnostic> {
         let mut tree =
-            functions::ENVIRONMENT.parser().max_recursion_depth(DEEPEST_NESTING).parse(source).map_err(|errors| {
+            library::ENVIRONMENT.parser().max_recursion_depth(DEEPEST_NESTING).parse(source).map_err(|errors| {
                 let first = errors
                     .errors
                     .first()
                     .map(|error| format!("{} (at {}:{} of it)", error.msg, error.pos.0, error.pos.1));
                 let help =
                     format!("write CEL that nests at most {DEEPEST_NESTING} levels; variables are `vars.NAME` here");
-                (
-                    format!(
-                        "the expression is not valid: {}",
-                        crate::values::text::cut(&first.unwrap_or_default(), 300)
-                    ),
-                    help,
-                )
+                (format!("the expression is not valid: {}", cut(&first.unwrap_or_default(), 300)), help)
             })?;
-        let probe = functions::context(Arc::default(), Arc::default());
+        let probe = library::context(Arc::default(), Arc::default());
         let mut walk = Walk { program: Self::default(), locals: Vec::new(), probe, object_reads: 0 };
         walk.visit(&mut tree)?;
-        Ok(Self { tree, one_line: source.split_whitespace().collect::<Vec<_>>().join(" "), ..walk.program })
+        Ok(Self { tree, one_line: on_one_line(source), ..walk.program })
     }
 }
 
@@ -103,6 +110,18 @@ fn fixed_path(expression: &IdedExpr) -> Option<(Vec<String>, bool)> {
     let (mut path, was_optional) = fixed_path(parent)?;
     path.push(key);
     Some((path, was_optional || is_optional))
+}
+
+/// Whether a call is like `object.?a.orValue([])`, which most are.
+fn has_plain_default(call: &CallExpr) -> bool {
+    let cannot_fail = |argument: &IdedExpr| match &argument.expr {
+        Expr::Literal(_) => true,
+        Expr::List(list) => list.elements.is_empty(),
+        Expr::Map(map) => map.entries.is_empty(),
+        _ => false,
+    };
+    call.target.as_deref().and_then(fixed_path).is_some_and(|(_, is_optional)| is_optional)
+        && call.args.iter().all(cannot_fail)
 }
 
 /// A variable of a loop.
@@ -135,6 +154,7 @@ fn operand_uses(call: &CallExpr, is_function: bool) -> [Option<Use>; 2] {
         "_+_" if accumulates => [None, None],
         "_+_" => [Some(Use::Add); 2],
         "_-_" | "_*_" | "_/_" | "_%_" => [Some(Use::Read); 2],
+        dialect::IN_UTC | dialect::AS_DURATION => [Some(Use::Read); 2],
         "size" => [Some(Use::Measure); 2],
         "orValue" | "or" | "value" | "hasValue" | "dyn" | "type" | "of" | "ofNonZeroValue" => [Some(Use::Copy); 2],
         _ => [is_function.then_some(Use::Read); 2],
@@ -151,9 +171,16 @@ fn charge(operand: &mut IdedExpr, used: Use) {
 impl Walk {
     fn visit(&mut self, expression: &mut IdedExpr) -> Result<(), Diagnostic> {
         self.program.steps += 1;
-        if let Some((path, is_optional)) = fixed_path(expression) {
-            return self.note_path(&path, is_optional);
+        dialect::rewrite_call(expression, has_plain_default);
+        match fixed_path(expression) {
+            Some((path, is_optional)) => self.note_path(&path, is_optional)?,
+            None => self.visit_parts(expression)?,
         }
+        dialect::rewrite_has(expression);
+        Ok(())
+    }
+
+    fn visit_parts(&mut self, expression: &mut IdedExpr) -> Result<(), Diagnostic> {
         match &mut expression.expr {
             Expr::Call(call) => self.visit_call(call),
             Expr::Select(select) => self.visit(&mut select.operand),
@@ -202,10 +229,23 @@ impl Walk {
             self.object_reads += usize::from(local.is_from_object);
             return Ok(());
         }
-        self.object_reads += usize::from(matches!(&**name, "object" | "oldObject"));
+        self.object_reads += usize::from(matches!(&**name, "object" | "oldObject" | "request" | "namespaceObject"));
         match &**name {
             "object" => self.program.paths.push(keys.to_vec()),
             "oldObject" => self.program.reads_old_object = true,
+            "namespaceObject" => self.program.reads_namespace = true,
+            "request" => self.program.request_paths.push(keys.to_vec()),
+            "params" | "variables" | "authorizer" => {
+                let help = match &**name {
+                    "params" => "put the parameters under `vars`, and read them as vars.NAME",
+                    "variables" => "write the variable's expression in its place, in parentheses",
+                    _ => "select the senders with `users` or `groups`, or read request.userInfo",
+                };
+                return Err((
+                    format!("fleetgate has no `{name}`, as a ValidatingAdmissionPolicy has"),
+                    help.to_owned(),
+                ));
+            }
             "vars" if !is_optional => self.program.vars.extend(keys.first().cloned()),
             known if bindings::NAMES.contains(&known) || BUILT_IN.contains(&known) => {}
             unknown => {
@@ -225,20 +265,23 @@ impl Walk {
     fn visit_call(&mut self, call: &mut CallExpr) -> Result<(), Diagnostic> {
         let name = call.func_name.clone();
         let is_function = name.starts_with(char::is_alphabetic);
-        if is_function {
-            self.require_function(call)?;
-        }
+        let is_search = patterns::NAMES.contains(&&*name);
         if name == "inNetwork" {
             self.program.networks.extend(call.args.get(1).and_then(literal_text));
         }
         let has_value_target = call.target.as_deref().is_some_and(|target| !self.is_namespace(target));
-        let mut reads_before_last = self.object_reads;
+        // For each operand, whether an object has no part in it.
+        let mut are_fixed = Vec::new();
         for operand in call.target.as_deref_mut().filter(|_| has_value_target).into_iter().chain(&mut call.args) {
-            reads_before_last = self.object_reads;
+            let reads_before = self.object_reads;
             self.visit(operand)?;
+            are_fixed.push(self.object_reads == reads_before);
         }
-        if name == "matches" {
-            patterns::reroute(call, self.object_reads == reads_before_last);
+        if is_function && !is_search {
+            self.require_function(call)?;
+        }
+        if is_search {
+            patterns::reroute(call, are_fixed.get(1) == Some(&true));
         } else if !costly::reroute(call) {
             let uses = operand_uses(call, is_function);
             let operands = call.target.as_deref_mut().filter(|_| has_value_target).into_iter().chain(&mut call.args);
@@ -261,7 +304,7 @@ impl Walk {
         match self.probe.resolve(&IdedExpr { id: 0, expr: Expr::Call(trial) }) {
             Err(ExecutionError::UndeclaredReference(_)) => Err((
                 format!("the expression calls the unknown function {}", quoted(&call.func_name)),
-                "see the functions in docs/policy.md; `all` and `exists` take one variable".to_owned(),
+                "see the functions in docs/expressions.md".to_owned(),
             )),
             _ => Ok(()),
         }

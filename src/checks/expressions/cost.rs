@@ -11,6 +11,7 @@ use cel::common::types::{CelBytes, CelInt, CelList, CelMap, CelOptional, CelStri
 use cel::common::value::{CowVal, Val};
 use cel::{ExecutionError, FunctionContext};
 
+use super::library;
 use super::values::size_behind_handle;
 use crate::budget;
 
@@ -116,7 +117,11 @@ impl Size {
                 }
                 size.keys += value.downcast_ref::<CelMap>().map_or(0, |map| map.len());
             }
-            Kind::Opaque => value.downcast_ref::<CelOptional>().and_then(CelOptional::option).into_iter().for_each(add),
+            Kind::Opaque => match value.downcast_ref::<CelOptional>() {
+                Some(optional) => optional.option().into_iter().for_each(add),
+                None if leaves_out_shared => {}
+                None => size.bytes = library::length_inside(value),
+            },
             _ => {}
         }
         size
@@ -188,6 +193,10 @@ impl Use {
 
 pub(super) fn integer(id: u64, number: usize) -> IdedExpr {
     IdedExpr { id, expr: Expr::Literal(LiteralValue::Int((number as i64).into())) }
+}
+
+pub(super) fn text(text: String) -> IdedExpr {
+    IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::String(text.into())) }
 }
 
 /// Makes the expression pay for its value before that is used.

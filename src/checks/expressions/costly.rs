@@ -1,16 +1,17 @@
 //! Functions whose work or result can be far larger than their arguments.
 //!
 //! At load, a call of one becomes a call of `CALL`, which sees all the arguments, charges for what the function will
-//! really do, and only then runs it.
+//! really do, and only then runs it. A call of a function that `library` overrides takes the same way.
 
 use std::collections::HashSet;
 
-use cel::common::ast::{CallExpr, Expr, IdedExpr, LiteralValue};
+use cel::common::ast::{CallExpr, Expr, IdedExpr};
 use cel::common::types::{CelInt, CelList, CelString};
 use cel::common::value::{CowVal, Val};
 use cel::{ExecutionError, FunctionContext, Value};
 
-use super::cost::{Size, Use, pay, pay_to_make};
+use super::cost::{self, Size, Use, pay, pay_to_make};
+use super::library;
 
 /// No source text can name it.
 pub(super) const CALL: &str = "@call";
@@ -27,15 +28,16 @@ const NAMES: [&str; 10] = [
     "range",
 ];
 
-/// Routes the call through `CALL`, if it is of such a function. Tells whether it was.
+/// Routes the call through `CALL`, if it is of such a function or of one that we override. Tells whether it was.
 pub(super) fn reroute(call: &mut CallExpr) -> bool {
-    let Some(target) = call.target.take_if(|_| NAMES.contains(&&*call.func_name)) else { return false };
+    let is_method = call.target.is_some();
+    if !(library::is_overridden(&call.func_name) || (is_method && NAMES.contains(&&*call.func_name))) {
+        return false;
+    }
     let name = std::mem::replace(&mut call.func_name, CALL.to_owned());
     // The target of `lists.range` is no value.
-    if name != "range" {
-        call.args.insert(0, *target);
-    }
-    call.args.push(IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::String(name.into())) });
+    call.args.splice(..0, call.target.take().filter(|_| name != "range").map(|target| *target));
+    call.args.push(cost::text(if is_method { format!(".{name}") } else { name }));
     true
 }
 
@@ -61,9 +63,12 @@ fn charge(name: &str, arguments: &[CowVal]) -> Result<(), ExecutionError> {
         // The library compares the whole needle at each place.
         "indexOf" | "lastIndexOf" => pay(first.len().saturating_mul(1 + second.len() / 32)),
         // Each `%` may ask for a number with many digits.
-        "format" => pay_to_make(Size::of_bytes(first.matches('%').count() * 512 + 4 * size(1).bytes)),
+        "format" => {
+            pay_to_make(Size::of_bytes(first.matches('%').count() * 512 + 6 * size(1).bytes + 32 * size(1).values))
+        }
         "distinct" => pay(item_count().saturating_mul(size(0).to_compare()) / 2),
         "range" => pay_to_make(Size::of_values(integer(arguments.first()).unwrap_or(0))),
+        _ if !NAMES.contains(&name) => pay(2 * cost::STEP),
         _ => pay((size(0).to_compare() + size(1).to_compare()) * item_count().max(2).ilog2() as usize),
     }
 }
@@ -84,10 +89,10 @@ fn distinct_scalars<'v>(list: &(dyn Val + 'v)) -> Option<CelList<'v>> {
     Some(unique.into())
 }
 
-/// The function behind `CALL`. Its last argument is the name of the function to run.
+/// The function behind `CALL`. Its last argument is the name of the function to run, after a dot if that is a method.
 pub(super) fn call<'c, 'v>(call: &mut FunctionContext<'c, 'v>) -> Result<CowVal<'c, 'v>, ExecutionError> {
     let (name, arguments) = (call.args.pop(), std::mem::take(&mut call.args));
-    let name = text(name.as_ref());
+    let (name, is_method) = (text(name.as_ref()).trim_start_matches('.'), text(name.as_ref()).starts_with('.'));
     if let ("distinct", [list]) = (name, &arguments[..]) {
         Use::Read.pay_for(&**list)?;
         if let Some(unique) = distinct_scalars(&**list) {
@@ -95,6 +100,13 @@ pub(super) fn call<'c, 'v>(call: &mut FunctionContext<'c, 'v>) -> Result<CowVal<
         }
     }
     charge(name, &arguments)?;
+    if let Some(result) = library::call_override(name, &arguments)? {
+        return Ok(result);
+    }
+
+    if !is_method && let Some(function) = library::ENVIRONMENT.find_overload(name, &arguments) {
+        return function(arguments);
+    }
 
     // The library runs a method only from a tree, so the arguments become the variables of a small one.
     let identifier = |name: String| IdedExpr { id: 0, expr: Expr::Ident(name) };
@@ -103,7 +115,8 @@ pub(super) fn call<'c, 'v>(call: &mut FunctionContext<'c, 'v>) -> Result<CowVal<
         scope.add_variable_as_val(format!("@{place}"), argument.into_owned());
         args.push(identifier(format!("@{place}")));
     }
-    let target = if name == "range" || args.is_empty() { identifier("lists".to_owned()) } else { args.remove(0) };
-    let expr = Expr::Call(CallExpr { func_name: name.to_owned(), target: Some(Box::new(target)), args });
+    let target = is_method
+        .then(|| if name == "range" || args.is_empty() { identifier("lists".to_owned()) } else { args.remove(0) });
+    let expr = Expr::Call(CallExpr { func_name: name.to_owned(), target: target.map(Box::new), args });
     Ok(CowVal::Owned(Value::resolve_val(&IdedExpr { id: 0, expr }, &scope)?.into_owned()))
 }

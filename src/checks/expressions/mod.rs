@@ -1,30 +1,44 @@
 //! The `expressions` block: CEL, for what no other check says.
 
+mod admission;
 mod bindings;
 mod compile;
+mod comprehensions;
 mod cost;
 mod costly;
-mod functions;
+mod dialect;
+mod library;
 mod patterns;
 mod values;
 
 use std::sync::Arc;
 
 use cel::ExecutionError;
+use cel::common::types::{CelBool, CelString};
+use cel::common::value::Val;
 
+pub(crate) use admission::AdmissionBindings;
 pub(crate) use bindings::FleetBindings;
 
 use self::compile::Program;
 use super::{Block, Check, Subject};
+use crate::budget;
 use crate::document::{Content, Gap, Node, Read};
-use crate::kinds::{Object, Place};
-use crate::model::{CheckId, Scope, Violations, Wording};
+use crate::kinds::{Kind, Object, Place};
+use crate::model::{CheckId, FactKind, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting, Templated};
 use crate::values::text::{cut, printable, quoted};
 
 const NAME: Setting = Setting::new("name", Form::Scalar, "Makes the check id `expression/NAME`.").required();
 const EXPRESSION: Setting = Setting::new("expression", Form::Scalar, "CEL that must be true.").required();
 const MESSAGE: Setting = Setting::new("message", Form::Scalar, "What to tell the author when it is not.");
+const MESSAGE_EXPRESSION: Setting = Setting::new(
+    "messageExpression",
+    Form::Scalar,
+    "CEL that gives that message. Where it fails, or gives no single line of text, `message` stands.",
+);
+/// As in Kubernetes.
+const LONGEST_MESSAGE: usize = 5 << 10;
 
 /// Stands for every expression. Each has its own id, with its name in place of `NAME`.
 pub(crate) static ID: CheckId = CheckId::new("expression/NAME", &[]);
@@ -32,7 +46,7 @@ pub(crate) static ID: CheckId = CheckId::new("expression/NAME", &[]);
 pub(super) const BLOCK: Block = Block {
     setting: Setting::new(
         "expressions",
-        Form::ListOf(&Form::Fields(&[NAME, EXPRESSION, MESSAGE])),
+        Form::ListOf(&Form::Fields(&[NAME, EXPRESSION, MESSAGE, MESSAGE_EXPRESSION])),
         "These checks are written in CEL, and judge any kind.",
     ),
     view: None,
@@ -54,6 +68,7 @@ struct Expression {
     id: CheckId,
     program: Arc<Program>,
     message: Option<Templated<String>>,
+    message_program: Option<Arc<Program>>,
 }
 
 fn read(entry: Field) -> Option<Expression> {
@@ -62,20 +77,29 @@ fn read(entry: Field) -> Option<Expression> {
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
         name_field.mistake(format!("{} cannot be part of a check id", quoted(&name)), "use letters, digits and dashes");
     }
-    let text = source.literal();
-    let compiled =
-        entry.resolver.compile_once(source.node, vec![text.as_ref().into()], || Program::compile(&text).map(Arc::new));
-    let program = compiled.map_err(|(message, help)| source.mistake(message, help)).ok()?;
-    program.vars.iter().for_each(|name| entry.resolver.require_var(name, source.node));
-    program.networks.iter().for_each(|name| drop(entry.resolver.network(name, source.node)));
-
+    let (program, message_program) = (compile(source), entry.get(&MESSAGE_EXPRESSION).and_then(compile));
     let id = ID.renamed(format!("expression/{name}"));
-    Some(Expression { id, program, message: entry.get(&MESSAGE).and_then(Field::one) })
+    Some(Expression { id, program: program?, message: entry.get(&MESSAGE).and_then(Field::one), message_program })
+}
+
+fn compile(source: Field) -> Option<Arc<Program>> {
+    let (text, resolver) = (source.literal(), source.resolver);
+    let compiled =
+        resolver.compile_once(source.node, vec![text.as_ref().into()], || Program::compile(&text).map(Arc::new));
+    let program = compiled.map_err(|(message, help)| source.mistake(message, help)).ok()?;
+    program.vars.iter().for_each(|name| resolver.require_var(name, source.node));
+    program.networks.iter().for_each(|name| drop(resolver.network(name, source.node)));
+    Some(program)
 }
 
 impl Check for Expression {
     fn id(&self) -> &CheckId {
         &self.id
+    }
+
+    fn needs(&self) -> Option<(FactKind, Vec<Kind<'static>>)> {
+        let mut programs = self.message_program.iter().chain([&self.program]);
+        programs.any(|program| program.reads_namespace).then(|| (FactKind::Namespaces, vec![Kind::namespace()]))
     }
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
@@ -88,20 +112,55 @@ impl Check for Expression {
             return Ok(());
         }
         // An error may hold copies of values, so only its text is kept.
-        let result = bindings::evaluate(&self.program, subject).map_err(|error| cause(&error, object));
-        if result != Ok(Some(true)) {
-            let field = fields.iter().find(|field| field.is_written()).or(fields.first());
-            out.add(field.copied().unwrap_or(object.root), scope(), move |_| self.wording(subject, &result));
+        let truth = |value: &dyn Val| value.downcast_ref::<CelBool>().map(|flag| *flag.inner());
+        let result = bindings::evaluate(&self.program, subject, truth).map_err(|error| cause(&error, object));
+        if result == Ok(Some(true)) {
+            return Ok(());
         }
+        let field = fields.iter().find(|field| field.is_written()).or(fields.first()).copied().unwrap_or(object.root);
+        if let Some(gap) = self.missing_fact(subject, result.is_err()) {
+            out.add_undecided(field, scope(), gap);
+            return Ok(());
+        }
+        let computed = if result == Ok(Some(false)) { self.computed_message(subject) } else { None };
+        out.add(field, scope(), move |_| self.wording(subject, computed.as_deref(), &result));
         Ok(())
     }
 }
 
 impl Expression {
-    fn wording(&self, subject: &Subject, result: &Result<Option<bool>, String>) -> Wording {
-        let message = match &self.message {
-            Some(message) => printable(&message.shown(subject)).into_owned(),
-            None => "the expression is not true".to_owned(),
+    /// What the input lacks, and could make true an expression that was not.
+    fn missing_fact(&self, subject: &Subject, has_failed: bool) -> Option<Gap> {
+        if has_failed
+            && self.program.reads_namespace
+            && let Err(gap) = subject.admission.namespace(subject)
+        {
+            return Some(gap.clone());
+        }
+        if subject.user.is_none() && self.program.reads_of_request("userInfo") {
+            return Some(*Gap::unknown(
+                "it depends on who sends the object",
+                "name the user with --as, and groups with --as-group",
+            ));
+        }
+        None
+    }
+
+    /// It runs here, and not with the rest of the text, so that the review pays for it. It never runs on a secret.
+    fn computed_message(&self, subject: &Subject) -> Option<String> {
+        let program = self.message_program.as_ref().filter(|_| !subject.object.is_secret())?;
+        let line = |value: &dyn Val| {
+            let text = value.downcast_ref::<CelString>()?.inner().trim();
+            ((1..=LONGEST_MESSAGE).contains(&text.len()) && !text.contains('\n')).then(|| text.to_owned())
+        };
+        bindings::evaluate(program, subject, line).ok()?.inspect(|text| budget::hold(text.len()))
+    }
+
+    fn wording(&self, subject: &Subject, computed: Option<&str>, result: &Result<Option<bool>, String>) -> Wording {
+        let message = match (computed, &self.message) {
+            (Some(message), _) => printable(message).into_owned(),
+            (None, Some(message)) => printable(&message.shown(subject)).into_owned(),
+            (None, None) => "the expression is not true".to_owned(),
         };
         let message = match result {
             Ok(Some(_)) => message,
@@ -113,8 +172,13 @@ impl Expression {
 
     fn find_unknown(&self, object: &Object, fields: &[Node]) -> Read<()> {
         let names_namespace = |path: &Vec<String>| path.starts_with(&["metadata".into(), "namespace".into()]);
-        if object.place == Place::Unstated && self.program.paths.iter().any(names_namespace) {
+        if object.place == Place::Unstated
+            && (self.program.paths.iter().any(names_namespace) || self.program.reads_of_request("namespace"))
+        {
             object.namespace()?;
+        }
+        if self.program.reads_of_request("name") {
+            object.name_field().text_or_empty()?;
         }
         if !object.root.has_placeholders() && !object.root.has_oversized_part() {
             return Ok(());

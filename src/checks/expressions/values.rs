@@ -23,6 +23,9 @@ use crate::kinds::Object;
 
 pub(super) type Boxed<'v> = Box<dyn Val + 'v>;
 
+/// The object that a node is part of, whose defaults it gets. The request has none.
+type Owner<'v> = Option<&'v Object<'v>>;
+
 /// The memory of one opened item or entry, with its handle.
 const ITEM_BYTES: usize = 72;
 const HANDLE_BYTES: usize = 256;
@@ -34,7 +37,7 @@ pub(super) struct Handle<'v>(Arc<Inner<'v>>);
 struct Inner<'v> {
     is_list: bool,
     /// `None` for one that was opened from the start.
-    source: Option<(Node<'v>, &'v Object<'v>)>,
+    source: Option<(Node<'v>, Owner<'v>)>,
     opened: OnceLock<Opened<'v>>,
     size: OnceLock<Size>,
 }
@@ -46,10 +49,10 @@ enum Opened<'v> {
 }
 
 pub(super) fn of_object<'v>(object: &'v Object<'v>) -> Boxed<'v> {
-    of_node(object.root, object)
+    of_node(object.root, Some(object))
 }
 
-fn of_node<'v>(node: Node<'v>, object: &'v Object<'v>) -> Boxed<'v> {
+pub(super) fn of_node<'v>(node: Node<'v>, object: Owner<'v>) -> Boxed<'v> {
     match node.content() {
         None | Some(Content::Null | Content::Oversized) => Box::new(CelNull),
         Some(Content::Bool(flag)) => Box::new(CelBool::from(*flag)),
@@ -91,13 +94,13 @@ pub(super) fn map<'v>(entries: impl IntoIterator<Item = (String, Boxed<'v>)>) ->
 }
 
 /// It opens nothing once the budget is spent, when the result no longer counts.
-fn open<'v>(node: Node<'v>, object: &'v Object<'v>) -> Opened<'v> {
+fn open<'v>(node: Node<'v>, object: Owner<'v>) -> Opened<'v> {
     let children = node.children().take_while(|_| !budget::is_spent());
     if node.is_list() {
         budget::hold(ITEM_BYTES * node.children().count());
         return Opened::List(children.map(|item| of_node(item, object)).collect::<Vec<_>>().into());
     }
-    let defaults = object.defaults_in(node);
+    let defaults = object.map(|object| object.defaults_in(node)).unwrap_or_default();
     let mut entries = HashMap::<CelMapKey, _>::new();
     for child in children {
         budget::spend(10 + child.key().len() / 8);

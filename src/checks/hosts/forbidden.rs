@@ -27,7 +27,9 @@ impl Check for ForbiddenHosts {
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         out.each(subject.exposure.hosts(), |out, mention| {
             let mention = mention?;
-            if let Some(host) = failing(mention, |host| self.0.any_or_absent(subject, |pattern| host.overlaps(pattern)))? {
+            if let Some(host) =
+                failing(mention, |host| self.0.any_or_absent(subject, |pattern| host.overlaps(pattern)))?
+            {
                 out.add(mention.node, Scope::of_host(Some(host)), move |_| {
                     Wording::new(forbidden_message(host), format!("use a host outside: {}", self.0.shown(subject)))
                 });

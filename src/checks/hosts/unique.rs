@@ -44,7 +44,7 @@ impl Check for UniqueHosts {
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         // The real solver never gets here. With a user this is a look-alike, which could answer a rival's challenges.
         let looks_like_solver = subject.exposure.looks_like_solver();
-        if looks_like_solver && !subject.has_user {
+        if looks_like_solver && !subject.user.is_some() {
             return Ok(());
         }
         let (held_in, own) = (HeldIn::of(&subject.exposure)?, Contender::of(subject.object, &subject.exposure));
@@ -112,7 +112,7 @@ fn judge_claim<'a>(
             None => "the catch-all".to_owned(),
         };
         let overlaps = |relation, owner: &Owner| {
-            format!("{what} overlaps one {relation} the {} {}/{}", owner.kind, owner.namespace, owner.name)
+            format!("{what} overlaps a host {relation} the {} {}/{}", owner.kind, owner.namespace, owner.name)
         };
         let message = match &holder {
             Some(Holder::Stored(owner)) => overlaps("of", owner),

@@ -137,9 +137,7 @@ impl AllowedGateways {
         };
         let Some(patterns) = &self.0 else {
             return Wording::new(
-                format!(
-                    "attaches to {target}, outside its namespace, whose class and clients the rule cannot vouch for"
-                ),
+                format!("attaches to {target}, which is in another namespace, and which the rule does not list"),
                 "use a parent in its own namespace, or have that one listed in the rule's ingress.allowedGateways",
             );
         };

@@ -27,9 +27,10 @@ impl AllowedSources {
         let (reason, remedy) = match openness {
             Openness::Listed => (String::new(), "list only".to_owned()),
             Openness::NoList { list_key } => (" (it has no source list)".to_owned(), format!("set {list_key} to")),
-            Openness::Voided { list_key, .. } => {
-                (" (this annotation lets clients past the source list)".to_owned(), format!("remove it, and set {list_key} to"))
-            }
+            Openness::Voided { list_key, .. } => (
+                " (this annotation lets clients past the source list)".to_owned(),
+                format!("remove it, and set {list_key} to"),
+            ),
             Openness::UnknownController(class) => (
                 format!(" (the class {} has no source list that fleetgate can read)", quoted(class)),
                 "use an nginx or ALB class, and list only".to_owned(),
@@ -98,7 +99,8 @@ impl Check for AllowedSources {
                 Openness::Unlimited { .. } => (Basis::Text(node.key().to_owned()), None),
                 Openness::Voided { list, .. } => (Basis::Voided, list.is_written().then_some(list)),
             };
-            let violation = out.add(node, Scope::over(areas), move |scope| self.wording(scope, &listed, &openness, site_count));
+            let violation =
+                out.add(node, Scope::over(areas), move |scope| self.wording(scope, &listed, &openness, site_count));
             violation.because(basis).related = void_list.map(|list| (list, "this list has no effect"));
             Ok(())
         })

@@ -49,7 +49,11 @@ impl CidrList {
     /// Semicolons part the entries that have ports, since their own lists have commas.
     pub(super) fn shown(&self) -> String {
         let limited = self.on_some_ports.iter().map(|(cidrs, ports)| {
-            if cidrs.all == Addresses::all() { format!("every address on {ports}") } else { format!("{cidrs} on {ports}") }
+            if cidrs.all == Addresses::all() {
+                format!("every address on {ports}")
+            } else {
+                format!("{cidrs} on {ports}")
+            }
         });
         let unlimited = (!self.on_any_port.words().is_empty()).then(|| self.on_any_port.to_string());
         let mut parts = Vec::from_iter(unlimited.into_iter().chain(limited).take(9));

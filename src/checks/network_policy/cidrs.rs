@@ -7,12 +7,12 @@ use std::rc::Rc;
 use ipnet::IpNet;
 
 use super::cidr_list::{self, CidrList};
-use super::{CIDRS_OR_PORTS, OpenRule, Side};
+use super::{CIDRS_OR_PORTS, OpenRule, Side, described};
 use crate::budget;
 use crate::checks::{Check, Reliance, Subject};
 use crate::document::{Node, Read, pointer};
 use crate::model::{Area, Basis, CheckId, Cut, Edit, Impact, Repair, Scope, Violation, Violations, Wording};
-use crate::settings::{Field, NamedAddresses, Setting};
+use crate::settings::{Field, Setting};
 use crate::values::text::{listing, quoted};
 use crate::values::{Addresses, Ports};
 use crate::views::{Direction, IpBlock, Peer};
@@ -91,16 +91,6 @@ impl Written {
     }
 }
 
-/// The areas of a scope. `many` stands for addresses that are too many blocks to list.
-fn described(scope: &Scope, many: &str) -> String {
-    listing(scope.areas.iter().map(|area| match (&area.peers, &area.ports) {
-        (Some(peers), Some(ports)) if NamedAddresses::if_few(&peers.addresses).is_none() => {
-            format!("{many} on {}", ports.possible)
-        }
-        _ => area.to_string(),
-    }))
-}
-
 impl<'a> Opened<'a, '_, '_> {
     /// `depends_on_ports` says that some choice of ports would pass.
     fn report<'v>(
@@ -172,8 +162,9 @@ impl Check for AllowedCidrs {
 
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         let entries = self.list.on_some_ports.iter();
-        let cuts =
-            LazyCell::new(|| Vec::from_iter(entries.map(|(cidrs, ports)| Cut::new(None, Some(&cidrs.all), Some(ports)))));
+        let cuts = LazyCell::new(|| {
+            Vec::from_iter(entries.map(|(cidrs, ports)| Cut::new(None, Some(&cidrs.all), Some(ports))))
+        });
         self.side.each_block(subject, out, |out, opening| {
             let mut unlisted = opening.addresses.without(&self.list.on_any_port.all);
             if unlisted.is_empty() {
@@ -186,7 +177,8 @@ impl Check for AllowedCidrs {
             }
             let areas = opening.rule.undenied(areas);
             if !areas.is_empty() {
-                opening.report(out, areas, unlisted.is_empty(), &self.help, |written, left| self.message(written, left))?;
+                opening
+                    .report(out, areas, unlisted.is_empty(), &self.help, |written, left| self.message(written, left))?;
             }
             Ok(())
         })
@@ -282,7 +274,8 @@ impl Check for ForbiddenCidrs {
             if areas.is_empty() {
                 return Ok(());
             }
-            let violation = opening.report(out, areas, inside.is_empty(), &self.help, |written, left| self.message(written, left))?;
+            let violation = opening
+                .report(out, areas, inside.is_empty(), &self.help, |written, left| self.message(written, left))?;
             if let Some(block) = opening.block {
                 let (ports, stored) =
                     (opening.rule.widest_ports().possible, stored_holes.get_or_init(Rc::default).clone());

@@ -17,7 +17,9 @@ use self::open_rule::OpenRule;
 use super::{Block, Check, turned_on};
 use crate::kinds::View;
 use crate::model::Dimension;
-use crate::settings::{Field, Form, Setting};
+use crate::model::Scope;
+use crate::settings::{Field, Form, NamedAddresses, Setting};
+use crate::values::text::listing;
 use crate::views::Direction;
 
 const PORT_NAMES: Setting = Setting::new(
@@ -96,4 +98,14 @@ struct Side {
     direction: Direction,
     /// The port names that the policy lists.
     trusted_names: Arc<[String]>,
+}
+
+/// The areas of a scope. `many` stands for addresses that are too many blocks to list.
+fn described(scope: &Scope, many: &str) -> String {
+    listing(scope.areas.iter().map(|area| match (&area.peers, &area.ports) {
+        (Some(peers), Some(ports)) if NamedAddresses::if_few(&peers.addresses).is_none() => {
+            format!("{many} on {}", ports.possible)
+        }
+        _ => area.to_string(),
+    }))
 }

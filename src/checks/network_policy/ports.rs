@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 
-use super::{CIDRS_OR_PORTS, Side};
+use super::{CIDRS_OR_PORTS, Side, described};
 use crate::budget;
 use crate::checks::{Check, Subject};
 use crate::document::{Node, Read};
 use crate::model::{Area, Basis, CheckId, Scope, Violations, Wording};
 use crate::settings::{Field, Form, Setting};
-use crate::values::text::{listing, quoted};
+use crate::values::text::quoted;
 use crate::values::{OpenPorts, Ports};
 use crate::views::{Peer, PodSet, Site, TrafficRule};
 
@@ -41,7 +41,7 @@ impl ClosedPorts {
 
     pub(super) fn read_forbidden(block: Field, side: &Side) -> Option<Self> {
         let forbidden = block.get(&FORBIDDEN)?.ports();
-        let (closed, help) = (forbidden.numbered(), format!("list numbered ports that leave out: {forbidden}"));
+        let (closed, help) = (forbidden.numbered(), format!("list ports by number, and leave out: {forbidden}"));
         Some(Self { id: &FORBIDDEN_ID, side: side.clone(), closed, verdict: "forbidden", help })
     }
 
@@ -51,7 +51,10 @@ impl ClosedPorts {
             Basis::Text(name) => format!(" (the name {} may be any port)", quoted(name)),
             _ => String::new(),
         };
-        Wording::new(format!("opens {}, which is {}{reason}", listing(&scope.areas), self.verdict), &self.help)
+        Wording::new(
+            format!("opens {}, which is {}{reason}", described(scope, "many addresses"), self.verdict),
+            &self.help,
+        )
     }
 }
 

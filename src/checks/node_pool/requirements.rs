@@ -107,8 +107,8 @@ impl KeyLimit {
         let violation = out.add(field, scope, move |_| {
             let key = quoted(&self.key);
             let message = match entry {
-                Some(_) => format!("a node could have {key} with {beyond}"),
-                None => format!("{key} is unconstrained, so a node could have any value"),
+                Some(_) => format!("the pool could launch a node with {beyond} for the label {key}"),
+                None => format!("the label {key} is unconstrained, so a node could have any value"),
             };
             let is_label = entry.is_some_and(|entry| !entry.parent().is_list());
             let help = match self.wanted {

@@ -61,7 +61,10 @@ impl Check for RequiredInternal {
             Some(Public::Class(field, class)) => {
                 out.add(field, Scope::key(class), move |_| {
                     Wording::new(
-                        format!("the balancer may be public: its class {} is not known to be internal", quoted(class)),
+                        format!(
+                            "the load balancer may be public: its class {} is not known to be internal",
+                            quoted(class)
+                        ),
                         "remove spec.loadBalancerClass, and use the cloud's annotation for an internal balancer",
                     )
                 });
@@ -75,7 +78,7 @@ impl Check for RequiredInternal {
                 let signs = scheme::signs_of_public(subject.object.annotations(), lacking.iter().map(|(key, _)| *key));
                 let values = Some(Box::new(Requirement::one_of(signs.iter().map(String::as_str))));
                 out.add(field, Scope { values, ..Scope::key("public") }, move |_| {
-                    Wording::new("the balancer may be public", &help)
+                    Wording::new("the load balancer may be public, since it is not marked as internal", &help)
                 })
                 .repaired_by(move |_| self.repair(subject, &lacking));
             }

@@ -57,6 +57,10 @@ impl ExposureReader for Ingress {
         tls::plaintext(body)
     }
 
+    fn is_canary(&self, body: Body) -> Read<bool> {
+        Ok(nginx::is_canary(body.annotations)? && controllers(body)?.iter().all(|own| *own == Controller::Nginx))
+    }
+
     fn sources<'a>(&self, body: Body<'a>) -> Read<Vec<Read<Admitted<'a>>>> {
         let (classes, mut all) = (classes(body), Vec::new());
         for class in classes.names()? {
@@ -138,9 +142,7 @@ fn tls_in_use(body: Body<'_>) -> Read<Option<Node<'_>>> {
     if tls.items()?.is_empty() {
         return Ok(None);
     }
-    let is_canary =
-        nginx::is_canary(body.annotations)? && controllers(body)?.iter().all(|own| *own == Controller::Nginx);
-    Ok((!is_canary).then_some(tls))
+    Ok((!Ingress.is_canary(body)?).then_some(tls))
 }
 
 /// A `secretName` that two TLS entries share, even an empty one, stops cert-manager for the whole Ingress.

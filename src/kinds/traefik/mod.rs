@@ -62,7 +62,7 @@ impl ExposureReader for IngressRoute {
     /// Its lists are in Middlewares, which are other objects.
     fn sources<'a>(&self, body: Body<'a>) -> Read<Vec<Read<Admitted<'a>>>> {
         let ports = if *self == Self::Http { web_ports() } else { Protocol::Tcp.every_port() };
-        let reason = "Traefik's routes have no source list that can be judged";
+        let reason = "Traefik's routes have no source list that fleetgate can read";
         let remedy = "ask for an exception, once a Middleware or the entry point admits only";
         // With no entry points, it is served on all of them.
         let port_names: Vec<_> = body.spec.get("entryPoints").children().filter_map(Node::written).collect();

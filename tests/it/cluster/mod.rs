@@ -2,6 +2,7 @@
 
 mod admission;
 mod audit;
+mod cel;
 mod chart;
 pub mod exposure;
 mod facts;

@@ -178,10 +178,12 @@ impl Cluster {
     }
 
     pub fn send(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Answer {
-        let request = hyper::Request::builder()
-            .method(method)
-            .uri(path)
-            .header("content-type", format!("application/{content_type}"));
+        self.send_with(method, path, &[("content-type", &format!("application/{content_type}"))], body)
+    }
+
+    pub fn send_with(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &Value) -> Answer {
+        let request = hyper::Request::builder().method(method).uri(path);
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let request =
             request.body(if body.is_null() { Vec::new() } else { body.to_string().into_bytes() }.into()).unwrap();
         self.runtime.block_on(async {

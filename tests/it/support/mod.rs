@@ -28,6 +28,7 @@ pub fn yaml(text: &str) -> Value {
 fn isolated(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env("KUBECONFIG", "/dev/null").env_remove("KUBERNETES_SERVICE_HOST").env_remove("CLICOLOR_FORCE");
+    command.env_remove("FLEETGATE_POLICY");
     for proxy in ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "NO_PROXY", "no_proxy"] {
         command.env_remove(proxy);
     }
