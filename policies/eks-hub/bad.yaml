@@ -35,6 +35,7 @@ apiVersion: eks.services.k8s.aws/v1alpha1
 kind: AccessEntry
 metadata: {name: outside-admin, namespace: fleet}
 spec:
+  clusterName: shop-prod
   principalARN: arn:aws:iam::444444444444:role/operator
   accessPolicies:
     - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy
@@ -47,3 +48,38 @@ metadata:
   labels: {argocd.argoproj.io/secret-type: cluster, fleet_member: spoke, environment: dev}
   annotations: {aws_region: eu-west-1, aws_account_id: "222222222222"}
 stringData: {name: no-tenant, server: "https://no-tenant.example.com"}
+---
+apiVersion: eks.services.k8s.aws/v1alpha1
+kind: AccessEntry
+metadata: {name: dev-admin-of-prod, namespace: fleet}
+spec:
+  clusterName: shop-prod
+  principalARN: arn:aws:iam::222222222222:role/operator
+  accessPolicies:
+    - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy
+---
+apiVersion: eks.services.k8s.aws/v1alpha1
+kind: AccessEntry
+metadata: {name: dev-group-in-prod, namespace: fleet}
+spec:
+  clusterName: shop-prod
+  principalARN: arn:aws:iam::222222222222:role/operator
+  kubernetesGroups: [operators]
+---
+apiVersion: eks.services.k8s.aws/v1alpha1
+kind: AccessEntry
+metadata: {name: dev-admin-of-new-prod, namespace: pay-prod}
+spec:
+  clusterRef: {from: {name: pay-prod}}
+  principalARN: arn:aws:iam::222222222222:role/operator
+  accessPolicies:
+    - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSAdminPolicy
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: prod-in-dev-account
+  namespace: argocd
+  labels: {argocd.argoproj.io/secret-type: cluster, fleet_member: spoke, tenant: shop, environment: prod}
+  annotations: {aws_region: eu-west-1, aws_account_id: "222222222222"}
+stringData: {name: prod-in-dev-account, server: "https://prod-in-dev-account.example.com"}

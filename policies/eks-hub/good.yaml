@@ -20,6 +20,7 @@ apiVersion: eks.services.k8s.aws/v1alpha1
 kind: AccessEntry
 metadata: {name: spoke-admin, namespace: fleet}
 spec:
+  clusterName: shop-dev
   principalARN: arn:aws:iam::222222222222:role/operator
   accessPolicies:
     - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy
@@ -28,6 +29,7 @@ apiVersion: eks.services.k8s.aws/v1alpha1
 kind: AccessEntry
 metadata: {name: management-admin, namespace: fleet}
 spec:
+  clusterName: shop-prod
   principalARN: arn:aws:iam::999999999999:role/operator
   accessPolicies:
     - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy
@@ -36,6 +38,7 @@ apiVersion: eks.services.k8s.aws/v1alpha1
 kind: AccessEntry
 metadata: {name: outside-viewer, namespace: fleet}
 spec:
+  clusterName: shop-prod
   principalARN: arn:aws:iam::444444444444:role/operator
   accessPolicies:
     - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy

@@ -22,6 +22,22 @@ cases:
   - name: an outside account is no admin
     object: bad.yaml#outside-admin
     expect: {deny: [expression/known-admin]}
+  - name: a development account is no admin of a production cluster
+    object: bad.yaml#dev-admin-of-prod
+    expect: {deny: [expression/known-admin]}
+  - name: nor does it get there through a group
+    object: bad.yaml#dev-group-in-prod
+    expect: {deny: [expression/known-admin]}
+  - name: nor before that cluster is in the inventory
+    object: bad.yaml#dev-admin-of-new-prod
+    facts: new-spoke.yaml
+    expect: {deny: [expression/known-admin]}
+  - name: nor by holding that cluster
+    object: bad.yaml#prod-in-dev-account
+    expect: {deny: [expression/own-account]}
+  - name: a new spoke joins in one change
+    object: new-spoke.yaml
+    facts: new-spoke.yaml
   - name: a cluster Secret carries its labels
     object: bad.yaml#no-tenant
     expect: {deny: [label/missing]}

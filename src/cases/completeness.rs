@@ -37,6 +37,8 @@ fn every_annotation_that_the_code_reads_has_a_case() {
         }
     }
     assert!(keys.contains("nginx.ingress.kubernetes.io/server-alias"));
+    // An API version is no key.
+    keys.retain(|key| !key.ends_with("/v1"));
     // A key that ends in a separator is a prefix.
     keys.retain(|key| !objects.contains(&format!("\"{key}{}", if key.ends_with(['/', '.', '-']) { "" } else { "\"" })));
     keys.retain(|key| !network.iter().any(|text| text.contains(key)));

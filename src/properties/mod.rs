@@ -4,6 +4,7 @@ mod arithmetic;
 mod budget;
 mod exactness;
 mod growth;
+mod host_patterns;
 mod json;
 mod layouts;
 mod objects;

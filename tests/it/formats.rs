@@ -94,3 +94,20 @@ fn a_closed_pipe_ends_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
 }
+
+#[test]
+fn each_format_gives_a_rules_purpose_once() {
+    let policy = "rules:
+  - {name: sites, description: \"Each team has\\n its own zone\", link: 'https://wiki.example.com/sites', hosts: {allowed: []}, ingress: {requireTLS: true}}
+  - {name: quiet, description: Nothing breaks this., hosts: {forbidden: [x.example.com]}}";
+    let objects = ["a", "b"]
+        .map(|name| crate::support::objects::ingress("shop", name, &["a.example.com", "b.example.com"]).to_string());
+    let folder = Folder::with_policy(policy).with("a.json", objects.concat());
+    for format in ["text", "json", "sarif", "junit", "github"] {
+        let output =
+            folder.run(&format!("check -p policy.yaml --format {format} a.json")).exits(1).never_says("Nothing breaks");
+        for text in ["Each team has its own zone", "https://wiki.example.com/sites"] {
+            assert_eq!(output.stdout.matches(text).count(), 1, "{}", output.stdout);
+        }
+    }
+}

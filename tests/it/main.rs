@@ -1,6 +1,7 @@
 //! Tests of the built command. One crate, so that it links once.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, unreachable_pub)]
 
+mod action;
 mod cases;
 mod checks;
 mod client;

@@ -134,8 +134,10 @@ fn the_readme_shows_real_output() {
 #[test]
 fn the_manual_has_working_links_flags_and_policies() {
     let link = Regex::new(r"\]\(([^)#:]+)(#[^)]*)?\)").unwrap();
-    let (command, flag) =
-        (Regex::new(r"(?m)(?:^|\| )fleetgate (\w+)((?:\\\n|[^\n|#])*)").unwrap(), Regex::new(r" (--[\w-]+)").unwrap());
+    let (command, flag) = (
+        Regex::new(r"(?m)(?:^|\| )fleetgate ((?:list )?\w+)((?:\\\n|[^\n|#])*)").unwrap(),
+        Regex::new(r" (--[\w-]+)").unwrap(),
+    );
     let (script, policy) =
         (Regex::new(r"(?s)```sh\n(.*?)```").unwrap(), Regex::new(r"(?s)```yaml\n(version: 1\n.*?)```").unwrap());
     for (path, text) in files("", "md") {
@@ -151,36 +153,4 @@ fn the_manual_has_working_links_flags_and_policies() {
             Folder::new().with("policy.yaml", &found[1]).run("render policy.yaml").exits(0);
         }
     }
-}
-
-#[test]
-fn the_action_passes_its_inputs_as_plain_arguments() {
-    let folder = Folder::new().with("my apps/a.yaml", read("examples/manifests.yaml")).with("fleetgate/bin/.keep", "");
-    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_fleetgate"), folder.path("fleetgate/bin/fleetgate")).unwrap();
-    let mut action = std::process::Command::new(project("scripts/github-action"));
-    action.arg("check").current_dir(folder.path("")).env("RUNNER_TEMP", folder.path("")).envs([
-        ("INPUT_PATHS", "my apps\n"),
-        ("INPUT_POLICY", ""),
-        ("INPUT_BASELINE", ""),
-        ("INPUT_ARGS", "--fail-on deny\n--as $(false)"),
-    ]);
-    Output::of(&mut action, "")
-        .exits(1)
-        .says("::error file=my apps/a.yaml,line=13,col=13,title=networkpolicy/cidr-forbidden");
-}
-
-#[test]
-fn the_action_renders_each_clusters_manifests_and_otherwise_reads_the_whole_repository() {
-    let folder = Folder::new().with("fleetgate/bin/.keep", "");
-    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_fleetgate"), folder.path("fleetgate/bin/fleetgate")).unwrap();
-    let act = |render: &str| {
-        let mut action = std::process::Command::new(project("scripts/github-action"));
-        action.envs(fleetgate().get_envs().filter_map(|(name, value)| Some((name, value?))));
-        action.arg("check").current_dir(project("")).env("RUNNER_TEMP", folder.path(""));
-        action.envs([("INPUT_PATHS", ""), ("INPUT_POLICY", "examples/gitops/fleetgate.yaml"), ("INPUT_BASELINE", "")]);
-        Output::of(action.envs([("INPUT_ARGS", "--all-clusters"), ("INPUT_RENDER", render)]), "")
-    };
-    act("true").exits(1).says("::error file=examples/gitops/clusters/prod.yaml,line=12,col=7,title=host/not-allowed");
-    act("false").says("--render --format github --all-clusters --policy=examples/gitops/fleetgate.yaml -- .`");
-    act("yes").exits(2).says("must be true or false");
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Folder, project, yaml};
+use crate::support::{Folder, Output, fleetgate, project, yaml};
 
 fn write(folder: &Folder, files: &Value) {
     for (name, content) in files.as_object().into_iter().flatten() {
@@ -47,7 +47,12 @@ fn run(scenario: &Value) {
         write(&folder, changes);
     }
     let (before, input) = (folder.contents(), scenario["stdin"].as_str().unwrap_or_default());
-    let outputs: Vec<_> = scenario["run"].as_str().unwrap().lines().map(|line| folder.pipe(input, line)).collect();
+    let variables =
+        || scenario["env"].as_object().into_iter().flatten().map(|(name, value)| (name, value.as_str().unwrap()));
+    let run_line = |line: &str| {
+        Output::of(fleetgate().current_dir(folder.path("")).args(line.split_whitespace()).envs(variables()), input)
+    };
+    let outputs: Vec<_> = scenario["run"].as_str().unwrap().lines().map(run_line).collect();
     let mut output = outputs.into_iter().next_back().unwrap().exits(scenario["status"].as_i64().unwrap() as i32);
     if let Some(wanted) = scenario.get("json") {
         assert!(holds(&output.json(), wanted), "{}", output.stdout);
@@ -126,4 +131,9 @@ fn argocd() {
 #[test]
 fn clusters() {
     run_file("clusters.yaml");
+}
+
+#[test]
+fn teams() {
+    run_file("teams.yaml");
 }

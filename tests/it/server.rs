@@ -233,3 +233,35 @@ fn with_no_cluster_only_the_reviews_that_need_one_are_denied() {
         "{message}"
     );
 }
+
+#[test]
+fn a_reply_gives_each_rules_purpose_once_and_the_log_what_an_audit_found() {
+    let server = Server::start(
+        "networks: {vpc: 10.0.0.0/16}
+rules:
+  - {name: zones, description: Stay in your zone., link: 'https://wiki.example.com/zones', hosts: {allowed: [], forbidden: ['**']}}
+  - {name: secure, mode: warn, link: 'https://wiki.example.com/tls', ingress: {requireTLS: true}}
+  - {name: trial, mode: audit, hosts: {allowed: [a.example.com]}, networkPolicy: {egress: {allowedCIDRs: [vpc]}}}",
+        "",
+    );
+    let site = crate::support::objects::ingress("shop", "web", &["a.example.com", "b.example.com"]);
+    let response = server.ask("/validate", &review(&site, None));
+    let (denial, warnings) = (response["status"]["message"].as_str().unwrap(), response["warnings"].to_string());
+    assert!(denial.contains("[host/not-allowed] spec.rules[1].host"), "{denial}");
+    assert_eq!(
+        denial.matches("the rule zones: Stay in your zone. See https://wiki.example.com/zones").count(),
+        1,
+        "{denial}"
+    );
+    assert_eq!(warnings.matches("the rule secure: See https://wiki.example.com/tls").count(), 1, "{warnings}");
+
+    server.ask("/validate", &review(&network_policy("shop", "wide", "10.0.0.0/15"), None));
+    let audited = || {
+        let log = server.daemon.log();
+        let lines = log.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        Vec::from_iter(lines.filter(|line| line["outcome"] == "audit"))
+    };
+    eventually("both are logged", || audited().len() == 2);
+    assert_eq!(Vec::from_iter(audited().iter().map(|line| line["value"].clone())), ["b.example.com", "10.1.0.0/16"]);
+    assert!(audited()[1]["detail"].as_str().unwrap().starts_with("10.0.0.0/15 is wider than vpc"));
+}

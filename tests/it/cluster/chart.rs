@@ -44,6 +44,37 @@ fn rendering_is_repeatable_and_holds_no_key() {
 }
 
 #[test]
+fn it_works_as_a_subchart() {
+    let dependency = json!({
+        "name": "fleetgate", "alias": "gate", "version": env!("CARGO_PKG_VERSION"), "condition": "gate.enabled",
+        "repository": format!("file://{}", project("charts/fleetgate").display()),
+    });
+    let values =
+        json!({"global": {"region": "eu"}, "gate": {"enabled": true, "policy": format!("version: 1\n{POLICY}")}});
+    let folder = Folder::new()
+        .with(
+            "parent/Chart.yaml",
+            json!({"apiVersion": "v2", "name": "platform", "version": "1.0.0", "dependencies": [dependency]})
+                .to_string(),
+        )
+        .with("parent/values.yaml", values.to_string());
+    let helm = |line: &str| {
+        let mut helm = crate::support::tool("helm");
+        Output::of(helm.current_dir(folder.path("")).env("HOME", folder.path("")).args(line.split(' ')), "")
+    };
+    helm("dependency build --skip-refresh parent").exits(0);
+    let template = "template platform parent --kube-version 1.34.0";
+    helm(template)
+        .exits(0)
+        .says("kind: ValidatingWebhookConfiguration")
+        .says("platform-fleetgate")
+        .says("allowedCIDRs: [10.0.0.0/8]");
+    helm(&format!("{template} --set gate.enabled=false")).exits(0).never_says("kind:");
+    helm(&format!("{template} --set gate.policy=null")).exits(0).says("no-metadata-egress");
+    helm(&format!("{template} --set gate.replicas=3")).exits(1).says("replicas");
+}
+
+#[test]
 fn kinds_and_permissions_follow_the_policy() {
     render(POLICY, "").never_says("leases").never_says("\"namespaces\"").never_says("clusterissuers");
     let policy = "rules: [{name: a, match: {kinds: [Secret.core, Widget.example.com]}, labels: {forbidden: [x]}}]";

@@ -9,3 +9,4 @@ mod facts;
 mod faults;
 mod isolation;
 pub mod network;
+mod teams;
