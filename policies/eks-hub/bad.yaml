@@ -83,3 +83,37 @@ metadata:
   labels: {argocd.argoproj.io/secret-type: cluster, fleet_member: spoke, tenant: shop, environment: prod}
   annotations: {aws_region: eu-west-1, aws_account_id: "222222222222"}
 stringData: {name: prod-in-dev-account, server: "https://prod-in-dev-account.example.com"}
+---
+apiVersion: eks.services.k8s.aws/v1alpha1
+kind: AccessEntry
+metadata: {name: dev-user-in-prod, namespace: fleet}
+spec:
+  principalARN: arn:aws:iam::222222222222:role/operator
+  clusterName: shop-prod
+  username: admin
+---
+apiVersion: eks.services.k8s.aws/v1alpha1
+kind: AccessEntry
+metadata: {name: dev-admin-by-reference, namespace: fleet}
+spec:
+  principalARN: arn:aws:iam::222222222222:role/operator
+  clusterRef: {from: {name: shop-prod}}
+  accessPolicies:
+    - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy
+---
+apiVersion: eks.services.k8s.aws/v1alpha1
+kind: AccessEntry
+metadata: {name: new-cluster-in-dev-account, namespace: search}
+spec:
+  principalARN: arn:aws:iam::222222222222:role/operator
+  clusterName: search
+  accessPolicies:
+    - policyARN: arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: shop-prod
+  namespace: argocd
+  labels: {argocd.argoproj.io/secret-type: cluster, fleet_member: spoke, tenant: shop, environment: dev}
+  annotations: {aws_region: us-east-1, aws_account_id: "222222222222"}

@@ -3,6 +3,7 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: pay-prod
+  labels: {environment: prod}
   annotations: {services.k8s.aws/owner-account-id: "555555555555"}
 ---
 apiVersion: eks.services.k8s.aws/v1alpha1

@@ -28,6 +28,15 @@ cases:
   - name: nor does it get there through a group
     object: bad.yaml#dev-group-in-prod
     expect: {deny: [expression/known-admin]}
+  - name: nor through a user name
+    object: bad.yaml#dev-user-in-prod
+    expect: {deny: [expression/known-admin]}
+  - name: nor through a reference
+    object: bad.yaml#dev-admin-by-reference
+    expect: {deny: [expression/known-admin]}
+  - name: nor by calling that cluster development
+    object: bad.yaml#shop-prod
+    expect: {deny: [expression/same-environment]}
   - name: nor before that cluster is in the inventory
     object: bad.yaml#dev-admin-of-new-prod
     facts: new-spoke.yaml
@@ -35,6 +44,13 @@ cases:
   - name: nor by holding that cluster
     object: bad.yaml#prod-in-dev-account
     expect: {deny: [expression/own-account]}
+  - name: nor by owning its namespace
+    object: bad.yaml#new-cluster-in-dev-account
+    facts: namespaces.yaml
+    expect: {deny: [expression/known-admin]}
+  - name: though it may own a new development cluster
+    object: namespaces.yaml#own-dev-admin
+    facts: namespaces.yaml
   - name: a new spoke joins in one change
     object: new-spoke.yaml
     facts: new-spoke.yaml

@@ -29,19 +29,35 @@ rules:
   - name: cluster-admins
     description: A cluster is run from its own AWS account, from the hub's and from the management account.
     match: {kinds: [AccessEntry.eks.services.k8s.aws], clusterSelector: *hub}
+    variables:
+      - name: account
+        expression: object.spec.principalARN.split(':')[4]
+      # A user name, a group and a node's type each bring the rights that RBAC gives them.
+      - name: onlyViews
+        expression: >
+          object.spec.?accessPolicies.orValue([]).all(p, p.policyARN.endsWith('/AmazonEKSViewPolicy'))
+          && object.spec.?kubernetesGroups.orValue([]) == []
+          && object.spec.?username.orValue('') == ''
+          && object.spec.?type.orValue('STANDARD') == 'STANDARD'
+      # The entry's cluster, as a list that is empty while that is not yet in the inventory.
+      - name: listed
+        expression: >
+          clusters.filter(c, c.name == object.spec.?clusterName.or(object.spec.?clusterRef.from.name).orValue(''))
+      - name: isDevelopmentAccount
+        expression: clusters.exists(c, c.vars.account == variables.account && c.labels.environment != 'prod')
+      # A new cluster is in the account that ACK takes from its namespace, and is production unless that says otherwise.
+      - name: ownsNewCluster
+        expression: >
+          namespaceObject.metadata.?annotations['services.k8s.aws/owner-account-id'].orValue('') == variables.account
+          && (!variables.isDevelopmentAccount || namespaceObject.metadata.labels.?environment.orValue('') in ['dev', 'staging'])
     expressions:
-      # A cluster that is not yet in the inventory is in the account that ACK takes from its namespace.
       - name: known-admin
         messageExpression: >
-          'The account ' + object.spec.principalARN.split(':')[4] + ' may only view this cluster.'
+          'The account ' + variables.account + ' may only view this cluster, with AmazonEKSViewPolicy.'
         expression: >
-          size(object.spec.?kubernetesGroups.orValue([])) == 0
-            && object.spec.?accessPolicies.orValue([]).all(p, p.policyARN.endsWith('/AmazonEKSViewPolicy'))
-          || [object.spec.principalARN.split(':')[4]].all(account,
-               account in [vars.managementAccount, cluster.vars.account]
-               || (clusters.exists(c, c.name == object.spec.?clusterName.orValue(''))
-                   ? clusters.exists(c, c.name == object.spec.clusterName && c.vars.account == account)
-                   : namespaceObject.metadata.?annotations[?'services.k8s.aws/owner-account-id'].orValue('') == account))
+          variables.onlyViews
+          || variables.account in [vars.managementAccount, cluster.vars.account]
+          || (variables.listed == [] ? variables.ownsNewCluster : variables.listed[0].vars.account == variables.account)
 
   - name: cluster-secrets
     description: The inventory says whose each cluster is, and production has AWS accounts of its own.
@@ -50,10 +66,14 @@ rules:
       clusterSelector: *hub
       objectSelector: {matchLabels: {argocd.argoproj.io/secret-type: cluster}}
     labels:
-      required: {fleet_member: [control-plane, spoke], tenant: {}, environment: {}}
+      required: {fleet_member: [control-plane, spoke], tenant: {}, environment: [dev, staging, prod]}
     annotations:
       required: {aws_region: {}, aws_account_id: {pattern: "[0-9]{12}"}}
     expressions:
+      - name: same-environment
+        message: Change a cluster's environment in the inventory first.
+        expression: >
+          clusters.all(c, c.name != object.metadata.name || c.labels.environment == object.metadata.labels.?environment.orValue(''))
       - name: own-account
         message: Production and other clusters may not share an AWS account.
         expression: >

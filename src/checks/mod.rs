@@ -18,7 +18,7 @@ mod subject;
 
 pub(crate) use covers::{COVERS, covers};
 pub(crate) use destination_rule::{CLUSTER_DOMAIN, cluster_domain};
-pub(crate) use expressions::{AdmissionBindings, FleetBindings, ID as EXPRESSION};
+pub(crate) use expressions::{AdmissionBindings, FleetBindings, ID as EXPRESSION, VARIABLES};
 pub(crate) use network_policy::NOT_ISOLATED;
 pub(crate) use subject::{Cluster, Environment, Subject};
 

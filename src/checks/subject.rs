@@ -87,7 +87,7 @@ impl ObjectNames for Subject<'_> {
         }
         let gap = Gap::absent(
             format!("the namespace {} has no label {}", quoted(self.object.namespace()?), quoted(key)),
-            "have that label set on the namespace",
+            "ask the namespace's owner to set that label",
         );
         self.absent_label.set(Some(gap.clone()));
         Err(gap)

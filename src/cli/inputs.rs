@@ -138,7 +138,7 @@ pub(super) struct SessionArgs {
     #[command(flatten)]
     pub(super) read: ReadArgs,
     #[command(flatten)]
-    request: RequestArgs,
+    pub(super) request: RequestArgs,
 }
 
 /// The same, for the commands that can judge an object as an update.

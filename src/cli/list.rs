@@ -101,13 +101,20 @@ impl Args {
             (opened.sessions, opened.problems.notices) = (sessions.all, sessions.unjudged);
             return Ok(opened);
         }
+        if self.render.is_on || !self.session.request.facts.is_empty() {
+            return Err(CommandError::Usage(
+                "--render and --facts are for files, and a context reads a cluster".to_owned(),
+            ));
+        }
         let runtime = runtime()?;
         for target in self.live.targets(self.session.policy.cluster.as_deref()) {
             match runtime.block_on(target.connect()) {
                 Ok(api) => {
-                    let clusters = vec![policy.cluster(target.cluster_name(policy, Some(&api)))?.clone()];
+                    let clusters = vec![target.cluster_in(policy, Some(&api))?.clone()];
                     let (kinds, namespace) = (kinds(&clusters), self.session.read.namespace.as_deref());
-                    opened.sessions.push(runtime.block_on(live::snapshot(&api, clusters, kinds, namespace)));
+                    let mut session = runtime.block_on(live::snapshot(&api, clusters, kinds, namespace));
+                    session.requester = self.session.request.requester();
+                    opened.sessions.push(session);
                 }
                 Err(error) => opened.problems.errors.push(error),
             }

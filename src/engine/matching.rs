@@ -20,7 +20,8 @@ pub(crate) enum Match {
     Maybe(Box<Gap>),
 }
 
-/// How many of an object's nodes or classes must match. What loosens a rule asks for all.
+/// How many of an object's nodes or classes must match. What loosens a rule asks for all, and so this also tells a rule's
+/// `match` from an `exclude` or an exception.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Breadth {
     Some,

@@ -161,7 +161,9 @@ impl Scope {
         let addresses =
             Some(self.addresses()).filter(|addresses| is_named_by(Dimension::Cidrs) && !addresses.is_empty());
         if let Some(addresses) = addresses {
-            let blocks: Vec<_> = match addresses.blocks().nth(MOST_BLOCKS) {
+            // What is left of a wide block has many blocks for each range, and is better told by that block.
+            let most = (2 * addresses.range_count()).clamp(4, MOST_BLOCKS);
+            let blocks: Vec<_> = match addresses.blocks().nth(most) {
                 None => addresses.blocks().collect(),
                 Some(_) => [Addresses::ipv4(), Addresses::ipv6()]
                     .iter()

@@ -112,9 +112,10 @@ impl<'a> Violation<'a> {
     }
 
     /// The gap is what keeps the repair from being worked out here, though a cluster could.
+    /// An absent label makes a pattern match everything. That is safe for a denial, and not for a repair.
     pub(crate) fn repair(&self) -> Read<Option<Repair>> {
         match &self.repair {
-            Some(repair) if !self.is_doubtful() => {
+            Some(repair) if !self.is_doubtful() && self.absent_label.is_none() => {
                 budget::spend(40 + self.scope.bytes() / 8);
                 repair(&self.scope)
             }

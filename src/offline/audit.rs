@@ -60,7 +60,7 @@ pub(crate) async fn audit_fleet(
     let mut connected = Vec::new();
     for target in targets {
         let api = target.connect().await;
-        let cluster = policy.cluster(target.cluster_name(policy, api.as_ref().ok()))?;
+        let cluster = target.cluster_in(policy, api.as_ref().ok())?;
         connected.push((api, cluster));
     }
     let mut fleet = Report { notices: loading::notices(policy), fail_on: fail_on.to_vec(), ..Report::default() };

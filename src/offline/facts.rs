@@ -65,8 +65,13 @@ impl Facts for OfflineFacts<'_> {
     }
 
     fn namespace_json(&self, name: &str) -> Read<Arc<str>> {
-        let json = self.objects.namespaces.get(name).and_then(|fact| fact.as_ref()?.json.clone());
-        json.ok_or_else(|| missing(&format!("the namespace {}", quoted(name)), "namespaces"))
+        let Some(fact) = self.objects.namespaces.get(name) else {
+            return Err(missing(&format!("the namespace {}", quoted(name)), "namespaces"));
+        };
+        fact.as_ref().and_then(|fact| fact.json.clone()).ok_or_else(|| {
+            let message = format!("the namespace {} holds a placeholder", quoted(name));
+            Gap::unknown(message, "settle it with --var NAME=VALUE, or check the rendered output")
+        })
     }
 
     fn issuer_exists(&self, issuer: &IssuerKey, namespace: &str) -> Read<bool> {

@@ -7,7 +7,7 @@ use crate::cluster::listing::list;
 use crate::cluster::{Api, Credentials};
 use crate::kinds::Kind;
 use crate::manifests::{Diagnostic, Inputs, ReadOptions};
-use crate::policy::{ClusterPolicy, Policy};
+use crate::policy::{ClusterError, ClusterPolicy, Policy};
 
 /// A cluster to read.
 pub(crate) struct Target {
@@ -27,6 +27,20 @@ impl Target {
         let has_clusters = policy.clusters.iter().any(|cluster| cluster.name().is_some());
         let context = self.credentials.context.as_deref().or(api.map(|api| &*api.name));
         self.cluster.as_deref().or(context.filter(|_| has_clusters))
+    }
+
+    pub(crate) fn cluster_in<'p>(
+        &self,
+        policy: &'p Policy,
+        api: Option<&Api>,
+    ) -> Result<&'p Arc<ClusterPolicy>, ClusterError> {
+        policy.cluster(self.cluster_name(policy, api)).map_err(|error| match error {
+            ClusterError::Unknown(name, help) if self.cluster.is_none() => ClusterError::Unknown(
+                name,
+                format!("say which the context is, as in --context CONTEXT=CLUSTER; {help}"),
+            ),
+            other => other,
+        })
     }
 }
 

@@ -71,13 +71,18 @@ fn read_reason(field: Field, exception: &str) -> String {
     if reason.is_empty() {
         field.mistake("the reason is empty", "say why the exception is needed");
     }
-    if reason.split(|c: char| !c.is_alphanumeric()).any(|word| word == "TODO") || reason.eq_ignore_ascii_case("todo") {
-        field.notice(
-            format!("the reason of the exception {exception} still says TODO"),
-            "say why it is needed, or remove it",
-        );
-    }
+    notice_if_todo(field, exception);
     reason
+}
+
+/// `init` writes that word for what only people know.
+fn notice_if_todo(field: Field, exception: &str) {
+    let text = field.literal();
+    if text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "TODO") || text.trim().eq_ignore_ascii_case("todo")
+    {
+        let message = format!("the {} of the exception {exception} still says TODO", field.node.key());
+        field.notice(message, "fill it in, or remove the exception");
+    }
 }
 
 /// An exception lets some violations of some rules through.
@@ -109,6 +114,7 @@ impl Exception {
 
     fn read_settings(entry: Field) -> Self {
         let name: Arc<str> = entry.get(&NAME).map(Field::literal).unwrap_or_default().into();
+        entry.get(&OWNER).into_iter().for_each(|owner| notice_if_todo(owner, &name));
         let lists = [RULES, CHECKS, VALUES].into_iter().filter_map(|setting| entry.get(&setting));
         for empty in lists.filter(|list| (list.node.is_list() || list.node.is_map()) && list.node.children().is_empty())
         {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::seen_kinds;
 use super::selector::{self, Selector};
-use crate::checks::{BLOCKS, Block, Check, EXPRESSION, Reliance, Write, covers};
+use crate::checks::{BLOCKS, Block, Check, EXPRESSION, Reliance, VARIABLES, Write, covers};
 use crate::kinds::{Kind, Object, View};
 use crate::model::{CheckId, MALFORMED, Outcome, Purpose, Repair};
 use crate::settings::{Field, Form, Setting};
@@ -35,7 +35,7 @@ const EXISTING: Setting = Setting::new(
 pub(super) const MATCH: Setting = Setting::new("match", selector::FORM, "The objects that it applies to.");
 pub(super) const EXCLUDE: Setting = Setting::new("exclude", selector::FORM, "Objects that it leaves alone.");
 
-const OWN: [Setting; 8] = [NAME, DESCRIPTION, LINK, MODE, MUTATE, EXISTING, MATCH, EXCLUDE];
+const OWN: [Setting; 9] = [NAME, DESCRIPTION, LINK, MODE, MUTATE, EXISTING, MATCH, EXCLUDE, VARIABLES];
 const SETTINGS: [Setting; OWN.len() + BLOCKS.len()] = {
     let mut all = [NAME; OWN.len() + BLOCKS.len()];
     let mut at = 0;
@@ -117,6 +117,12 @@ impl Rule {
             empty.mistake("an empty `exclude` excludes every object", "say what to exclude, or remove it");
         }
         let blocks = read_blocks(entry);
+        if let Some(idle) = entry.get(&VARIABLES).filter(|_| !entry.node.get("expressions").is_written()) {
+            idle.mistake(
+                "`variables` are for a rule's expressions, and it has none",
+                "for ${NAME}, use the top-level `vars`",
+            );
+        }
         let seen_under = |covers| seen_kinds::kinds(&selector, &blocks, covers);
         let kinds = seen_under(covers(entry.resolver));
         let own_kinds = if selector.kinds.is_some() { kinds.clone() } else { seen_under(Families::default()) };

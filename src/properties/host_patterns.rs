@@ -47,9 +47,8 @@ proptest! {
         spans_dots: bool,
         patterns in vec(pattern(), 1..4),
     ) {
-        let is_glob = spans_dots || !written.starts_with("*.");
-        let host = if is_glob { Host::glob(written) } else { Host::new(written, Depth::OneLabel) };
-        let covered = whole(&written.replace('.', "[.]").replace('*', if is_glob { ".*" } else { "[^.]+" }));
+        let host = if spans_dots { Host::glob(written) } else { Host::new(written, Depth::OneLabel) };
+        let covered = whole(&written.replace('.', "[.]").replace('*', if spans_dots { ".*" } else { "[^.]*" }));
         let names = Vec::from_iter(NAMES.iter().filter(|name| covered.is_match(name)));
         let parsed = Vec::from_iter(patterns.iter().map(|text| HostPattern::parse(text).unwrap()));
 

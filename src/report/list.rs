@@ -86,7 +86,7 @@ pub(crate) struct HostRow {
 impl Row for HostRow {
     const KEY: &str = "hosts";
     const TITLES: &[&str] =
-        &["host", "cluster", "kind", "namespace", "name", "class", "gateways", "tls", "issuer", "sources"];
+        &["host", "cluster", "kind", "namespace", "name", "class", "gateways", "tls", "issuer", "sources", "file"];
 
     fn cells(&self) -> Vec<Option<String>> {
         let tls = match (self.tls, self.plain_http) {
@@ -107,6 +107,7 @@ impl Row for HostRow {
             Some(tls.to_owned()),
             Some(self.issuer.clone().unwrap_or_default()),
             Some(self.source_ranges.as_deref().unwrap_or_default().join(" ")),
+            object.file.as_ref().map(|file| object.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}"))),
         ]
     }
 }

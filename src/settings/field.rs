@@ -85,6 +85,9 @@ impl<'p> Field<'p> {
 
     pub(crate) fn compile<T: Item>(self, template: Template) -> Option<Templated<T>> {
         let written = template.to_string();
+        if let Some((message, help)) = T::doubt(&written) {
+            self.notice(message, help);
+        }
         template.compile().map_err(|help| self.mistake(format!("{} cannot be used here", quoted(&written)), help)).ok()
     }
 

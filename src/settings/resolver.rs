@@ -236,7 +236,11 @@ impl<'p> Resolver<'p> {
 
     /// Records a mistake if no such var is defined.
     pub(crate) fn require_var(&'p self, name: &str, at: Node) {
-        self.var(name, at);
+        self.count_labels(&self.var(name, at));
+    }
+
+    fn count_labels(&self, templates: &[Template]) {
+        self.label_uses.update(|count| count + usize::from(templates.iter().any(Template::has_namespace_label)));
     }
 
     fn look_up<T: Any + Clone>(
@@ -340,7 +344,7 @@ impl<'p> Resolver<'p> {
             rest = after;
         }
         push(&mut all, rest);
-        self.label_uses.update(|count| count + usize::from(all.iter().any(Template::has_namespace_label)));
+        self.count_labels(&all);
         all
     }
 }

@@ -152,6 +152,11 @@ pub(crate) trait Item: Clone + Display {
     /// The error says what would be right.
     fn parse(text: &str) -> Result<Self, String>;
 
+    /// What is probably a mistake in a text that parses, and what to do.
+    fn doubt(_: &str) -> Option<(String, String)> {
+        None
+    }
+
     /// Keeps an object's text from acting as a pattern.
     fn escape(text: &str) -> Cow<'_, str> {
         text.replace('*', Glob::LITERAL_STAR).into()
@@ -177,6 +182,13 @@ impl Item for Glob {
 impl Item for HostPattern {
     fn parse(text: &str) -> Result<Self, String> {
         Ok(Self::parse(text)?)
+    }
+
+    fn doubt(text: &str) -> Option<(String, String)> {
+        let (first, top) = text.trim_end_matches('.').split_once('.')?;
+        let rest = first.strip_prefix('*').filter(|rest| !matches!(*rest, "" | "*") && !top.contains(['.', '$']))?;
+        let message = format!("{} also matches other people's domains, such as not{rest}.{top}", quoted(text));
+        Some((message, format!("for the names below one domain, write *.{rest}.{top}")))
     }
 }
 

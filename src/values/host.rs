@@ -133,15 +133,15 @@ impl<'a> Host<'a> {
 
     /// The host at each depth that a pattern of `longest` labels can tell apart. A `*` in a label is any text with no dot.
     fn spellings(&self, longest: usize) -> impl Iterator<Item = Labels<'_>> {
-        // A glob with more than one open place is read as the wildcard that holds it.
+        // A `?` is read as a `*`, and a glob with several of either as the wildcard that holds it. No pattern matches a `?` as a letter.
         let text = match self.inexact.as_deref() {
-            Some(Inexact::Glob(text)) if !text.contains('?') && text.matches('*').count() == 1 => text.as_str(),
+            Some(Inexact::Glob(text)) if text.matches(['*', '?']).count() == 1 => text.as_str(),
             _ => &self.name,
         };
         let deepest = if self.spans_dots() { longest } else { 0 };
         (0..=deepest).map(move |dots| {
             budget::spend(4 + text.len() / 4);
-            let Some(star) = text.find('*').filter(|_| dots > 0) else { return text.split('.').collect() };
+            let Some(star) = text.find(['*', '?']).filter(|_| dots > 0) else { return text.split('.').collect() };
             let (start, end) = (&text[..=star], &text[star..]);
             start.split('.').chain(std::iter::repeat_n("*", dots - 1)).chain(end.split('.')).collect()
         })

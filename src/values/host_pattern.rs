@@ -45,10 +45,15 @@ impl Label {
 
     /// Whether it matches anything that an object's label stands for.
     fn meets(&self, label: &str) -> bool {
-        let Some((_, suffix)) = label.rsplit_once('*') else { return self.covers(label) };
+        let Some(((prefix, _), (_, suffix))) = label.split_once('*').zip(label.rsplit_once('*')) else {
+            return self.covers(label);
+        };
         match self {
-            Self::Literal(text) => text.ends_with(suffix),
-            Self::Starred(parts) => parts.last().is_some_and(|end| end.ends_with(suffix) || suffix.ends_with(end)),
+            Self::Literal(text) => text.strip_prefix(prefix).is_some_and(|rest| rest.ends_with(suffix)),
+            Self::Starred(parts) => {
+                parts.first().is_some_and(|start| start.starts_with(prefix) || prefix.starts_with(start))
+                    && parts.last().is_some_and(|end| end.ends_with(suffix) || suffix.ends_with(end))
+            }
             Self::Any | Self::OneOrMore => true,
         }
     }

@@ -6,6 +6,10 @@
 use regex_syntax::escape;
 
 pub(crate) fn translate(pattern: &str) -> String {
+    // Go has no flag `x`, under which spaces and `#` mean something else.
+    if has_flag(pattern, 'x') {
+        return pattern.to_owned();
+    }
     let (mut out, mut rest) = (String::new(), pattern);
     while let Some(next) = take(&mut rest) {
         match next {
@@ -33,6 +37,14 @@ pub(crate) fn translate(pattern: &str) -> String {
         }
     }
     out
+}
+
+/// Whether some group, such as `(?i)` or `(?im:`, names the flag.
+pub(crate) fn has_flag(pattern: &str, flag: char) -> bool {
+    let groups = pattern
+        .match_indices("(?")
+        .filter(|(at, _)| pattern[..*at].bytes().rev().take_while(|byte| *byte == b'\\').count() % 2 == 0);
+    groups.flat_map(|(at, _)| pattern[at + 2..].chars().take_while(|c| "imsRUux-".contains(*c))).any(|own| own == flag)
 }
 
 fn take(rest: &mut &str) -> Option<char> {

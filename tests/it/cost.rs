@@ -84,6 +84,11 @@ fn expressions_pay_for_what_they_really_do() {
         (format!("{rules}.all(i, r, {rules}.exists(j, other, i == j))"), "/spec/rules"),
         (format!("{rules}.transformMap(i, r, {notes}.a + 'b').size() > 0"), "/spec/rules"),
         (format!("sets.contains({rules}, {rules})"), "/spec/rules"),
+        (
+            format!("!sets.intersects([{{{notes}.a: 1}}], {rules}.map(r, {{'a': 1}}) + {rules}.map(r, {{'b': 1}}))"),
+            "/metadata/annotations/a",
+        ),
+        (format!("'%s'.format([{rules}.map(r, lists.range(5).map(n, 1.7e308))]) != ''"), "/spec/rules"),
         (format!("{notes}.a.findAll('a*b|a').size() > 0"), "/metadata/annotations/a"),
         (format!("[url('/' + {notes}.a)].all(u, {rules}.all(r, u.getEscapedPath() != ''))"), "/metadata/annotations/a"),
         (format!("{rules}.all(r, format.uri().validate({notes}.a).hasValue())"), "/spec/rules"),

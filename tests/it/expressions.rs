@@ -8,7 +8,7 @@ use crate::support::{Folder, Output};
 fn run(expression: &str) -> Output {
     let rule = json!({"name": "r", "expressions": [{"name": "e", "expression": expression}]});
     let policy = format!(
-        "networks: {{vpc: [10.0.0.0/8]}}\nvars: {{n: 2}}\nclusters: {{dev: {{labels: {{a: b}}}}}}\nrules: [{rule}]"
+        "networks: {{vpc: [10.0.0.0/8]}}\nvars: {{n: 2, team: '${{namespace.labels.team}}'}}\nclusters: {{dev: {{labels: {{a: b}}}}}}\nrules: [{rule}]"
     );
     let mut object = network_policy("a", "p", "10.1.0.0/16");
     object["spec"]["list"] = (0..200).collect();
@@ -49,6 +49,9 @@ fn mistakes_and_depth_are_refused_at_load() {
         ("objetc.spec == 1".to_owned(), "did you mean"),
         ("vars.m == 1".to_owned(), "unknown variable"),
         ("inNetwork('10.0.0.0/8', 'vcp')".to_owned(), "unknown network"),
+        ("variables.hosts == []".to_owned(), "unknown variable \"hosts\""),
+        ("params.n == 1".to_owned(), "under `vars`"),
+        ("vars.team == 'a'".to_owned(), "read namespaceObject"),
         ("'a'.startWith('a')".to_owned(), "unknown function"),
         (format!("{}true{}", "(".repeat(4000), ")".repeat(4000)), "32 levels"),
         (format!("{}1 == 0", "1+".repeat(4000)), "32 levels"),

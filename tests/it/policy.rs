@@ -55,7 +55,7 @@ fn a_policy_reads_the_same_however_it_was_saved() {
 #[test]
 fn one_load_reports_every_mistake() {
     let folder =
-        Folder::with_policy("rules:\n- {name: a, hosts: {allowed: [a*.b]}}\n- {name: b, nodePool: {maxReplicas: x}}");
+        Folder::with_policy("rules:\n- {name: a, hosts: {allowed: [a**.b]}}\n- {name: b, nodePool: {maxReplicas: x}}");
     folder.run("render policy.yaml").exits(2).says("policy.yaml:3:").says("policy.yaml:4:");
 }
 

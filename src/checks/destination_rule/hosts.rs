@@ -86,7 +86,10 @@ impl Check for ForbiddenHosts {
         };
         if is_forbidden(&host)? {
             out.add(object.spec.get("host"), Scope::of_host(Some(&host)), move |_| {
-                Wording::new(forbidden_message(&host), format!("use a host outside: {}", self.patterns.shown(subject)))
+                Wording::new(
+                    forbidden_message(&host),
+                    format!("choose another host; these are reserved: {}", self.patterns.shown(subject)),
+                )
             });
         }
         Ok(())

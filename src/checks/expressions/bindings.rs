@@ -11,7 +11,7 @@ use serde_json::json;
 use super::compile::Program;
 use super::patterns::{self, FixedPatterns};
 use super::values::{self, Boxed};
-use super::{cost, library};
+use super::{cost, library, variables};
 use crate::budget;
 use crate::checks::{Cluster, Environment, Subject};
 use crate::document::Document;
@@ -95,8 +95,27 @@ pub(super) fn evaluate<T>(
                 scope.add_variable_as_val(name, values::of_node(root, None));
             }
         }
-        Ok(read(&*Value::resolve_val(&program.tree, &scope)?))
+        // A variable that fails is left out, so that its error counts only where it is used.
+        let mut failures = HashMap::new();
+        for (name, variable) in program.variables.values() {
+            budget::spend(variable.steps * cost::STEP);
+            let value = Value::resolve_val(&variable.tree, &scope)
+                .and_then(|value| cost::Use::Copy.pay_for(&*value).map(|()| value.into_owned()));
+            match value {
+                Ok(value) => scope.add_variable_as_val(variables::bound_name(name), value),
+                Err(error) => drop(failures.insert(variables::bound_name(name), first_cause(error, &failures))),
+            }
+        }
+        Ok(read(&*Value::resolve_val(&program.tree, &scope).map_err(|error| first_cause(error, &failures))?))
     });
     patterns::end_evaluation();
     result
+}
+
+/// For the use of a variable that has failed, the error with which it did.
+fn first_cause(error: ExecutionError, failures: &HashMap<String, ExecutionError>) -> ExecutionError {
+    match &error {
+        ExecutionError::UndeclaredReference(name) if let Some(cause) = failures.get(&**name) => cause.clone(),
+        _ => error,
+    }
 }

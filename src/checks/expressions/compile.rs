@@ -1,12 +1,15 @@
 //! Parsing an expression, and finding at load what it names.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use cel::ExecutionError;
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedExpr, LiteralValue};
+use indexmap::IndexSet;
 
 use super::cost::{self, Use};
-use super::{bindings, costly, dialect, library, patterns};
+use super::variables::{self, Variable};
+use super::{bindings, dialect, dispatch, library, patterns};
 use crate::values::text::{cut, on_one_line, quoted, suggestion};
 
 const LONGEST_SOURCE: usize = 16 << 10;
@@ -53,19 +56,22 @@ pub(super) struct Program {
     pub(super) reads_namespace: bool,
     /// The longest fixed paths of `request` that it names.
     pub(super) request_paths: Vec<Vec<String>>,
+    /// The variables that it uses, directly or through others, by their places in the rule. The fields above hold what those read too.
+    pub(super) variables: BTreeMap<usize, (String, Arc<Program>)>,
     /// How many operations it has, with each loop's body counted once.
     pub(super) steps: usize,
 }
 
 impl Program {
-    pub(super) fn compile(source: &str) -> Result<Self, Diagnostic> {
+    pub(super) fn compile(source: &str, variables: &[Variable]) -> Result<Self, Diagnostic> {
         if source.len() > LONGEST_SOURCE {
             return Err(("the expression is longer than 16 KiB".to_owned(), "split it into several".to_owned()));
         }
         let failed = || ("the expression could not be parsed".to_owned(), "simplify it".to_owned());
         std::thread::scope(|scope| {
-            let parser =
-                std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, || Self::parse(source));
+            let parser = std::thread::Builder::new()
+                .stack_size(PARSER_STACK)
+                .spawn_scoped(scope, || Self::parse(source, variables));
             parser.map_err(|_| failed())?.join().map_err(|_| failed())?
         })
     }
@@ -75,7 +81,7 @@ impl Program {
         self.request_paths.iter().any(|path| path.first().is_none_or(|first| first == field))
     }
 
-    fn parse(source: &str) -> Result<Self, Diagnostic> {
+    fn parse(source: &str, variables: &[Variable]) -> Result<Self, Diagnostic> {
         let mut tree =
             library::ENVIRONMENT.parser().max_recursion_depth(DEEPEST_NESTING).parse(source).map_err(|errors| {
                 let first = errors
@@ -87,7 +93,7 @@ impl Program {
                 (format!("the expression is not valid: {}", cut(&first.unwrap_or_default(), 300)), help)
             })?;
         let probe = library::context(Arc::default(), Arc::default());
-        let mut walk = Walk { program: Self::default(), locals: Vec::new(), probe, object_reads: 0 };
+        let mut walk = Walk { program: Self::default(), locals: Vec::new(), probe, variables, object_reads: 0 };
         walk.visit(&mut tree)?;
         Ok(Self { tree, one_line: on_one_line(source), ..walk.program })
     }
@@ -132,7 +138,8 @@ struct Local {
 }
 
 /// A walk notes what an expression names, and makes it pay for its work.
-struct Walk {
+struct Walk<'v> {
+    variables: &'v [Variable],
     program: Program,
     locals: Vec<Local>,
     probe: cel::Context<'static, 'static>,
@@ -168,11 +175,16 @@ fn charge(operand: &mut IdedExpr, used: Use) {
     }
 }
 
-impl Walk {
+impl Walk<'_> {
     fn visit(&mut self, expression: &mut IdedExpr) -> Result<(), Diagnostic> {
         self.program.steps += 1;
         dialect::rewrite_call(expression, has_plain_default);
         match fixed_path(expression) {
+            Some((path, _)) if path.first().is_some_and(|name| name == "variables" && self.local(name).is_none()) => {
+                let name = path.get(1).map_or("", String::as_str);
+                self.note_variable(name)?;
+                variables::rewrite_path(expression, name);
+            }
             Some((path, is_optional)) => self.note_path(&path, is_optional)?,
             None => self.visit_parts(expression)?,
         }
@@ -223,6 +235,29 @@ impl Walk {
         self.locals.iter().rfind(|local| local.name == name)
     }
 
+    fn note_variable(&mut self, name: &str) -> Result<(), Diagnostic> {
+        let Some((place, variable)) = self.variables.iter().enumerate().find(|(_, variable)| variable.name == name)
+        else {
+            let known = suggestion(name, self.variables.iter().map(|variable| &*variable.name));
+            let help = format!("write variables.NAME, for one that comes earlier in the rule's `variables`; {known}");
+            return Err((format!("the expression names the unknown variable {}", quoted(name)), help));
+        };
+        let (own, its) = (&mut self.program, &variable.program);
+        self.object_reads += usize::from(
+            its.reads_old_object || its.reads_namespace || !its.paths.is_empty() || !its.request_paths.is_empty(),
+        );
+        if own.variables.insert(place, (variable.name.clone(), its.clone())).is_some() {
+            return Ok(());
+        }
+        own.variables.extend(its.variables.clone());
+        own.reads_old_object |= its.reads_old_object;
+        own.reads_namespace |= its.reads_namespace;
+        for (own, its) in [(&mut own.paths, &its.paths), (&mut own.request_paths, &its.request_paths)] {
+            *own = Vec::from_iter(IndexSet::<_>::from_iter(own.iter().chain(its).cloned()));
+        }
+        Ok(())
+    }
+
     fn note_path(&mut self, path: &[String], is_optional: bool) -> Result<(), Diagnostic> {
         let Some((name, keys)) = path.split_first() else { return Ok(()) };
         if let Some(local) = self.local(name) {
@@ -235,10 +270,9 @@ impl Walk {
             "oldObject" => self.program.reads_old_object = true,
             "namespaceObject" => self.program.reads_namespace = true,
             "request" => self.program.request_paths.push(keys.to_vec()),
-            "params" | "variables" | "authorizer" => {
+            "params" | "authorizer" => {
                 let help = match &**name {
                     "params" => "put the parameters under `vars`, and read them as vars.NAME",
-                    "variables" => "write the variable's expression in its place, in parentheses",
                     _ => "select the senders with `users` or `groups`, or read request.userInfo",
                 };
                 return Err((
@@ -282,7 +316,7 @@ impl Walk {
         }
         if is_search {
             patterns::reroute(call, are_fixed.get(1) == Some(&true));
-        } else if !costly::reroute(call) {
+        } else if !dispatch::reroute(call) {
             let uses = operand_uses(call, is_function);
             let operands = call.target.as_deref_mut().filter(|_| has_value_target).into_iter().chain(&mut call.args);
             for (place, operand) in operands.enumerate() {

@@ -30,7 +30,7 @@ fn flag(value: bool) -> IdedExpr {
     node(Expr::Literal(LiteralValue::Boolean(value.into())))
 }
 
-fn list(elements: Vec<IdedExpr>) -> IdedExpr {
+pub(super) fn list(elements: Vec<IdedExpr>) -> IdedExpr {
     node(Expr::List(ListExpr::new(elements)))
 }
 

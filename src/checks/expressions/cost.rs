@@ -1,7 +1,7 @@
 //! A limit on the work of one evaluation, which the CEL library lacks.
 //!
 //! At load, each operand whose size matters is wrapped in a call that charges for that size before the library works on
-//! it. The few functions whose work is more than the size of their arguments are charged in `costly`. Every charge also
+//! it. The few functions whose work is more than the size of their arguments are charged in `dispatch`. Every charge also
 //! counts towards the review's budget.
 
 use std::cell::Cell;

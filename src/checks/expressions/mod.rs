@@ -5,11 +5,12 @@ mod bindings;
 mod compile;
 mod comprehensions;
 mod cost;
-mod costly;
 mod dialect;
+mod dispatch;
 mod library;
 mod patterns;
 mod values;
+mod variables;
 
 use std::sync::Arc;
 
@@ -19,8 +20,10 @@ use cel::common::value::Val;
 
 pub(crate) use admission::AdmissionBindings;
 pub(crate) use bindings::FleetBindings;
+pub(crate) use variables::SETTING as VARIABLES;
 
 use self::compile::Program;
+use self::variables::Variable;
 use super::{Block, Check, Subject};
 use crate::budget;
 use crate::document::{Content, Gap, Node, Read};
@@ -53,8 +56,9 @@ pub(super) const BLOCK: Block = Block {
     ids: &[&ID],
     read: |list| {
         let mut checks = Vec::<Box<dyn Check>>::new();
+        let variables = variables::read_all(list.resolver.field(list.node.parent()));
         for entry in list.children() {
-            let Some(expression) = read(entry) else { continue };
+            let Some(expression) = read(entry, &variables) else { continue };
             if checks.iter().any(|earlier| *earlier.id() == expression.id) {
                 entry.mistake(format!("this rule has two of {}", expression.id), "give each expression its own name");
             }
@@ -71,23 +75,35 @@ struct Expression {
     message_program: Option<Arc<Program>>,
 }
 
-fn read(entry: Field) -> Option<Expression> {
+fn read(entry: Field, variables: &[Variable]) -> Option<Expression> {
     let (name_field, source) = (entry.get(&NAME)?, entry.get(&EXPRESSION)?);
     let name = name_field.literal();
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
         name_field.mistake(format!("{} cannot be part of a check id", quoted(&name)), "use letters, digits and dashes");
     }
-    let (program, message_program) = (compile(source), entry.get(&MESSAGE_EXPRESSION).and_then(compile));
+    let program = compile(source, variables);
+    let message_program = entry.get(&MESSAGE_EXPRESSION).and_then(|source| compile(source, variables));
     let id = ID.renamed(format!("expression/{name}"));
     Some(Expression { id, program: program?, message: entry.get(&MESSAGE).and_then(Field::one), message_program })
 }
 
-fn compile(source: Field) -> Option<Arc<Program>> {
+fn compile(source: Field, variables: &[Variable]) -> Option<Arc<Program>> {
     let (text, resolver) = (source.literal(), source.resolver);
-    let compiled =
-        resolver.compile_once(source.node, vec![text.as_ref().into()], || Program::compile(&text).map(Arc::new));
+    // Through an anchor, one text may stand in rules with different variables.
+    let sources = variables.iter().flat_map(|variable| [&*variable.name, &*variable.source]).chain([&*text]);
+    let compiled = resolver.compile_once(source.node, sources.map(Into::into).collect(), || {
+        Program::compile(&text, variables).map(Arc::new)
+    });
     let program = compiled.map_err(|(message, help)| source.mistake(message, help)).ok()?;
-    program.vars.iter().for_each(|name| resolver.require_var(name, source.node));
+    for name in &program.vars {
+        if resolver.noting_labels(|| resolver.require_var(name, source.node)).1 {
+            let message = format!(
+                "the var {} holds a label of the namespace, which is not filled in for an expression",
+                quoted(name)
+            );
+            source.mistake(message, "read namespaceObject.metadata.labels");
+        }
+    }
     program.networks.iter().for_each(|name| drop(resolver.network(name, source.node)));
     Some(program)
 }
@@ -107,7 +123,7 @@ impl Check for Expression {
         let fields: Vec<Node> =
             self.program.paths.iter().map(|path| path.iter().fold(object.root, |node, key| node.get(key))).collect();
         let scope = || Scope { text: fields.iter().map(|field| field.fingerprint()).collect(), ..Scope::default() };
-        if let Err(gap) = self.find_unknown(object, &fields) {
+        if let Err(gap) = self.find_unknown(subject, &fields) {
             out.add_undecided(object.root.follow(&gap.pointer), scope(), *gap);
             return Ok(());
         }
@@ -167,15 +183,30 @@ impl Expression {
             Ok(None) => format!("{message} (its result is no boolean)"),
             Err(cause) => format!("{message} (it failed: {cause})"),
         };
-        Wording::new(message, format!("make this true: {}", printable(&cut(&self.program.one_line, 400))))
+        // Only a cluster knows the defaults of other kinds.
+        let may_lack_defaults = subject.review.is_none() && !subject.object.is_primary();
+        let advice = match result {
+            Err(_) if may_lack_defaults => {
+                "write out each field that this reads, even one that the cluster would supply, and "
+            }
+            Err(_) => "check the fields that this reads, and ",
+            Ok(_) => "",
+        };
+        Wording::new(message, format!("{advice}make this true: {}", printable(&cut(&self.program.one_line, 400))))
     }
 
-    fn find_unknown(&self, object: &Object, fields: &[Node]) -> Read<()> {
+    fn find_unknown(&self, subject: &Subject, fields: &[Node]) -> Read<()> {
+        let object = subject.object;
         let names_namespace = |path: &Vec<String>| path.starts_with(&["metadata".into(), "namespace".into()]);
         if object.place == Place::Unstated
             && (self.program.paths.iter().any(names_namespace) || self.program.reads_of_request("namespace"))
         {
             object.namespace()?;
+        }
+        let reads_resource = ["resource", "requestResource"].iter().any(|field| self.program.reads_of_request(field));
+        if reads_resource && subject.review.is_none() && object.kind.resource().is_none() {
+            let message = format!("only a cluster knows request.resource for a {}", cut(&object.kind.name, 64));
+            return Err(Gap::unknown(message, "have the expression read request.kind"));
         }
         if self.program.reads_of_request("name") {
             object.name_field().text_or_empty()?;

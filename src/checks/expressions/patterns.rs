@@ -52,6 +52,14 @@ pub(super) fn reroute(call: &mut CallExpr, is_fixed: bool) {
     }
 }
 
+/// An error quotes the pattern as its author wrote it.
+fn compile(pattern: &str, max_bytes: usize) -> Compiled {
+    let as_written = |cause| {
+        regex_syntax::ast::parse::Parser::new().parse(pattern).map_or_else(|error| error.to_string(), |_| cause)
+    };
+    Regex::new(&re2::translate(pattern), max_bytes).map(Arc::new).map_err(as_written)
+}
+
 impl FixedPatterns {
     fn get(&self, pattern: &str) -> Result<Compiled, ExecutionError> {
         if let Some(known) = self.0.read().ok().and_then(|all| all.get(pattern).cloned()) {
@@ -59,7 +67,7 @@ impl FixedPatterns {
         }
         budget::require_allowance(budget::SET_UP_STEPS);
         cost::pay(0)?;
-        let compiled = Regex::new(&re2::translate(pattern), Regex::MAX_BYTES).map(Arc::new);
+        let compiled = compile(pattern, Regex::MAX_BYTES);
         if let Ok(mut all) = self.0.write() {
             all.insert(pattern.to_owned(), compiled.clone());
         }
@@ -80,13 +88,10 @@ pub(super) fn search_open<'c, 'v>(call: &mut FunctionContext<'c, 'v>) -> Result<
         }
         // Each class of a few bytes can be a table of thousands, and ignoring case walks through every letter in it.
         let classes = pattern.matches(['\\', '[']).count();
-        let ignores_case = pattern
-            .split("(?")
-            .skip(1)
-            .any(|rest| rest.split([':', ')']).next().is_some_and(|flags| flags.contains('i')));
+        let ignores_case = re2::has_flag(pattern, 'i');
         cost::pay(COMPILATION + if ignores_case { classes.saturating_mul(CASE_FOLDING) } else { 0 })?;
         cost::pay_to_make(Size::of_bytes(200 * pattern.len() + 8000 * classes))?;
-        let compiled = Regex::new(&re2::translate(pattern), MAX_OPEN_BYTES).map(Arc::new);
+        let compiled = compile(pattern, MAX_OPEN_BYTES);
         let bytes = compiled.as_ref().map_or(MAX_OPEN_BYTES, |regex| regex.bytes());
         cost::pay_to_make(Size::of_bytes(2 * bytes))?;
         OPEN.with_borrow_mut(|all| all.insert(pattern.to_owned(), compiled.clone()));

@@ -57,7 +57,7 @@ impl Check for AllowedHosts {
                 out.add(mention.node, Scope::of_host(Some(host)), move |_| {
                     let is_deep = host.spans_dots() && host.written().starts_with("*.");
                     let depth =
-                        if is_deep { "; this wildcard spans dots, so only a pattern with ** allows it" } else { "" };
+                        if is_deep { "; here * also matches names with more dots, which only a pattern with ** allows, so name each in full" } else { "" };
                     Wording::new(format!("the host {} {verdict}", quoted(host.written())), help() + depth)
                 });
             }

@@ -31,7 +31,10 @@ impl Check for ForbiddenHosts {
                 failing(mention, |host| self.0.any_or_absent(subject, |pattern| host.overlaps(pattern)))?
             {
                 out.add(mention.node, Scope::of_host(Some(host)), move |_| {
-                    Wording::new(forbidden_message(host), format!("use a host outside: {}", self.0.shown(subject)))
+                    Wording::new(
+                        forbidden_message(host),
+                        format!("choose another host; these are reserved: {}", self.0.shown(subject)),
+                    )
                 });
             }
             Ok(())

@@ -44,7 +44,7 @@ impl Check for UniqueHosts {
     fn judge<'a>(&'a self, subject: &'a Subject, out: &mut Violations<'a>) -> Read<()> {
         // The real solver never gets here. With a user this is a look-alike, which could answer a rival's challenges.
         let looks_like_solver = subject.exposure.looks_like_solver();
-        if looks_like_solver && !subject.user.is_some() {
+        if looks_like_solver && subject.user.is_none() {
             return Ok(());
         }
         let (held_in, own) = (HeldIn::of(&subject.exposure)?, Contender::of(subject.object, &subject.exposure));

@@ -41,6 +41,10 @@ impl RequiredEntries {
         {
             return Ok(());
         }
+        if value.is_none() {
+            // This notes a label that the namespace lacks, without which no value would pass either.
+            drop(required.allows(subject, ""));
+        }
         let wording = move |_: &_| {
             let state = match value {
                 Some(_) if subject.object.is_secret() && !section.holds_labels => "has another value".to_owned(),

@@ -196,7 +196,7 @@ impl ForbiddenCidrs {
         let list = CidrList::read(block.get(&FORBIDDEN)?);
         Some(Self {
             side: side.clone(),
-            help: format!("leave out, with a narrower cidr or an except: {}", list.shown()),
+            help: format!("narrow the cidr, or add an `except`, to leave out: {}", list.shown()),
             list,
         })
     }

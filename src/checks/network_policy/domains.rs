@@ -53,7 +53,7 @@ impl Check for AllowedDomains {
         }
         let help = move || match &self.patterns {
             Some(patterns) => format!("open only names that match one of: {}", patterns.shown(subject)),
-            None => "open addresses in its place, or ask for the name in the rule's `allowedDomains`".to_owned(),
+            None => "replace the name with CIDRs, or ask for the name in the rule's `allowedDomains`".to_owned(),
         };
         self.side.each_rule(subject, out, |out, open| {
             out.each(open.rule.peers.items()?, |out, (field, peer)| {
@@ -68,7 +68,7 @@ impl Check for AllowedDomains {
                 if !areas.is_empty() {
                     let wording = move |scope: &Scope| {
                         let depth = if host.spans_dots() {
-                            "; this wildcard spans dots, so only a pattern with ** allows it"
+                            "; here * also matches names with more dots, which only a pattern with ** allows, so name each in full"
                         } else {
                             ""
                         };

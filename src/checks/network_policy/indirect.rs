@@ -15,7 +15,7 @@ pub(super) const SETTING: Setting = Setting::new(
 pub(super) static ID: CheckId =
     CheckId::new("networkpolicy/indirect-peer", &[Dimension::Strings]).also_named_by(Dimension::Ports);
 
-const HELP: &str = "name its addresses or its pods in its place, or ask for `allowIndirectPeers` in the rule";
+const HELP: &str = "replace this peer with CIDRs or a pod selector, or ask for `allowIndirectPeers` in the rule";
 
 pub(super) struct IndirectPeers {
     side: Side,

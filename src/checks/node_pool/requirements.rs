@@ -113,10 +113,14 @@ impl KeyLimit {
             let is_label = entry.is_some_and(|entry| !entry.parent().is_list());
             let help = match self.wanted {
                 Wanted::Absent if is_label => format!("remove this label, and require {key} with DoesNotExist"),
-                Wanted::Absent => format!("require {key} with DoesNotExist"),
+                Wanted::Absent => format!("in spec.template.spec.requirements, give {key} the operator DoesNotExist"),
                 _ if is_label => format!("remove this label, or set it within: {allowed}"),
-                Wanted::Range => format!("require {key} with In, Gt or Lt, within: {allowed}"),
-                Wanted::Values(_) => format!("require {key} with In, and only: {allowed}"),
+                Wanted::Range => format!(
+                    "in spec.template.spec.requirements, give {key} the operator In, Gt or Lt, within: {allowed}"
+                ),
+                Wanted::Values(_) => {
+                    format!("in spec.template.spec.requirements, give {key} the operator In, and only: {allowed}")
+                }
             };
             Wording::new(message, help)
         });

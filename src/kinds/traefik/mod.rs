@@ -63,7 +63,7 @@ impl ExposureReader for IngressRoute {
     fn sources<'a>(&self, body: Body<'a>) -> Read<Vec<Read<Admitted<'a>>>> {
         let ports = if *self == Self::Http { web_ports() } else { Protocol::Tcp.every_port() };
         let reason = "Traefik's routes have no source list that fleetgate can read";
-        let remedy = "ask for an exception, once a Middleware or the entry point admits only";
+        let remedy = "attach an ipAllowList Middleware and, since fleetgate cannot see that, ask for an exception. It may list only";
         // With no entry points, it is served on all of them.
         let port_names: Vec<_> = body.spec.get("entryPoints").children().filter_map(Node::written).collect();
         budget::hold(128 * port_names.len());

@@ -8,31 +8,41 @@ use jiff::civil::Date;
 
 use crate::engine::{self, Request};
 use crate::kinds::Object;
-use crate::manifests::Visited;
+use crate::manifests::{Diagnostic, Found, Visited};
+use crate::model::Outcome;
 use crate::offline::Session;
 use crate::policy::{ClusterPolicy, Exception, Policy};
+use crate::report::Identity;
 use crate::report::list::{ExceptionRow, ObjectRow};
 
 /// An exception's name, and an object that it excuses, wholly or in part.
 pub(crate) type Use = (Arc<str>, ObjectRow);
 
 pub(crate) fn uses(session: &Session) -> Visited<Use> {
-    let mut visited = session.visit(|found| {
-        let judge = |object: &Object, request: &Request| {
-            let findings = if found.provenance.is_stored() {
-                engine::judge(object, request)
-            } else {
-                engine::admit(object, request)
-            };
-            let names: IndexSet<_> = findings.into_iter().flat_map(|finding| finding.exceptions).collect();
-            let user = || ObjectRow::new(found, request.policy.name(), object.shown_namespace());
-            Vec::from_iter(names.into_iter().map(|name| (name, user())))
-        };
-        let builds = session.clusters.iter().flat_map(|cluster| session.submit_builds(found, cluster, judge));
-        Vec::from_iter(builds.flatten())
+    super::flattened(session.visit(|found| {
+        let read = |object: &Object, request: &Request| uses_by(found, object, request);
+        let builds = session.clusters.iter().flat_map(|cluster| session.submit_builds(found, cluster, read));
+        let (uses, notices): (Vec<_>, Vec<_>) = builds.unzip();
+        (uses.into_iter().flatten().collect(), notices.into_iter().flatten().collect())
+    }))
+}
+
+/// The notice is for an object that may need an exception which is not listed with it, so that none is removed in error.
+fn uses_by(found: &Found, object: &Object, request: &Request) -> (Vec<Use>, Option<Diagnostic>) {
+    let findings =
+        if found.provenance.is_stored() { engine::judge(object, request) } else { engine::admit(object, request) };
+    let has_exceptions =
+        |rule: &str| request.policy.exceptions.iter().any(|exception| exception.rules.iter().any(|own| own == rule));
+    let doubtful = findings
+        .iter()
+        .find(|finding| finding.is_doubtful() && finding.outcome != Outcome::Excepted && has_exceptions(&finding.rule));
+    let notice = doubtful.map(|finding| {
+        let object = Identity::of(found).described();
+        found.diagnostic(format!("{object} may use an exception of the rule {}, which the input does not settle; `fleetgate check` says what would", finding.rule))
     });
-    let uses = std::mem::take(&mut visited.results).into_iter().flatten().collect();
-    visited.with_results(uses)
+    let names: IndexSet<_> = findings.into_iter().flat_map(|finding| finding.exceptions).collect();
+    let user = || ObjectRow::new(found, request.policy.name(), object.shown_namespace());
+    (names.into_iter().map(|name| (name, user())).collect(), notice)
 }
 
 /// Which exceptions to list.

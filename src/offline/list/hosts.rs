@@ -13,7 +13,7 @@ use crate::offline::Session;
 use crate::report::Identity;
 use crate::report::list::{HostRow, ObjectRow};
 use crate::values::{Addresses, Host};
-use crate::views::{Controllers, Exposure, Families, Mention, Openness, Parent};
+use crate::views::{Admitted, Controllers, Exposure, Families, Mention, Openness, Parent};
 
 /// Every kind that can serve a host. An auditor wants them all, whatever the policy covers.
 pub(crate) fn kinds() -> Vec<Kind<'static>> {
@@ -26,7 +26,7 @@ pub(crate) fn list(mut session: Session) -> Visited<HostRow> {
     session.reading.uncovered.clear();
     // Neither the policy's notices nor the kinds that a cluster does not serve bear on this list.
     session.notices.clear();
-    let mut visited = session.visit(|found| {
+    let visited = session.visit(|found| {
         let (mut rows, mut notices) = (Vec::new(), Vec::new());
         if found.provenance.planned().is_some_and(|planned| planned.sensitive.is_in_object()) {
             let message =
@@ -42,9 +42,7 @@ pub(crate) fn list(mut session: Session) -> Visited<HostRow> {
         }
         (rows, notices)
     });
-    let (rows, notices): (Vec<_>, Vec<_>) = std::mem::take(&mut visited.results).into_iter().unzip();
-    visited.notices.extend(notices.into_iter().flatten());
-    visited.with_results(rows.into_iter().flatten().collect())
+    super::flattened(visited)
 }
 
 fn notice(found: &Found, gap: &Gap) -> Diagnostic {
@@ -97,17 +95,22 @@ impl<'r> Reading<'r, '_> {
         let is_own = self.known(self.exposure.is_canary()) == Some(false);
         let plain_hosts = if is_own && self.offers(View::Tls) { self.plain_hosts() } else { None };
         let source_ranges = if is_own && self.offers(View::Sources) { self.source_ranges() } else { None };
+        // A controller that is not known may take its certificates from elsewhere, as GKE's does.
+        let is_unknown = |admitted: Admitted| matches!(admitted.openness, Openness::UnknownController(_));
+        let may_have_others = self.exposure.sources().into_iter().flatten().flatten().any(is_unknown);
         let (class, gateways, issuer) = (self.class(), self.gateways(), self.issuer());
         let namespace = self.object.shown_namespace();
         let row = |(name, host): Named| {
             let is_among = |all: &HashSet<Option<String>>| all.contains(&host.map(|host| host.written().to_owned()));
+            let plain_hosts =
+                plain_hosts.as_ref().filter(|[without_https, _]| !(may_have_others && is_among(without_https)));
             HostRow {
                 host: name,
                 object: ObjectRow::new(found, cluster, namespace),
                 class: class.clone(),
                 gateways: gateways.clone(),
-                tls: plain_hosts.as_ref().map(|[without_https, _]| !is_among(without_https)),
-                plain_http: plain_hosts.as_ref().map(|lists| lists.iter().any(is_among)),
+                tls: plain_hosts.map(|[without_https, _]| !is_among(without_https)),
+                plain_http: plain_hosts.map(|lists| lists.iter().any(is_among)),
                 issuer: issuer.clone(),
                 source_ranges: source_ranges.clone(),
             }

@@ -124,3 +124,38 @@
       deny: [networkpolicy/cidr-not-allowed, networkpolicy/cidr-forbidden]
       at: [/spec/egress/0/to/0/ipBlock/cidr]
       mentions: [0.0.0.0/0 is wider than vpc (10.0.0.0/16), as part of metadata]
+
+- kind: Ingress
+  policy:
+    rules:
+      - name: few
+        variables:
+          - {name: hosts, expression: "object.spec.rules.map(rule, rule.host)"}
+          - {name: count, expression: size(variables.hosts)}
+        expressions: [{name: few, expression: variables.count < 2}]
+  cases:
+    - {name: a variable's own error, spec: {rules: [{}]}, deny: [expression/few], at: [/spec/rules], mentions: ['the field "host" is absent']}
+    - {name: an update keeps what a variable reads, old: {spec: &two {rules: [{host: a.example.com}, {host: b.example.com}]}}, metadata: {labels: {a: b}}, spec: *two, warn: [expression/few], at: [/spec/rules]}
+    - {name: or changes it, old: {spec: *two}, spec: {rules: [{host: a.example.com}, {host: c.example.com}]}, deny: [expression/few], at: [/spec/rules]}
+
+- kind: Ingress
+  policy:
+    rules: [{name: owners, labels: {required: {team: "${namespace.labels.team}"}}}]
+  cases:
+    - {name: a missing label that no value could supply, facts: *bare, deny: [label/missing], at: [/metadata], mentions: ['has no label "team"']}
+
+- kind: Ingress
+  policy:
+    rules:
+      - {name: theirs, mutate: overwrite, match: {names: [forbidden]}, annotations: {forbidden: ["${namespace.labels.team}.example.com/*"]}}
+      - {name: public, mutate: overwrite, match: {names: ["${namespace.labels.team}-public"]}, labels: {required: {open: "true"}}}
+  cases:
+    - {name: an absent label removes nothing, facts: *bare, metadata: {name: forbidden, labels: {open: "true"}, annotations: {auth: required}}, deny: [annotation/forbidden], at: [/metadata/annotations/auth]}
+    - {name: and overwrites nothing, facts: *bare, metadata: {labels: {open: "false"}}, deny: [label/value-not-allowed], at: [/metadata/labels/open], mentions: [has no label]}
+
+- kind: Thing
+  apiVersion: example.com/v1
+  policy:
+    rules: [{name: r, match: {kinds: [Thing.example.com]}, expressions: [{name: e, expression: "request.resource.?resource.orValue('') != 'things'"}]}]
+  cases:
+    - {name: a resource that only a cluster knows, facts: *bare, unknown: [expression/e], at: [""]}

@@ -198,3 +198,16 @@
   status: 0
   says: [wrote in/web.yaml]
   lacks: [other.yaml]
+
+- name: an exception that may be in use
+  files: {p.yaml: *policy, a.yaml: {<<: *web, spec: {rules: [{host: shop.example.org}]}}}
+  run: list exceptions --policy p.yaml a.yaml
+  status: 0
+  says: [Ingress shop/web may use an exception of the rule sites]
+
+- name: a forgotten dot
+  files: {p.yaml: {version: 1, rules: [{name: r, hosts: {allowed: ["*example.net", "*-dev.example.net", "*a.${namespace}"]}}]}}
+  run: render p.yaml
+  status: 0
+  says: [such as notexample.net, write *.example.net]
+  lacks: [not-dev, nota]

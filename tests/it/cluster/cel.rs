@@ -56,14 +56,18 @@ fn send(cluster: &Cluster, manager: &str) -> Answer {
     )
 }
 
-fn admission_policy(name: &str, expressions: impl Iterator<Item = String>) -> Value {
+fn variables() -> Value {
     let variables = [
         ("hosts", "object.spec.rules.map(r, r.host)"),
         ("count", "size(variables.hosts)"),
         ("broken", "object.spec.missing"),
     ];
+    variables.map(|(name, expression)| json!({"name": name, "expression": expression})).into()
+}
+
+fn admission_policy(name: &str, expressions: impl Iterator<Item = String>) -> Value {
     let spec = json!({
-        "variables": (variables.map(|(name, expression)| json!({"name": name, "expression": expression}))),
+        "variables": variables(),
         "validations": expressions.map(|text| json!({"expression": text, "message": "is false"})).collect::<Value>(),
         "matchConstraints": {"resourceRules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["ingresses"], "operations": ["*"]}]},
     });
@@ -105,7 +109,7 @@ fn rules(expressions: impl Iterator<Item = (usize, String)>) -> String {
         let expression = json!({"name": format!("row{place}"), "expression": text, "message": "is false"});
         format!(
             "- {}\n",
-            json!({"name": format!("row{place}"), "match": {"kinds": "Ingress"}, "expressions": [expression]})
+            json!({"name": format!("row{place}"), "match": {"kinds": "Ingress"}, "variables": variables(), "expressions": [expression]})
         )
     };
     format!("rules:\n{}", String::from_iter(expressions.map(rule)))

@@ -19,7 +19,7 @@ fn weight(value: &Value) -> usize {
         Value::String(text) => text.len() / 64,
         Value::Bytes(bytes) => bytes.len() / 64,
         Value::List(items) => items.iter().map(weight).sum(),
-        Value::Map(map) => map.map.values().map(|value| 8 + weight(value)).sum(),
+        Value::Map(map) => map.map.iter().map(|(key, value)| 8 + 8 * weight(&key.into()) + weight(value)).sum(),
         Value::Opaque(_) => Box::<dyn cel::common::value::Val>::try_from(value.clone())
             .map_or(0, |own| cost::Size::of(&*own).to_compare()),
         _ => 0,
@@ -30,9 +30,11 @@ fn weight(value: &Value) -> usize {
 fn held_in(items: &[Value], wanted: &[Value]) -> Option<Vec<bool>> {
     let texts: HashSet<_> = items.iter().filter_map(text).collect();
     let others = Vec::from_iter(items.iter().filter(|item| text(item).is_none()));
-    let is_held = |value: &Value| match text(value) {
+    let of_others: usize = others.iter().copied().map(weight).sum();
+    let price = |value| others.len().saturating_mul(weight(value)).saturating_add(of_others);
+    let is_held = |value| match text(value) {
         Some(text) => Some(texts.contains(text)),
-        None => cost::pay(others.len().saturating_mul(weight(value))).ok().map(|()| others.contains(&value)),
+        None => cost::pay(price(value)).ok().map(|()| others.contains(&value)),
     };
     wanted.iter().map(is_held).collect()
 }

@@ -4,6 +4,7 @@ use cel::Value;
 
 use super::Functions;
 use super::conversions::text_of;
+use crate::checks::expressions::cost::{self, Size};
 use crate::values::text::{hex, is_disruptive};
 
 /// Any longer precision is left to the crate, which refuses it.
@@ -41,7 +42,7 @@ fn plain(value: &Value) -> Option<String> {
 
 /// Inside a list or a map, a value is written as in CEL's source.
 fn nested(value: &Value) -> Option<String> {
-    Some(match value {
+    let text = match value {
         Value::String(text) => go_quoted(text),
         Value::Bytes(_) => format!("b{}", go_quoted(&text_of(value)?)),
         Value::Float(number) if number.is_finite() => format!("{number:.6}"),
@@ -49,7 +50,10 @@ fn nested(value: &Value) -> Option<String> {
         Value::Duration(_) => format!("duration({})", go_quoted(&text_of(value)?)),
         Value::Timestamp(_) => format!("timestamp({})", go_quoted(&text_of(value)?)),
         _ => plain(value)?,
-    })
+    };
+    // A double can take 300 digits, and the text is copied a few times on its way out.
+    cost::pay_to_make(Size::of_bytes(4 * text.len())).ok()?;
+    Some(text)
 }
 
 /// A sign and a magnitude, never a two's complement.

@@ -22,7 +22,7 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 use super::patterns::{self, FixedPatterns};
-use super::{comprehensions, cost, costly, dialect};
+use super::{comprehensions, cost, dialect, dispatch};
 use crate::checks::Cluster;
 use crate::values::text::listing;
 
@@ -163,7 +163,7 @@ pub(super) fn context(cluster: Arc<Cluster>, fixed: Arc<FixedPatterns>) -> Conte
     let mut context = Context::with_env(ENVIRONMENT.clone());
     let internal: [(_, Raw); 8] = [
         (cost::CHARGE, Box::new(cost::charge)),
-        (costly::CALL, Box::new(costly::call)),
+        (dispatch::CALL, Box::new(dispatch::call)),
         (comprehensions::ENTRIES, Box::new(comprehensions::entries)),
         (comprehensions::MERGE, Box::new(comprehensions::merge)),
         (dialect::HAS, Box::new(dialect::has)),

@@ -38,7 +38,10 @@ fn parse(arguments: &[Value]) -> Option<Option<Semver>> {
         [Value::String(text), Value::Bool(true)] => normalised(text),
         _ => return None,
     };
-    let version = text.and_then(|text| Version::parse(&text).ok());
+    // A number in the pre-release must fit 64 bits too.
+    let fits =
+        |part: &str| part.is_empty() || part.contains(|c: char| !c.is_ascii_digit()) || part.parse::<u64>().is_ok();
+    let version = text.and_then(|text| Version::parse(&text).ok()).filter(|version| version.pre.split('.').all(fits));
     Some(version.map(|version| Semver(Version { build: BuildMetadata::EMPTY, ..version })))
 }
 

@@ -84,8 +84,10 @@ fn is_port(text: &str) -> bool {
 }
 
 fn read_host(written: &str) -> Parsed<String> {
+    // Go drops whatever comes before a bracket.
+    let written = written.rfind('[').map_or(written, |bracket| &written[bracket..]);
     let bracketed =
-        written.rsplit_once('[').map(|(_, rest)| rest.rsplit_once(']').ok_or("missing ']' in host")).transpose()?;
+        written.strip_prefix('[').map(|rest| rest.rsplit_once(']').ok_or("missing ']' in host")).transpose()?;
     let after = bracketed.map_or_else(|| written.rfind(':').map_or("", |colon| &written[colon..]), |(_, after)| after);
     if !after.is_empty() && !after.strip_prefix(':').is_some_and(is_port) {
         return Err(format!("invalid port {} after host", go_quoted(after)));

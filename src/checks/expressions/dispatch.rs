@@ -1,7 +1,9 @@
-//! Functions whose work or result can be far larger than their arguments.
+//! The way to the `cel` crate's functions that we charge for by their arguments, or that `library` overrides.
+//!
+//! The work or the result of the first sort can be far larger than their arguments.
 //!
 //! At load, a call of one becomes a call of `CALL`, which sees all the arguments, charges for what the function will
-//! really do, and only then runs it. A call of a function that `library` overrides takes the same way.
+//! really do, and only then runs it.
 
 use std::collections::HashSet;
 
