@@ -254,7 +254,7 @@ mod tests {
             texts.extend(["a", "b", ".", "A"].map(|letter| format!("{}{letter}", texts[place])));
         }
         for short in
-            ["N", "S|N", r"\w*N\.?", "(N|b)+", "(?i)N.", "(?i:a)N", r".*\bS\b.*", "(N){2}a?", "NS", "[^b]N", "L+N"]
+            ["N", "S|N", r"\w*N\.?", "(N|b)+", "(?i)N.", "(?i:a)N", r".*\bS\b.*", "(N){2}a?", "NS", "[^b]N", "(L)+N"]
         {
             let pattern = pattern(short);
             assert!(pattern.marked.is_some(), "{short}");
