@@ -19,6 +19,7 @@ pub(super) struct Required {
     pattern: Option<Pattern>,
     supply: Option<Templated<String>>,
     is_label: bool,
+    uses_namespace_labels: bool,
 }
 
 /// Records a mistake unless Kubernetes would take the key.
@@ -33,7 +34,11 @@ pub(super) fn verify_key(field: Field, key: &str) {
 
 impl Required {
     pub(super) fn read_all(map: Field, is_label: bool) -> Vec<Self> {
-        map.children().filter_map(|field| Self::read(field, is_label)).collect()
+        let read = |field| {
+            let (required, uses_namespace_labels) = map.resolver.noting_labels(|| Self::read(field, is_label));
+            Some(Self { uses_namespace_labels, ..required? })
+        };
+        map.children().filter_map(read).collect()
     }
 
     fn read(field: Field, is_label: bool) -> Option<Self> {
@@ -42,10 +47,17 @@ impl Required {
         let required = if field.node.is_map() {
             let pattern = field.get(&PATTERN).and_then(Field::pattern);
             let supply = field.get(&DEFAULT).and_then(Field::one);
-            Self { key, values: field.get(&VALUES).map(Field::list), pattern, supply, is_label }
+            Self {
+                key,
+                values: field.get(&VALUES).map(Field::list),
+                pattern,
+                supply,
+                is_label,
+                uses_namespace_labels: false,
+            }
         } else {
             let supply = (!field.value().is_array()).then(|| field.one()).flatten();
-            Self { key, values: Some(field.list()), pattern: None, supply, is_label }
+            Self { key, values: Some(field.list()), pattern: None, supply, is_label, uses_namespace_labels: false }
         };
         if let Some(Templated::Fixed(value)) = &required.supply {
             if is_label && !is_label_value(value) {
@@ -71,6 +83,13 @@ impl Required {
         let fits = |pattern: &Pattern| Read::Ok(unless_absent(pattern.matches(object, value))? == Some(true));
         Ok(self.values.as_ref().map_or(Ok(true), |values| values.contains(object, value))?
             && self.pattern.as_ref().map_or(Ok(true), fits)?)
+    }
+
+    /// For an entry that is missing: notes a label that the namespace lacks, without which no value would pass either.
+    pub(super) fn note_absent_label(&self, object: &dyn ObjectNames) {
+        if self.uses_namespace_labels {
+            drop(self.allows(object, ""));
+        }
     }
 
     /// `Err` if the value depends on what the input does not hold.

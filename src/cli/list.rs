@@ -58,7 +58,7 @@ fn list_hosts(args: &Args) -> Result<Visited<list::HostRow>, CommandError> {
     let named = &args.session.policy;
     let policy = if named.path().is_some() { named.load(ClusterSet::All)? } else { Policy::with_no_rules()? };
     let opened = args.open(&policy, |_| hosts::kinds())?;
-    Ok(opened.sessions.into_iter().map(hosts::list).fold(opened.problems.with_results(Vec::new()), Visited::then))
+    Ok(opened.sessions.into_iter().map(hosts::list).fold(opened.problems, Visited::then))
 }
 
 fn list_exceptions(args: &Args, expiring: Option<u32>) -> Result<Visited<list::ExceptionRow>, CommandError> {
@@ -72,8 +72,7 @@ fn list_exceptions(args: &Args, expiring: Option<u32>) -> Result<Visited<list::E
     visited.notices = loading::notices(&policy);
     if has_inputs {
         let opened = args.open(&policy, kinds_of)?;
-        visited = visited.then(opened.problems.with_results(Vec::new()));
-        visited = opened.sessions.iter().map(exceptions::uses).fold(visited, Visited::then);
+        visited = opened.sessions.iter().map(exceptions::uses).fold(visited.then(opened.problems), Visited::then);
     }
     let clusters = named.as_deref().filter(|_| args.session.policy.cluster.is_some());
     let choice = exceptions::Choice { clusters, expiring, today: today() };
@@ -82,18 +81,18 @@ fn list_exceptions(args: &Args, expiring: Option<u32>) -> Result<Visited<list::E
 }
 
 /// The inputs that could be opened, and what there is to say of the others.
-struct Opened {
+struct Opened<T> {
     sessions: Vec<Session>,
-    problems: Visited<()>,
+    problems: Visited<T>,
 }
 
 impl Args {
     /// `kinds` gives the kinds to read for some clusters.
-    fn open(
+    fn open<T>(
         &self,
         policy: &Policy,
         kinds: impl Fn(&[Arc<ClusterPolicy>]) -> Vec<Kind<'static>>,
-    ) -> Result<Opened, CommandError> {
+    ) -> Result<Opened<T>, CommandError> {
         let mut opened = Opened { sessions: Vec::new(), problems: Visited::default() };
         if !self.live.is_given() {
             let more = kinds(&[]);

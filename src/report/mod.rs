@@ -273,14 +273,8 @@ impl ToldRules {
     /// Those of a whole report, in the order of their first findings.
     fn of(report: &Report) -> Self {
         let mut told = Self::default();
-        let mut last: Option<&Arc<Purpose>> = None;
-        for (_, Entry { finding, .. }) in report.entries() {
-            // Findings of one rule often come in a row, and comparing pointers is cheaper than hashing.
-            let is_repeat = last.zip(finding.purpose.as_ref()).is_some_and(|(last, own)| Arc::ptr_eq(last, own));
-            if !is_repeat && finding.outcome != Outcome::Excepted {
-                told.tell(finding);
-                last = finding.purpose.as_ref();
-            }
+        for (_, entry) in report.entries() {
+            told.tell(&entry.finding);
         }
         told
     }

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::form::verify_choice;
 use super::template::Template;
 use super::{Form, Item, List, Pattern, Resolver, Setting, Templated};
 use crate::document::{Content, Node};
-use crate::values::text::{is_disruptive, quoted, suggestion};
+use crate::values::text::{is_disruptive, quoted};
 use crate::values::{Addresses, Cidr, Ports};
 
 const LONGEST_LINK: usize = 500;
@@ -166,10 +167,7 @@ impl<'p> Field<'p> {
     pub(crate) fn choice(self, setting: &Setting) -> Option<String> {
         let (field, Form::VariableChoice(choices)) = (self.get(setting)?, setting.form) else { return None };
         let text = field.text()?;
-        if !choices.contains(&&*text) {
-            let message = format!("{} cannot be {}", quoted(setting.key), quoted(&text));
-            field.mistake(message, suggestion(&text, choices.iter().copied()));
-        }
+        verify_choice(choices, &text, field.node, self.resolver.mistakes());
         Some(text)
     }
 

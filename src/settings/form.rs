@@ -84,7 +84,7 @@ impl Form {
     }
 
     fn visit(&self, node: Node, mistakes: &Mistakes) {
-        let subject = || if node.key().is_empty() { "this item".to_owned() } else { quoted(node.key()) };
+        let subject = || subject_of(node);
         let help = || format!("write {}", self.described());
         match (self, node.content()) {
             (Self::Any, _) => {}
@@ -97,11 +97,7 @@ impl Form {
             }
             (Self::VariableChoice(_), _) if super::field::scalar_text(node).contains("${") => {}
             (Self::Choice(choices) | Self::VariableChoice(choices), _) => {
-                let written = super::field::scalar_text(node);
-                if !choices.contains(&&*written) {
-                    let message = format!("{} cannot be {}", subject(), quoted(&written));
-                    mistakes.add(node, message, suggestion(&written, choices.iter().copied()));
-                }
+                verify_choice(choices, &super::field::scalar_text(node), node, mistakes);
             }
             (Self::ListOf(form) | Self::MapOf(form), _) => {
                 node.children().for_each(|child| form.visit(child, mistakes))
@@ -120,6 +116,18 @@ impl Form {
             }
             setting.form.path_to(key).map(|rest| format!("{}.{rest}", setting.key))
         })
+    }
+}
+
+fn subject_of(node: Node) -> String {
+    if node.key().is_empty() { "this item".to_owned() } else { quoted(node.key()) }
+}
+
+/// `value` is the node's text, with any variables replaced.
+pub(super) fn verify_choice(choices: &[&str], value: &str, node: Node, mistakes: &Mistakes) {
+    if !choices.contains(&value) {
+        let message = format!("{} cannot be {}", subject_of(node), quoted(value));
+        mistakes.add(node, message, suggestion(value, choices.iter().copied()));
     }
 }
 

@@ -236,7 +236,7 @@ mod tests {
         }
     }
 
-    /// `N` stands for `${name}` `S` for `${namespace}`, and `L` for a label.
+    /// `N` stands for `${name}`, `S` for `${namespace}`, and `L` for a label.
     fn pattern(short: &str) -> Pattern {
         let piece = |letter| match letter {
             'N' => Piece::Name,

@@ -34,12 +34,15 @@ impl Glob {
 
     pub(crate) fn matches(&self, name: &str) -> bool {
         budget::spend(if self.parts.len() > 2 { 4 + name.len() / 8 } else { 1 });
-        let [first, middle @ .., last] = &self.parts[..] else { return self.literal() == Some(name) };
-        let between = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-        between
-            .and_then(|between| middle.iter().try_fold(between, |rest, part| Some(rest.split_once(part)?.1)))
-            .is_some()
+        has_parts(name, &self.parts)
     }
+}
+
+/// Whether a text is these parts in order, with any text between each two.
+pub(super) fn has_parts(text: &str, parts: &[String]) -> bool {
+    let [first, middle @ .., last] = parts else { return parts.first().is_some_and(|only| only == text) };
+    let between = text.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    between.and_then(|between| middle.iter().try_fold(between, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }
 
 impl fmt::Display for Glob {

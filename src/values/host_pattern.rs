@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::glob::has_parts;
 use crate::budget;
 
 /// A pattern for hosts. As a whole label, `*` is one label and `**` one or more. Inside a label, `*` is any text with no dot.
@@ -33,11 +34,7 @@ impl Label {
             Self::Literal(text) => text == label,
             Self::Starred(parts) => {
                 budget::spend(parts.len() + label.len() / 8);
-                let [first, middle @ .., last] = &parts[..] else { return false };
-                let between = label.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-                between
-                    .and_then(|text| middle.iter().try_fold(text, |rest, part| Some(rest.split_once(part)?.1)))
-                    .is_some()
+                has_parts(label, parts)
             }
             Self::Any | Self::OneOrMore => true,
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::checks::hosts::forbidden_message;
+use crate::checks::hosts::forbidden_wording;
 use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::kinds::destination_rule;
@@ -86,10 +86,7 @@ impl Check for ForbiddenHosts {
         };
         if is_forbidden(&host)? {
             out.add(object.spec.get("host"), Scope::of_host(Some(&host)), move |_| {
-                Wording::new(
-                    forbidden_message(&host),
-                    format!("choose another host; these are reserved: {}", self.patterns.shown(subject)),
-                )
+                forbidden_wording(&host, &self.patterns, subject)
             });
         }
         Ok(())

@@ -4,53 +4,20 @@
 
 use std::collections::HashMap;
 
-use cel::common::ast::{CallExpr, ComprehensionExpr, Expr, IdedExpr, ListExpr, LiteralValue};
+use cel::common::ast::{ComprehensionExpr, Expr, IdedExpr};
 use cel::common::types::{CelInt, CelList, CelMap, CelMapKey, Kind};
 use cel::common::value::{CowVal, Val};
 use cel::parser::Macro;
 use cel::{DeclarationError, Env, ExecutionError, FunctionContext};
 
 use super::cost::{self, Size, Use};
+use super::tree::{self, bind, call, flag, list, name, node};
 
 /// No source text can name these.
 pub(super) const ENTRIES: &str = "@entries";
 pub(super) const MERGE: &str = "@merge";
 const ENTRY: &str = "@entry";
 const RESULT: &str = "@result";
-
-fn node(expr: Expr) -> IdedExpr {
-    IdedExpr { id: 0, expr }
-}
-
-pub(super) fn name(text: &str) -> IdedExpr {
-    node(Expr::Ident(text.to_owned()))
-}
-
-fn flag(value: bool) -> IdedExpr {
-    node(Expr::Literal(LiteralValue::Boolean(value.into())))
-}
-
-pub(super) fn list(elements: Vec<IdedExpr>) -> IdedExpr {
-    node(Expr::List(ListExpr::new(elements)))
-}
-
-pub(super) fn call<const N: usize>(function: &str, args: [IdedExpr; N]) -> IdedExpr {
-    node(Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args: args.into() }))
-}
-
-/// The body, with a name for a value. That is a loop over nothing, whose accumulator starts as the value.
-pub(super) fn bind(variable: &str, value: IdedExpr, body: IdedExpr) -> IdedExpr {
-    node(Expr::Comprehension(Box::new(ComprehensionExpr {
-        iter_range: list(Vec::new()),
-        iter_var: "@unused".to_owned(),
-        iter_var2: None,
-        accu_var: variable.to_owned(),
-        accu_init: value,
-        loop_cond: flag(false),
-        loop_step: name(variable),
-        result: body,
-    })))
-}
 
 /// The parts of a call such as `range.transformList(key, value, filter, body)`.
 struct Loop {
@@ -62,7 +29,7 @@ struct Loop {
 
 impl Loop {
     fn naming_entry(variables: &[String; 2], body: IdedExpr) -> IdedExpr {
-        let part = |place| call("_[_]", [name(ENTRY), cost::integer(0, place)]);
+        let part = |place| call("_[_]", [name(ENTRY), tree::integer(place)]);
         bind(&variables[0], part(0), bind(&variables[1], part(1), body))
     }
 
@@ -95,7 +62,7 @@ impl Loop {
 
     fn exists_one(self) -> IdedExpr {
         let matching = Self { filter: Some(self.body), body: flag(true), ..self }.transform_list();
-        call("_==_", [call("size", [matching]), cost::integer(0, 1)])
+        call("_==_", [call("size", [matching]), tree::integer(1)])
     }
 
     fn transform_list(self) -> IdedExpr {

@@ -6,13 +6,13 @@
 
 use std::cell::Cell;
 
-use cel::common::ast::{CallExpr, Expr, IdedExpr, LiteralValue};
+use cel::common::ast::IdedExpr;
 use cel::common::types::{CelBytes, CelInt, CelList, CelMap, CelOptional, CelString, Kind};
 use cel::common::value::{CowVal, Val};
 use cel::{ExecutionError, FunctionContext};
 
-use super::library;
 use super::values::size_behind_handle;
+use super::{library, tree};
 use crate::budget;
 
 pub(super) const LIMIT: usize = 1_000_000;
@@ -191,19 +191,9 @@ impl Use {
     }
 }
 
-pub(super) fn integer(id: u64, number: usize) -> IdedExpr {
-    IdedExpr { id, expr: Expr::Literal(LiteralValue::Int((number as i64).into())) }
-}
-
-pub(super) fn text(text: String) -> IdedExpr {
-    IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::String(text.into())) }
-}
-
 /// Makes the expression pay for its value before that is used.
 pub(super) fn wrap(expression: &mut IdedExpr, used: Use) {
-    let id = expression.id;
-    let args = vec![std::mem::take(expression), integer(id, used.code())];
-    *expression = IdedExpr { id, expr: Expr::Call(CallExpr { func_name: CHARGE.to_owned(), target: None, args }) };
+    *expression = tree::call(CHARGE, [std::mem::take(expression), tree::integer(used.code())]);
 }
 
 /// The function behind `CHARGE`.

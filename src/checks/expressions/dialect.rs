@@ -5,8 +5,8 @@ use cel::common::types::{CelBool, CelOptional, Kind};
 use cel::common::value::CowVal;
 use cel::{ExecutionError, FunctionContext};
 
-use super::comprehensions::{bind, call, name};
-use super::cost::{self, Use};
+use super::cost::Use;
+use super::tree::{self, bind, call, name};
 
 /// No source text can name these.
 pub(super) const HAS: &str = "@has";
@@ -23,7 +23,7 @@ pub(super) fn rewrite_has(expression: &mut IdedExpr) {
     if let Expr::Select(select) = &mut expression.expr
         && select.test
     {
-        *expression = call(HAS, [std::mem::take(&mut *select.operand), cost::text(select.field.clone())]);
+        *expression = call(HAS, [std::mem::take(&mut *select.operand), tree::text(select.field.clone())]);
     }
 }
 
@@ -43,7 +43,7 @@ pub(super) fn rewrite_call(expression: &mut IdedExpr, is_plain: impl Fn(&CallExp
         ("or" | "orValue", 1) if own.target.is_some() && !is_plain(own) => {
             let method = |function: &str| {
                 let (func_name, target) = (function.to_owned(), Some(Box::new(name(RECEIVER))));
-                IdedExpr { id: 0, expr: Expr::Call(CallExpr { func_name, target, args: Vec::new() }) }
+                tree::node(Expr::Call(CallExpr { func_name, target, args: Vec::new() }))
             };
             let (receiver, other) = (own.target.take().unwrap_or_default(), own.args.pop().unwrap_or_default());
             let present = if own.func_name == "or" { name(RECEIVER) } else { method("value") };

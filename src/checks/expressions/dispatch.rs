@@ -7,13 +7,13 @@
 
 use std::collections::HashSet;
 
-use cel::common::ast::{CallExpr, Expr, IdedExpr};
+use cel::common::ast::{CallExpr, Expr};
 use cel::common::types::{CelInt, CelList, CelString};
 use cel::common::value::{CowVal, Val};
 use cel::{ExecutionError, FunctionContext, Value};
 
 use super::cost::{self, Size, Use, pay, pay_to_make};
-use super::library;
+use super::{library, tree};
 
 /// No source text can name it.
 pub(super) const CALL: &str = "@call";
@@ -39,7 +39,7 @@ pub(super) fn reroute(call: &mut CallExpr) -> bool {
     let name = std::mem::replace(&mut call.func_name, CALL.to_owned());
     // The target of `lists.range` is no value.
     call.args.splice(..0, call.target.take().filter(|_| name != "range").map(|target| *target));
-    call.args.push(cost::text(if is_method { format!(".{name}") } else { name }));
+    call.args.push(tree::text(if is_method { format!(".{name}") } else { name }));
     true
 }
 
@@ -111,14 +111,13 @@ pub(super) fn call<'c, 'v>(call: &mut FunctionContext<'c, 'v>) -> Result<CowVal<
     }
 
     // The library runs a method only from a tree, so the arguments become the variables of a small one.
-    let identifier = |name: String| IdedExpr { id: 0, expr: Expr::Ident(name) };
     let (mut scope, mut args) = (call.ptx.new_inner_scope(), Vec::new());
     for (place, argument) in arguments.into_iter().enumerate() {
         scope.add_variable_as_val(format!("@{place}"), argument.into_owned());
-        args.push(identifier(format!("@{place}")));
+        args.push(tree::name(&format!("@{place}")));
     }
-    let target = is_method
-        .then(|| if name == "range" || args.is_empty() { identifier("lists".to_owned()) } else { args.remove(0) });
+    let target =
+        is_method.then(|| if name == "range" || args.is_empty() { tree::name("lists") } else { args.remove(0) });
     let expr = Expr::Call(CallExpr { func_name: name.to_owned(), target: target.map(Box::new), args });
-    Ok(CowVal::Owned(Value::resolve_val(&IdedExpr { id: 0, expr }, &scope)?.into_owned()))
+    Ok(CowVal::Owned(Value::resolve_val(&tree::node(expr), &scope)?.into_owned()))
 }

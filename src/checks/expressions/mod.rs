@@ -9,6 +9,7 @@ mod dialect;
 mod dispatch;
 mod library;
 mod patterns;
+mod tree;
 mod values;
 mod variables;
 
@@ -127,8 +128,8 @@ impl Check for Expression {
             out.add_undecided(object.root.follow(&gap.pointer), scope(), *gap);
             return Ok(());
         }
-        // An error may hold copies of values, so only its text is kept.
         let truth = |value: &dyn Val| value.downcast_ref::<CelBool>().map(|flag| *flag.inner());
+        // An error may hold copies of values, so only its text is kept.
         let result = bindings::evaluate(&self.program, subject, truth).map_err(|error| cause(&error, object));
         if result == Ok(Some(true)) {
             return Ok(());

@@ -10,6 +10,7 @@ use cel::common::value::{CowVal, Val};
 use cel::{ExecutionError, FunctionContext};
 
 use super::cost::{self, Size};
+use super::tree;
 use crate::budget;
 use crate::values::{Regex, Searches, re2};
 
@@ -46,7 +47,7 @@ pub(super) const NAMES: [&str; 3] = ["matches", "find", "findAll"];
 /// Routes a call of one of those to one of ours. The arguments are the text, the pattern, any limit, and the function's name.
 pub(super) fn reroute(call: &mut CallExpr, is_fixed: bool) {
     let name = std::mem::replace(&mut call.func_name, if is_fixed { SEARCH_FIXED } else { SEARCH_OPEN }.to_owned());
-    call.args.push(cost::text(name));
+    call.args.push(tree::text(name));
     if let Some(text) = call.target.take() {
         call.args.insert(0, *text);
     }

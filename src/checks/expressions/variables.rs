@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cel::common::ast::{CallExpr, Expr, IdedExpr};
 
 use super::compile::Program;
-use super::comprehensions::{call, list, name};
+use super::tree::{self, call, list, name};
 use super::{cost, dialect};
 use crate::settings::{Field, Form, Setting};
 use crate::values::text::quoted;
@@ -69,7 +69,7 @@ pub(super) fn rewrite_path(path: &mut IdedExpr, variable: &str) {
         // It is true, unless the variable fails.
         let mut counted = list(vec![value]);
         cost::wrap(&mut counted, cost::Use::Copy);
-        call("_==_", [call("size", [counted]), cost::integer(0, 1)])
+        call("_==_", [call("size", [counted]), tree::integer(1)])
     } else if is_optional {
         call(dialect::AS_OPTIONAL, [value])
     } else {

@@ -1,6 +1,6 @@
 //! Hosts outside the allowed patterns.
 
-use super::failing;
+use super::{DEEP_WILDCARD_ADVICE, failing};
 use crate::checks::{Check, Subject, Write};
 use crate::document::Read;
 use crate::model::{Area, CheckId, Dimension, Scope, Violations, Wording};
@@ -56,8 +56,7 @@ impl Check for AllowedHosts {
                 let verdict = if host.is_wildcard() { "covers names that are not allowed" } else { "is not allowed" };
                 out.add(mention.node, Scope::of_host(Some(host)), move |_| {
                     let is_deep = host.spans_dots() && host.written().starts_with("*.");
-                    let depth =
-                        if is_deep { "; here * also matches names with more dots, which only a pattern with ** allows, so name each in full" } else { "" };
+                    let depth = if is_deep { DEEP_WILDCARD_ADVICE } else { "" };
                     Wording::new(format!("the host {} {verdict}", quoted(host.written())), help() + depth)
                 });
             }

@@ -1,9 +1,9 @@
 //! Reserved hosts.
 
-use super::{failing, forbidden_message};
+use super::{failing, forbidden_wording};
 use crate::checks::{Check, Subject};
 use crate::document::Read;
-use crate::model::{CheckId, Dimension, Scope, Violations, Wording};
+use crate::model::{CheckId, Dimension, Scope, Violations};
 use crate::settings::{Field, Form, List, Setting};
 use crate::values::HostPattern;
 
@@ -30,12 +30,7 @@ impl Check for ForbiddenHosts {
             if let Some(host) =
                 failing(mention, |host| self.0.any_or_absent(subject, |pattern| host.overlaps(pattern)))?
             {
-                out.add(mention.node, Scope::of_host(Some(host)), move |_| {
-                    Wording::new(
-                        forbidden_message(host),
-                        format!("choose another host; these are reserved: {}", self.0.shown(subject)),
-                    )
-                });
+                out.add(mention.node, Scope::of_host(Some(host)), move |_| forbidden_wording(host, &self.0, subject));
             }
             Ok(())
         })

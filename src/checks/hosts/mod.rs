@@ -5,11 +5,13 @@ mod forbidden;
 mod unique;
 mod wildcard;
 
-use super::{Block, turned_on};
+use super::{Block, Subject, turned_on};
 use crate::document::Read;
 use crate::kinds::View;
-use crate::settings::{Form, Setting};
-use crate::values::{Depth, Host};
+use crate::model::Wording;
+use crate::settings::{Form, List, Setting};
+use crate::values::text::quoted;
+use crate::values::{Depth, Host, HostPattern};
 use crate::views::Mention;
 
 pub(super) const BLOCK: Block = Block {
@@ -42,8 +44,14 @@ fn failing<'m>(mention: &'m Mention, fails: impl Fn(&Host) -> Read<bool>) -> Rea
     }
 }
 
-/// How a message about a forbidden host starts.
-pub(super) fn forbidden_message(host: &Host) -> String {
+/// Ends the help for a wildcard that spans dots.
+pub(super) const DEEP_WILDCARD_ADVICE: &str =
+    "; here * also matches names with more dots, which only a pattern with ** allows, so name each in full";
+
+pub(super) fn forbidden_wording(host: &Host, patterns: &List<HostPattern>, subject: &Subject) -> Wording {
     let verdict = if host.is_wildcard() { "covers a forbidden name" } else { "is forbidden" };
-    format!("the host {} {verdict}", crate::values::text::quoted(host.written()))
+    Wording::new(
+        format!("the host {} {verdict}", quoted(host.written())),
+        format!("choose another host; these are reserved: {}", patterns.shown(subject)),
+    )
 }

@@ -42,8 +42,7 @@ impl RequiredEntries {
             return Ok(());
         }
         if value.is_none() {
-            // This notes a label that the namespace lacks, without which no value would pass either.
-            drop(required.allows(subject, ""));
+            required.note_absent_label(subject);
         }
         let wording = move |_: &_| {
             let state = match value {

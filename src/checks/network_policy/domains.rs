@@ -2,6 +2,7 @@
 
 use super::cidr_list::CidrList;
 use super::{Side, cidrs};
+use crate::checks::hosts::DEEP_WILDCARD_ADVICE;
 use crate::checks::{Check, Subject};
 use crate::document::Read;
 use crate::model::{Area, CheckId, Dimension, Scope, Violations, Wording};
@@ -67,11 +68,7 @@ impl Check for AllowedDomains {
                 let areas = open.undenied(vec![area]);
                 if !areas.is_empty() {
                     let wording = move |scope: &Scope| {
-                        let depth = if host.spans_dots() {
-                            "; here * also matches names with more dots, which only a pattern with ** allows, so name each in full"
-                        } else {
-                            ""
-                        };
+                        let depth = if host.spans_dots() { DEEP_WILDCARD_ADVICE } else { "" };
                         let (name, ports) = (quoted(field.written().unwrap_or_default()), scope.ports());
                         Wording::new(format!("opens {name} on {ports}, which is not allowed"), help() + depth)
                     };

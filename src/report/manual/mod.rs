@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use crate::checks::{self, BLOCKS};
 use crate::model::CheckId;
 use crate::settings::{Form, Setting};
-use crate::values::text::{listing, suggestion};
+use crate::values::text::{listing, on_one_line, suggestion};
 
 const ENTRIES: &[&str] = &[
     include_str!("network_policy.md"),
@@ -56,7 +56,7 @@ pub(super) fn summary(id: &CheckId) -> String {
 
 /// All that comes before the examples, on one line.
 pub(super) fn prose(id: &CheckId) -> String {
-    Vec::from_iter(entry(id).split("```").next().unwrap_or_default().split_whitespace()).join(" ")
+    on_one_line(entry(id).split("```").next().unwrap_or_default())
 }
 
 /// The settings of a block, through any lists and maps on the way.
